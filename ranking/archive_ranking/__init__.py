@@ -1,0 +1,1 @@
+"""Tables in, tables out: the link graph, PageRank and scores, as DuckDB SQL."""

@@ -1,0 +1,38 @@
+"""What every scanner is given for one split, and what it hands back."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from archive_scanners.errors import Damage
+
+
+@dataclass(frozen=True)
+class Split:
+    """A byte range of a file as stored. It owns the records that start in it."""
+
+    start: int
+    end: int
+
+
+@dataclass
+class Job:
+    """One split to scan into Parquet files in `out`, with a tally of what was met on the way."""
+
+    path: Path
+    split: Split
+    out: Path
+    allow_damaged: bool = False
+    #: Called now and then with the offset in the file that reading has reached.
+    progress: Callable[[int], None] = lambda offset: None
+    counts: Counter[str] = field(default_factory=Counter)
+    #: Records that were read but not written, by reason.
+    skipped: Counter[str] = field(default_factory=Counter)
+    #: (offset, reason) of what was damaged or passed over.
+    problems: list[tuple[int, str]] = field(default_factory=list)
+
+    def damaged(self, damage: Damage) -> None:
+        if not self.allow_damaged:
+            raise damage.error(self.path)
+        self.problems.append((damage.offset, damage.reason))

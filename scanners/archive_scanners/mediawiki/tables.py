@@ -1,0 +1,30 @@
+"""The Parquet files that scanning one split of a dump leaves behind."""
+
+import pyarrow as pa
+
+#: entries.parquet: one row per <page> of any namespace, in file order, since any of them can replace
+#: an older page of the same id or title.
+ENTRIES = pa.schema(
+    [
+        # 0, 1, 2... over the split's candidate pages: wikitext, in a chosen namespace, no redirect.
+        # NULL for every other entry.
+        ("doc", pa.int32()),
+        # A hash of the wiki and the normalised title. Links, redirects and views join on it.
+        ("key", pa.int64()),
+        ("is_redirect", pa.bool_()),
+        # The key that a redirect points at; NULL where that is invalid or on another wiki.
+        ("target", pa.int64()),
+        ("page_id", pa.int64()),
+        ("revision_id", pa.int64()),
+        ("namespace", pa.int32()),
+        ("timestamp", pa.timestamp("us")),
+        # Title and URL are given for candidates and for redirects in a chosen namespace.
+        ("title", pa.string()),
+        ("url", pa.string()),
+        ("length", pa.int64()),
+        ("content_digest", pa.string()),
+    ]
+)
+
+#: links.parquet: the titles that each candidate page links to, each at most once per page.
+LINKS = pa.schema([("doc", pa.int32()), ("target", pa.int64())])

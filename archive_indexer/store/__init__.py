@@ -1,0 +1,1 @@
+"""The index folder: immutable generations, one writer at a time, and an atomic swap between them."""

@@ -1,0 +1,67 @@
+"""File operations that survive a power cut, and what their failures mean to the user."""
+
+import errno
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from archive_indexer.errors import IndexerError, OutOfResources, UsageError
+
+FULL = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG}
+
+
+@contextmanager
+def explained(index: Path, otherwise: type[IndexerError] = IndexerError) -> Iterator[None]:
+    """Turns the system's errors into ours. A full disk has an exit code of its own."""
+    try:
+        yield
+    except OSError as error:
+        cause = f"Cannot write the index {index}: {error.strerror or error}"
+        if error.errno in FULL:
+            raise OutOfResources(f"{cause}. Free some space, or choose another disk with -o.") from error
+        where = f" ({error.filename})" if error.filename else ""
+        raise otherwise(f"{cause}{where}. Choose a folder that you can write to with -o.") from error
+
+
+def sync(path: Path) -> None:
+    """Waits until a file's content, or a folder's list of names, is on the disk."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    except OSError as error:
+        # Some network file systems cannot sync a folder.
+        if error.errno not in (errno.EINVAL, errno.ENOTSUP) or not path.is_dir():
+            raise
+    finally:
+        os.close(descriptor)
+
+
+def link_or_copy(source: Path, target: Path) -> None:
+    try:
+        os.link(source.resolve(), target)
+    except FileExistsError:
+        raise
+    except OSError:
+        shutil.copyfile(source, target)
+
+
+def require_atomic_swap(index: Path, scratch: Path) -> None:
+    """Rehearses publishing in `scratch`, so that an unfit file system is refused before any work."""
+    old, new = scratch / "probe-old", scratch / "probe-new"
+    try:
+        os.symlink("..", old)
+        os.symlink(".", new)
+        os.replace(new, old)
+        if os.readlink(old) != ".":
+            raise OSError(errno.ENOTSUP, "the link kept its old target")
+        old.unlink()
+    except OSError as error:
+        if error.errno in FULL:
+            raise
+        raise UsageError(
+            f"The file system of {index} cannot swap a symbolic link atomically ({error.strerror}), which "
+            "publishing needs. FAT, exFAT and many network or bucket mounts cannot. Choose a folder on "
+            "another disk with -o, and copy the files from there."
+        ) from error

@@ -1,0 +1,34 @@
+"""The names inside an index folder."""
+
+import os
+import re
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+CURRENT = "current"
+GENERATIONS = "generations"
+MANIFEST = "manifest.json"
+SCRATCH = "scratch"
+#: The writer's lock. It is made first and never removed, so it also marks the folder as an index.
+LOCK = "archive-indexer.lock"
+
+_ID = re.compile(r"\d{8}T\d{6}\.\d{3}Z")
+
+
+def generation_ids(index: Path) -> list[str]:
+    """The generations on disk, oldest first. Anything else in their folder is not ours."""
+    folder = index / GENERATIONS
+    return sorted(filter(_ID.fullmatch, os.listdir(folder))) if folder.is_dir() else []
+
+
+def linked_id(link: Path) -> str | None:
+    """The generation that a symlink names, whether or not it exists."""
+    return link.readlink().name if link.is_symlink() else None
+
+
+def next_id(index: Path, now: datetime) -> str:
+    """The time in UTC, moved past every existing id in case the clock was set back."""
+    for newest in generation_ids(index)[-1:]:
+        made = datetime.strptime(newest, "%Y%m%dT%H%M%S.%fZ").replace(tzinfo=UTC)
+        now = max(now, made + timedelta(milliseconds=1))
+    return f"{now:%Y%m%dT%H%M%S}.{now.microsecond // 1000:03}Z"

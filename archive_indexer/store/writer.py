@@ -1,0 +1,175 @@
+"""Publishing: assemble a generation out of sight, sync it, and swap one symlink."""
+
+import os
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from archive_indexer.errors import UsageError
+from archive_indexer.store import disk
+from archive_indexer.store.generation import discard_unless_held
+from archive_indexer.store.layout import (
+    CURRENT,
+    GENERATIONS,
+    LOCK,
+    MANIFEST,
+    SCRATCH,
+    generation_ids,
+    linked_id,
+    next_id,
+)
+from archive_indexer.store.lock import writer_lock
+from archive_indexer.store.manifest import TABLE_FILE, DamagedManifest, Manifest
+
+#: What systems and tools put into a folder that a person would call empty.
+_LITTER = {"lost+found", ".DS_Store", ".gitkeep", ".gitignore"}
+
+
+class TableFile(NamedTuple):
+    """A finished Parquet file. It may be hard-linked, so nothing may write to it afterwards."""
+
+    table: str
+    path: Path
+    sha256: str
+
+
+class Writer:
+    """The sole right to change an index, for as long as `open_writer` lasts."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._own = path / SCRATCH
+        #: An empty folder on the index's file system, removed when the writer closes.
+        self.scratch = self._own / "work"
+        # Made before its generation appears and consumed by the swap: while this link exists, the
+        # generation that it names was never published.
+        self._pending = self._own / "pending"
+
+    def current(self) -> Manifest | None:
+        """What is published. A damaged manifest counts as nothing, so that a scan can replace it."""
+        path = self.path / CURRENT / MANIFEST
+        try:
+            return Manifest.from_json(path.read_bytes(), path)
+        except (FileNotFoundError, DamagedManifest):
+            return None
+
+    def publish(self, manifest: Manifest, files: Iterable[TableFile]) -> Manifest:
+        """Makes `files` the current generation. Shards keep the order of their names."""
+        now = datetime.now(UTC)
+        with disk.explained(self.path):
+            self._withdraw_unpublished()
+            generation = next_id(self.path, now)
+            draft = self._own / f"draft-{generation}"
+            draft.mkdir()
+            placed = dict(_place(file, draft) for file in files)
+            manifest = replace(
+                manifest,
+                generation=generation,
+                created=f"{now:%Y-%m-%dT%H:%M:%SZ}",
+                files=dict(sorted(placed.items())),
+            )
+            text = manifest.to_json()
+            (draft / MANIFEST).write_text(text, encoding="ascii")
+            for path in (draft / MANIFEST, *(draft / table for table in manifest.tables), draft):
+                disk.sync(path)
+            self._swap(draft, generation)
+        return Manifest.from_json(text)
+
+    def prune(self, keep: int) -> list[str]:
+        """Removes all but the newest `keep` generations, the current one and those being read.
+
+        Returns the ids that it removed.
+        """
+        with disk.explained(self.path):
+            self._withdraw_unpublished()
+            current = linked_id(self.path / CURRENT)
+            # The newest always stays, since later ids are made to follow it.
+            old = generation_ids(self.path)[: -max(keep, 1)]
+            return [generation for generation in old if generation != current and self._remove(generation)]
+
+    def _swap(self, draft: Path, generation: str) -> None:
+        generations = self.path / GENERATIONS
+        generations.mkdir(exist_ok=True)
+        os.symlink(f"{GENERATIONS}/{generation}", self._pending)
+        disk.sync(self._own)
+        os.rename(draft, generations / generation)
+        disk.sync(generations)
+        disk.sync(self.path)
+        os.replace(self._pending, self.path / CURRENT)
+        disk.sync(self.path)
+
+    def _remove(self, generation: str) -> bool:
+        trash = self._own / f"trash-{generation}"
+        discarded = discard_unless_held(self.path / GENERATIONS / generation, trash)
+        shutil.rmtree(trash, ignore_errors=True)
+        return discarded
+
+    def _withdraw_unpublished(self) -> None:
+        generation = linked_id(self._pending)
+        if generation in generation_ids(self.path) and generation != linked_id(self.path / CURRENT):
+            self._remove(generation)
+        self._pending.unlink(missing_ok=True)
+
+    def _clear_debris(self) -> None:
+        self._withdraw_unpublished()
+        if self._own.exists():
+            shutil.rmtree(self._own)
+
+
+@contextmanager
+def open_writer(path: str | os.PathLike[str]) -> Iterator[Writer]:
+    """Creates or takes over an index folder, and refuses at once if publishing there would fail."""
+    writer = Writer(Path(path).absolute())
+    with ExitStack() as stack:
+        with disk.explained(writer.path, UsageError):
+            _require_index_or_empty(writer.path)
+            writer.path.mkdir(parents=True, exist_ok=True)
+            stack.enter_context(writer_lock(writer.path))
+            writer.current()  # Refuses a newer format, whose files we must not take for debris.
+            writer._clear_debris()
+            stack.callback(_tidy, writer)
+            writer.scratch.mkdir(parents=True)
+            disk.require_atomic_swap(writer.path, writer.scratch)
+        yield writer
+
+
+def _tidy(writer: Writer) -> None:
+    # A failure here must not hide the run's outcome, and the next run clears what is left.
+    with suppress(OSError):
+        writer._clear_debris()
+
+
+def _require_index_or_empty(path: Path) -> None:
+    if not os.path.lexists(path):
+        return
+    if not path.is_dir():
+        raise UsageError(f"{path} is not a folder. Name a new or empty folder, or an index, with -o.")
+    names = set(os.listdir(path)) - _LITTER
+    published = any((path / GENERATIONS / name / MANIFEST).is_file() for name in generation_ids(path))
+    if names and LOCK not in names and not published:
+        raise UsageError(
+            f"{path} is not an index and is not empty (it holds {min(names)!r}), so it was left alone. "
+            "Name a new or empty folder with -o."
+        )
+    if CURRENT in names and not (path / CURRENT).is_symlink():
+        raise UsageError(
+            f"{path / CURRENT} is not a symbolic link, as happens when an index is copied without its "
+            "links, so it cannot be swapped. Remove it and scan again."
+        )
+
+
+def _place(file: TableFile, draft: Path) -> tuple[str, dict[str, Any]]:
+    # With the checksum in it, a name never stands for other content in another generation.
+    suffix = f"-{file.sha256[:12]}"
+    name = f"{file.table}/{file.path.stem.removesuffix(suffix)}{suffix}.parquet"
+    if not TABLE_FILE.fullmatch(name):
+        raise ValueError(f"{file.table!r} cannot be the name of a table")
+    target = draft / name
+    target.parent.mkdir(exist_ok=True)
+    disk.link_or_copy(file.path, target)
+    disk.sync(target)
+    return name, {"size": target.stat().st_size, "sha256": file.sha256}

@@ -1,0 +1,1 @@
+"""Measurements of the installed product beside other tools: `python -m benchmarks`."""

@@ -1,0 +1,52 @@
+"""Run benchmark suites and print their results as Markdown."""
+
+import argparse
+import logging
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+from benchmarks import machine, speed
+from benchmarks.errors import BenchmarkError
+from benchmarks.workspace import ROOT, Workspace
+
+SUITES: dict[str, Callable[[Workspace], str]] = {"speed": speed.run}
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    add = parser.add_argument
+    add("suites", nargs="*", metavar="SUITE", help=f"any of: {', '.join(SUITES)} (default: all)")
+    add("--data", type=Path, default=ROOT.parent / "shared", help="the real data (default: ../shared)")
+    add("--work", type=Path, default=ROOT / "benchmarks/.work", help="generated inputs and scratch files")
+    add("--runs", type=int, default=3, help="how often each command runs; the best counts (default: 3)")
+    arguments = parser.parse_args()
+    if unknown := [name for name in arguments.suites if name not in SUITES]:
+        parser.error(f"no suite is called {unknown[0]}; choose from: {', '.join(SUITES)}")
+    if arguments.runs < 1:
+        parser.error("--runs must be at least 1")
+    return arguments
+
+
+def run_suites(names: list[str], workspace: Workspace) -> None:
+    workspace.work.mkdir(parents=True, exist_ok=True)
+    hardware = machine.describe()
+    for name in names:
+        print(f"### {name.capitalize()}\n\n{SUITES[name](workspace)}\n", flush=True)
+    print(hardware)
+
+
+def main() -> None:
+    arguments = parse_arguments()
+    logging.basicConfig(level=logging.INFO, format="%(message)s")
+    workspace = Workspace(arguments.data.resolve(), arguments.work.resolve(), arguments.runs)
+    try:
+        run_suites(arguments.suites or list(SUITES), workspace)
+    except (BenchmarkError, OSError) as error:
+        sys.exit(f"error: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,36 @@
+"""The hardware and versions that belong beside every figure."""
+
+import os
+import platform
+import re
+import subprocess
+import sys
+from importlib.metadata import version
+from pathlib import Path
+
+import psutil
+
+PACKAGES = ("archive-indexer", "duckdb", "pyarrow", "numba")
+
+
+def describe() -> str:
+    memory = psutil.virtual_memory().total / 1e9
+    versions = ", ".join(f"{name} {version(name)}" for name in PACKAGES)
+    return (
+        f"{_processor()}, {_usable_cores()} cores, {memory:.1f} GB of memory, "
+        f"{platform.system()} {platform.machine()}; load average {os.getloadavg()[0]:.1f} at the start.\n"
+        f"Python {platform.python_version()}, {versions}."
+    )
+
+
+def _processor() -> str:
+    if sys.platform == "darwin":
+        return subprocess.check_output(["sysctl", "-n", "machdep.cpu.brand_string"], text=True).strip()
+    model = re.search(r"^model name\s*: (.+)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
+    return model[1] if model else "Unnamed processor"
+
+
+def _usable_cores() -> int:
+    if sys.platform == "linux":
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1

@@ -1,0 +1,117 @@
+"""A DuckDB connection with a memory budget, which runs this package's .sql files."""
+
+import re
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, Self
+
+import duckdb
+
+#: Called with the amount of work done so far.
+Progress = Callable[[int], None]
+
+_SQL_FOLDER = Path(__file__).parent / "sql"
+
+
+def literal_path(path: Path | str) -> str:
+    """The pattern that matches only `path`, for DuckDB's readers, which take every name for a glob."""
+    return re.sub(r"[\[*?]", r"[\g<0>]", str(Path(path).absolute()))
+
+
+def connect(**settings: str | int | bool) -> duckdb.DuckDBPyConnection:
+    """An in-memory database that stays offline, prints nothing and keeps time in UTC."""
+    offline = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
+    config: dict[str, Any] = {**offline, **settings}
+    connection = duckdb.connect(config=config)
+    connection.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
+    return connection
+
+
+@cache
+def _sql_text(name: str) -> str:
+    return (_SQL_FOLDER / f"{name}.sql").read_text(encoding="utf-8")
+
+
+class Database:
+    """Where the ranking steps run. What exceeds `memory_bytes` spills to a folder inside `temp_dir`."""
+
+    def __init__(self, memory_bytes: int, threads: int, temp_dir: Path) -> None:
+        self.memory_bytes = memory_bytes
+        self.threads = threads
+        self._temp_dir = temp_dir
+        self._variables: set[str] = set()
+
+    def __enter__(self) -> Self:
+        self._temp_dir.mkdir(parents=True, exist_ok=True)
+        # Two databases that share a spill folder overwrite each other's files.
+        self._folder = Path(tempfile.mkdtemp(prefix="duckdb-", dir=self._temp_dir)).absolute()
+        self.connection = connect(
+            memory_limit=f"{self.memory_bytes}B",
+            threads=self.threads,
+            temp_directory=str(self._folder / "spill"),
+            preserve_insertion_order=False,
+            # Each file is read in a few passes at most, and the operators need the memory more.
+            enable_external_file_cache=False,
+        )
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.connection.close()
+        shutil.rmtree(self._folder, ignore_errors=True)
+
+    def execute(self, sql: str, **values: object) -> list[tuple[Any, ...]]:
+        """Run statements, binding each `$name` that they use. Returns the rows of the last one."""
+        bound = {name: str(v.absolute()) if isinstance(v, Path) else v for name, v in values.items()}
+        rows: list[tuple[Any, ...]] = []
+        for statement in self.connection.extract_statements(sql):
+            used = {name: bound[name] for name in statement.named_parameters}
+            rows = self.connection.execute(statement, used).fetchall()
+        return rows
+
+    def run(self, name: str, /, **values: object) -> list[tuple[Any, ...]]:
+        """Execute sql/<name>.sql."""
+        return self.execute(_sql_text(name), **values)
+
+    def count(self, name: str, /, **values: object) -> int:
+        """Execute sql/<name>.sql, which ends in one number, such as the rows that a COPY wrote."""
+        return int(self.run(name, **values)[0][0])
+
+    def expose(self, view: str, files: Sequence[Path], *, numbered: bool = False) -> None:
+        """Make Parquet files a view. `numbered` adds `file_index` and `file_row_number`, both from 0."""
+        variable = f"{view}_files"
+        self._variables.add(variable)
+        numbers = ", file_index::BIGINT AS file_index, file_row_number" if numbered else ""
+        self.execute(
+            f"""SET VARIABLE {variable} = $files;
+            CREATE OR REPLACE VIEW {view} AS
+            SELECT *{numbers} FROM read_parquet(getvariable('{variable}'), hive_partitioning = false)""",
+            files=[literal_path(file) for file in files],
+        )
+
+    @contextmanager
+    def step(self) -> Iterator[None]:
+        """Drop, at the end of the block, every table, view and macro that it made."""
+        self.execute("CREATE SCHEMA step; USE step")
+        try:
+            yield
+        except BaseException:
+            # The first failure is the one to report, and it may have left the database unusable.
+            with suppress(duckdb.Error):
+                self._clear()
+            raise
+        self._clear()
+
+    @contextmanager
+    def scratch(self) -> Iterator[Path]:
+        """An empty folder for intermediate files, removed at the end of the block."""
+        with tempfile.TemporaryDirectory(dir=self._folder) as folder:
+            yield Path(folder)
+
+    def _clear(self) -> None:
+        self.execute("USE memory.main; DROP SCHEMA step CASCADE")
+        while self._variables:
+            self.execute(f"RESET VARIABLE {self._variables.pop()}")

@@ -1,0 +1,136 @@
+"""The SQL expressions of a profile: what they may use, and how they are checked and evaluated."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime
+from typing import Any
+
+import duckdb
+
+from archive_ranking.schema import TABLES
+
+#: What an expression can read, with the types. `N` is the number of pages.
+SIGNALS = {name: kind for name, kind in TABLES["pages"].items() if name not in ("rank", "score")}
+SIGNALS["N"] = "BIGINT"
+
+_SAMPLE_VALUES = {
+    "BIGINT": 100,
+    "INTEGER": 1,
+    "DOUBLE": 0.5,
+    "BOOLEAN": True,
+    "VARCHAR": "sample",
+    "TIMESTAMP": datetime(2020, 1, 1),
+}
+_NUMBER_TYPES = ("BOOLEAN", "FLOAT", "DOUBLE", "DECIMAL", "BIGNUM")
+_ONE_EXPRESSION = "Write one SQL expression, such as ln(1 + inlinks), without SELECT, FROM, AS or ';'."
+_OWN_COLUMNS = "Use only the page's own columns, and N for the number of pages."
+_NOT_PER_PAGE = {
+    "SUBQUERY": "a subquery",
+    "WINDOW": "a window function",
+    "STAR": "* or COLUMNS",
+    "PARAMETER": "a parameter",
+    "POSITIONAL_REFERENCE": "a column position",
+}
+
+
+class BadExpression(Exception):
+    def __init__(self, cause: str, remedy: str) -> None:
+        super().__init__(cause, remedy)
+        self.cause = cause
+        self.remedy = remedy
+
+
+def values_sql(expressions: Sequence[str]) -> str:
+    """A list of the expressions' values as DOUBLE, with NULL where one fails for a page."""
+    return "[" + ", ".join(f"TRY({_enclosed(sql)}::DOUBLE)" for sql in expressions) + "]"
+
+
+def evaluate(
+    connection: duckdb.DuckDBPyConnection, expressions: Sequence[str], signals: Mapping[str, object]
+) -> list[float | None]:
+    """The expressions' values for one page."""
+    query = f"SELECT {values_sql(expressions)} FROM ({_row_sql()})"
+    values: list[float | None] = connection.execute(query, [signals[name] for name in SIGNALS]).fetchall()[0][
+        0
+    ]
+    return values
+
+
+def create_sample(connection: duckdb.DuckDBPyConnection) -> None:
+    """Make the one-row table on which `check` tries expressions."""
+    connection.execute(f"CREATE TABLE sample AS {_row_sql()}", [_SAMPLE_VALUES[k] for k in SIGNALS.values()])
+
+
+def check(connection: duckdb.DuckDBPyConnection, sql: str) -> None:
+    """Raise BadExpression unless `sql` gives a number that depends on one page alone."""
+    try:
+        _check_syntax(connection, sql)
+        _check_type(connection, sql)
+        _check_repeatable(connection, sql)
+        connection.execute(f"SELECT {_enclosed(sql)}::DOUBLE FROM sample").fetchall()
+    except duckdb.ParserException as error:
+        raise BadExpression(_first_line(error), _ONE_EXPRESSION) from None
+    except duckdb.Error as error:
+        remedy = "Correct the expression; it is DuckDB SQL, tried here on a sample page."
+        raise BadExpression(_first_line(error), remedy) from None
+
+
+def _check_syntax(connection: duckdb.DuckDBPyConnection, sql: str) -> None:
+    # Parsing it both bare and enclosed leaves no way for its brackets to close the enclosing ones.
+    for query in (f"SELECT {sql}", f"SELECT {_enclosed(sql)}"):
+        if len(connection.extract_statements(query)) != 1:
+            raise BadExpression("it holds several statements", _ONE_EXPRESSION)
+    tree = connection.execute("SELECT json_serialize_sql(?)", [f"SELECT {_enclosed(sql)}"]).fetchall()[0][0]
+    for kind in _node_classes(json.loads(tree)):
+        if kind in _NOT_PER_PAGE:
+            raise BadExpression(f"it uses {_NOT_PER_PAGE[kind]}", _OWN_COLUMNS)
+
+
+def _check_type(connection: duckdb.DuckDBPyConnection, sql: str) -> None:
+    try:
+        # WHERE admits neither aggregates nor anything that makes several rows.
+        query = f"DESCRIBE SELECT {_enclosed(sql)} FROM sample WHERE {_enclosed(sql)} IS NULL OR true"
+        kind = connection.execute(query).fetchall()[0][1]
+    except duckdb.BinderException as error:
+        if "aggregate" in str(error):
+            raise BadExpression("it uses an aggregate function", _OWN_COLUMNS) from None
+        if "Referenced column" in str(error):
+            cause = _first_line(error).replace(" in FROM clause!", "")
+            raise BadExpression(cause, f"Use these columns: {', '.join(SIGNALS)}.") from None
+        raise
+    if kind.partition("(")[0] not in _NUMBER_TYPES and not kind.endswith(("INT", "INTEGER")):
+        raise BadExpression(f"its value is {kind}, not a number", "Make it a number or a condition.")
+
+
+def _check_repeatable(connection: duckdb.DuckDBPyConnection, sql: str) -> None:
+    # An index key must also give the same value every time, and DuckDB tests that for each overload.
+    try:
+        connection.execute(f"CREATE INDEX trial ON sample (({_enclosed(sql)}::DOUBLE + N)); DROP INDEX trial")
+    except duckdb.BinderException as error:
+        if "side effects" in str(error):
+            raise BadExpression(
+                "its value depends on chance, the clock or a setting, so runs would differ",
+                "Use hash(url) in place of random(), and a fixed TIMESTAMP '2026-01-01' in place of now().",
+            ) from None
+
+
+def _node_classes(tree: Any) -> Iterator[str]:
+    if isinstance(tree, dict):
+        yield tree.get("class", "")
+        tree = list(tree.values())
+    if isinstance(tree, list):
+        for child in tree:
+            yield from _node_classes(child)
+
+
+def _enclosed(sql: str) -> str:
+    # The line break ends a trailing comment.
+    return f"({sql}\n)"
+
+
+def _row_sql() -> str:
+    return "SELECT " + ", ".join(f'?::{kind} AS "{name}"' for name, kind in SIGNALS.items())
+
+
+def _first_line(error: duckdb.Error) -> str:
+    return str(error).partition("\n")[0].split(" Error: ", 1)[-1]

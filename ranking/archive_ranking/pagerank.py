@@ -1,0 +1,57 @@
+"""PageRank in 64-bit fixed point: integer sums do not depend on their order, so neither on threads."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from archive_ranking.database import Database, Progress
+from archive_ranking.resolve import DOCS
+from archive_ranking.schema import table_files
+
+#: doc_id, pagerank, inlinks, outlinks: one row per page.
+PAGERANK = "pagerank.parquet"
+
+TOTAL_MASS = 2**62
+DAMPING_PERCENT = 85
+#: The distance to the exact PageRank is below this, summed over all nodes.
+MAX_ERROR = 9e-6
+_BYTES_PER_EDGE = 16
+
+
+@dataclass(frozen=True)
+class PageRank:
+    iterations: int
+    #: An upper bound on the L1 distance to the exact values.
+    error: float
+
+
+def compute_pagerank(
+    db: Database, resolved: Path, links: Path, out: Path, progress: Progress | None = None
+) -> PageRank:
+    """Write PAGERANK, given the `out` folders of `resolve` and `build_links`. Progress is in iterations."""
+    with db.step():
+        db.expose("docs", [resolved / DOCS])
+        db.expose("links", table_files(links, "links"))
+        db.run("pagerank_pages")
+        result = iterate(db, progress)
+        db.run("pagerank_write", path=out / PAGERANK)
+    return result
+
+
+def iterate(db: Database, progress: Progress | None = None) -> PageRank:
+    """Rank the graph `nodes` (id) and `edges` (src, dst) into `node_ranks` (id, pagerank, outlinks).
+
+    Edges must be distinct pairs of nodes. Call it inside `db.step()`, which drops its tables.
+    """
+    edges = db.count("pagerank_start", total=TOTAL_MASS)
+    in_memory = edges * _BYTES_PER_EDGE < db.memory_bytes // 4
+    db.execute(f"CREATE {'TABLE' if in_memory else 'VIEW'} walked AS SELECT src, dst FROM edges")
+    iterations, error = 0, 1.0
+    while error >= MAX_ERROR:
+        change = db.count("pagerank_iterate", total=TOTAL_MASS, damping_percent=DAMPING_PERCENT)
+        # Each later change is at most the damping times the one before: a geometric series.
+        error = change / TOTAL_MASS * DAMPING_PERCENT / (100 - DAMPING_PERCENT)
+        iterations += 1
+        if progress:
+            progress(iterations)
+    db.run("pagerank_finish", total=TOTAL_MASS)
+    return PageRank(iterations, error)

@@ -1,0 +1,85 @@
+"""Order, score and rank the pages, and write the table `pages`."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from archive_ranking.database import Database, Progress
+from archive_ranking.expressions import SIGNALS, values_sql
+from archive_ranking.pagerank import PAGERANK
+from archive_ranking.profile import Profile
+from archive_ranking.ranges import each_part
+from archive_ranking.resolve import DOCS
+from archive_ranking.schema import new_part, write_empty
+from archive_ranking.views import VIEWS
+
+#: Whole rows are put in order about this many at a time, or a shard at a time if that is more.
+BATCH_ROWS = 500_000
+
+
+@dataclass(frozen=True)
+class Pages:
+    pages: int
+    shards: int
+    #: For each term that was NULL or not finite somewhere, the number of pages where it counted 0.
+    undefined: dict[str, int]
+
+
+def write_pages(
+    db: Database,
+    resolved: Path,
+    pagerank: Path,
+    views: Path | None,
+    profile: Profile,
+    shard_rows: int,
+    out: Path,
+    progress: Progress | None = None,
+) -> Pages:
+    """Write the table `pages`, given the `out` folders of the earlier steps. Progress is in pages."""
+    with db.step():
+        db.expose("docs", [resolved / DOCS])
+        db.expose("pageranks", [pagerank / PAGERANK])
+        if views:
+            db.expose("page_views", [views / VIEWS])
+        else:
+            db.run("pages_no_views")
+        pages = db.count("rank_offsets")
+        if not pages:
+            write_empty(db, "pages", out)
+            return Pages(0, 1, {})
+        undefined = _score(db, profile, pages)
+        shards = -(-pages // shard_rows)
+        for shard in _each_shard(db, pages, shard_rows):
+            path = new_part(out, "pages", shard, shards)
+            written = db.count("pages_write", before=shard * shard_rows, rows=shard_rows, path=path)
+            if progress:
+                progress(shard * shard_rows + written)
+    return Pages(pages, shards, undefined)
+
+
+def _score(db: Database, profile: Profile, pages: int) -> dict[str, int]:
+    db.run("pages_signals", pages=pages)
+    values = values_sql([term.sql for term in profile.terms])
+    columns = ", ".join(f'"{name}"' for name in SIGNALS)
+    db.execute(
+        f"CREATE VIEW terms AS SELECT doc_id, {values} AS term_values FROM (SELECT {columns} FROM signals)"
+    )
+    undefined = db.run("score", weights=[term.weight for term in profile.terms])
+    db.run("rank")
+    return {profile.terms[number].name: count for number, count in undefined}
+
+
+def _each_shard(db: Database, pages: int, shard_rows: int) -> Iterator[int]:
+    """Yield each shard's number while the table `batch` holds its rows."""
+    batch_shards = max(1, BATCH_ROWS // shard_rows)
+    batch_rows = batch_shards * shard_rows
+    if pages <= batch_rows:
+        db.execute("CREATE VIEW piece AS FROM ranked")
+        batches: Iterator[int] = iter([0])
+    else:
+        db.run("pages_batches", batch_rows=batch_rows)
+        batches = each_part(db)
+    for batch in batches:
+        rows = db.count("pages_batch")
+        first = batch * batch_shards
+        yield from range(first, first + -(-rows // shard_rows))

@@ -1,0 +1,68 @@
+"""The published tables: their columns, their DuckDB types and their files."""
+
+from pathlib import Path
+
+from archive_ranking.database import Database
+
+TABLES: dict[str, dict[str, str]] = {
+    "pages": {
+        "rank": "BIGINT",
+        "doc_id": "BIGINT",
+        "key": "VARCHAR",
+        "url": "VARCHAR",
+        "host": "VARCHAR",
+        "title": "VARCHAR",
+        "source": "VARCHAR",
+        "kind": "VARCHAR",
+        "language": "VARCHAR",
+        "page_id": "BIGINT",
+        "revision_id": "BIGINT",
+        "namespace": "INTEGER",
+        "timestamp": "TIMESTAMP",
+        "length": "BIGINT",
+        "content_digest": "VARCHAR",
+        "views": "BIGINT",
+        "popularity": "DOUBLE",
+        "rank_offset": "BIGINT",
+        "doc_rank": "DOUBLE",
+        "pagerank": "DOUBLE",
+        "inlinks": "BIGINT",
+        "outlinks": "BIGINT",
+        "slash_depth": "INTEGER",
+        "is_wiki": "BOOLEAN",
+        "score": "DOUBLE",
+        "captures": "BIGINT",
+        "first_seen": "TIMESTAMP",
+        "gone_at": "TIMESTAMP",
+        "mime": "VARCHAR",
+        "warc_filename": "VARCHAR",
+        "warc_record_offset": "BIGINT",
+    },
+    "links": {"src": "BIGINT", "dst": "BIGINT", "via_template": "BOOLEAN"},
+    "redirects": {"url": "VARCHAR", "title": "VARCHAR", "doc_id": "BIGINT"},
+    "categories": {"doc_id": "BIGINT", "category": "VARCHAR"},
+    "texts": {"doc_id": "BIGINT", "summary": "VARCHAR", "text": "VARCHAR"},
+    "hosts": {"host": "VARCHAR", "domain": "VARCHAR", "pages": "BIGINT", "pagerank": "DOUBLE"},
+    "host_links": {"src_host": "VARCHAR", "dst_host": "VARCHAR", "links": "BIGINT"},
+    "problems": {"file": "VARCHAR", "position": "VARCHAR", "reason": "VARCHAR"},
+}
+
+
+def new_part(out: Path, table: str, number: int = 0, parts: int = 1) -> Path:
+    """Where to write file `number` of a table's `parts`. The names sort in the order of the numbers."""
+    (out / table).mkdir(exist_ok=True)
+    digits = max(5, len(str(parts - 1)))
+    return out / table / f"part-{number:0{digits}}.parquet"
+
+
+def table_files(out: Path, table: str) -> list[Path]:
+    return sorted((out / table).glob("*.parquet"))
+
+
+def write_empty(db: Database, table: str, out: Path) -> None:
+    """Write `out/<table>/` with its columns and no rows, so that queries on it still work."""
+    columns = ", ".join(f'NULL::{kind} AS "{name}"' for name, kind in TABLES[table].items())
+    db.execute(
+        f"COPY (SELECT {columns} LIMIT 0) TO $path (FORMAT parquet, COMPRESSION zstd)",
+        path=new_part(out, table),
+    )

@@ -1,0 +1,112 @@
+"""Match the rows of view tables to pages, and combine each page's days."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+from typing import Literal, TypedDict
+
+from archive_ranking.database import Database, Progress
+from archive_ranking.ranges import each_range
+from archive_ranking.resolve import DOCS, PAGE_IDS, TITLES
+
+#: doc_id, views, popularity: one row per page of a covered site.
+VIEWS = "views.parquet"
+
+#: The medians of about this many view rows are taken at once.
+RANGE_ROWS = 4_000_000
+
+Combine = Literal["sum", "median"]
+
+
+@dataclass(frozen=True)
+class ViewsInput:
+    """One view file, as Parquet files with the columns site, name, key, page_id, day, views and rows."""
+
+    files: list[Path]
+    #: Which of the user's arguments the file came from.
+    group: int
+    #: The days that the file spans, where it says so.
+    first_day: date | None = None
+    last_day: date | None = None
+
+
+class GroupReport(TypedDict):
+    group: int
+    rows: int
+    matched_rows: int
+    views: int
+    matched_views: int
+
+
+@dataclass(frozen=True)
+class ViewsReport:
+    rows: int
+    matched_rows: int
+    views: int
+    matched_views: int
+    #: Days that the files span or hold; a file without dates is one.
+    days: int
+    #: One entry for each group among the inputs, in ascending order.
+    groups: list[GroupReport]
+    #: The ten names with the most views that matched no page, and those views.
+    unmatched: list[tuple[str, int]]
+
+
+def join_views(
+    db: Database,
+    resolved: Path,
+    inputs: Sequence[ViewsInput],
+    combine: Combine,
+    out: Path,
+    progress: Progress | None = None,
+) -> ViewsReport:
+    """Write VIEWS. Progress is in passes: one to match, and one for each range of medians."""
+    advance = progress or (lambda _: None)
+    with db.step(), db.scratch() as scratch:
+        matched = scratch / "matched.parquet"
+        _expose_inputs(db, resolved, inputs)
+        rows = db.count("views_match", path=matched)
+        db.expose("matched", [matched])
+        advance(1)
+        days = db.count("views_days")
+        db.run("views_daily")
+        if combine == "median":
+            for number in each_range(db, "daily", "doc_id", rows, RANGE_ROWS):
+                db.run("views_median")
+                advance(2 + number)
+        db.run("views_write", median=combine == "median", path=out / VIEWS)
+        return _report(db, days)
+
+
+def _expose_inputs(db: Database, resolved: Path, inputs: Sequence[ViewsInput]) -> None:
+    db.expose("docs", [resolved / DOCS])
+    db.expose("titles", [resolved / TITLES])
+    db.expose("page_ids", [resolved / PAGE_IDS])
+    db.run(
+        "views_inputs",
+        groups=[one.group for one in inputs],
+        first_days=[one.first_day for one in inputs],
+        last_days=[one.last_day for one in inputs],
+        file_inputs=[number for number, one in enumerate(inputs) for _ in one.files],
+    )
+    if files := [file for one in inputs for file in one.files]:
+        db.expose("view_rows", files, numbered=True)
+    else:
+        db.run("views_none")
+
+
+def _report(db: Database, days: int) -> ViewsReport:
+    groups = [
+        GroupReport(group=group, rows=rows, matched_rows=hit_rows, views=views, matched_views=hit_views)
+        for group, rows, hit_rows, views, hit_views in db.run("views_groups")
+    ]
+    return ViewsReport(
+        rows=sum(group["rows"] for group in groups),
+        matched_rows=sum(group["matched_rows"] for group in groups),
+        views=sum(group["views"] for group in groups),
+        matched_views=sum(group["matched_views"] for group in groups),
+        days=days,
+        groups=groups,
+        unmatched=[(name, views) for name, views in db.run("views_unmatched")],
+    )

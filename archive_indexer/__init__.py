@@ -1,0 +1,67 @@
+"""Index MediaWiki dumps and web archives into Parquet shards, ranked by views and links.
+
+`scan` builds an index and `open_index` reads one. Only the names in `__all__` are public.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from archive_indexer.errors import (
+        CheckFailed,
+        IndexBusy,
+        IndexerError,
+        InputError,
+        OutOfResources,
+        PageNotFound,
+        UsageError,
+    )
+    from archive_indexer.index import Index, open_index
+    from archive_indexer.pipeline import ScanResult, scan
+    from archive_indexer.progress import Progress
+    from archive_indexer.reading.info import IndexInfo
+    from archive_indexer.reading.page import LinkedPage, PageReport, TermShare
+    from archive_indexer.version import __version__
+
+__all__ = [
+    "CheckFailed",
+    "Index",
+    "IndexBusy",
+    "IndexInfo",
+    "IndexerError",
+    "InputError",
+    "LinkedPage",
+    "OutOfResources",
+    "PageNotFound",
+    "PageReport",
+    "Progress",
+    "ScanResult",
+    "TermShare",
+    "UsageError",
+    "__version__",
+    "open_index",
+    "scan",
+]
+
+# Every worker process imports this package, so each name is loaded at its first use.
+_MODULES = {
+    "errors": "CheckFailed IndexBusy IndexerError InputError OutOfResources PageNotFound UsageError",
+    "index": "Index open_index",
+    "pipeline": "ScanResult scan",
+    "progress": "Progress",
+    "reading.info": "IndexInfo",
+    "reading.page": "LinkedPage PageReport TermShare",
+    "version": "__version__",
+}
+
+# Hidden from type checkers, which would otherwise accept any misspelt name.
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        for module, names in _MODULES.items():
+            if name in names.split():
+                return getattr(import_module(f"{__name__}.{module}"), name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})

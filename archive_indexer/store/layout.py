@@ -32,3 +32,8 @@ def next_id(index: Path, now: datetime) -> str:
         made = datetime.strptime(newest, "%Y%m%dT%H%M%S.%fZ").replace(tzinfo=UTC)
         now = max(now, made + timedelta(milliseconds=1))
     return f"{now:%Y%m%dT%H%M%S}.{now.microsecond // 1000:03}Z"
+
+
+def is_unicode(text: str) -> bool:
+    """False for an argument or path whose bytes were not UTF-8, which DuckDB cannot take."""
+    return not any("\ud800" <= character <= "\udfff" for character in text)

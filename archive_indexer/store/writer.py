@@ -19,6 +19,7 @@ from archive_indexer.store.layout import (
     MANIFEST,
     SCRATCH,
     generation_ids,
+    is_unicode,
     linked_id,
     next_id,
 )
@@ -144,6 +145,8 @@ def _tidy(writer: Writer) -> None:
 
 
 def _require_index_or_empty(path: Path) -> None:
+    if not is_unicode(os.path.realpath(path)):
+        raise UsageError(f"DuckDB cannot write to {path}, which is not UTF-8. Name another folder with -o.")
     if not os.path.lexists(path):
         return
     if not path.is_dir():

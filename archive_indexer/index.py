@@ -1,0 +1,66 @@
+"""The library's handle on a published index. Its methods are named after the commands."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from archive_indexer.reading.database import Database
+from archive_indexer.reading.info import IndexInfo, describe_index
+from archive_indexer.reading.page import PageReport, describe_page
+from archive_indexer.reading.top import top_query
+from archive_indexer.reading.user_sql import user_query
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+
+class Index:
+    """One generation, which no scan removes or changes until `close`. Threads may share a handle."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self._database = Database(path)
+
+    @property
+    def generation(self) -> str:
+        """The id of the generation that this handle reads."""
+        return self._database.manifest.generation
+
+    @property
+    def path(self) -> Path:
+        """The generation's folder, for reading its Parquet files with other tools."""
+        return self._database.folder
+
+    def top(
+        self, n: int = 10, where: str | None = None, category: str | None = None, host: str | None = None
+    ) -> "pa.Table":
+        """The best `n` rows of `pages` that pass every filter. `where` is one SQL expression."""
+        return self._database.arrow(top_query(self._database, n, where, category, host))
+
+    def sql(self, query: str) -> "pa.Table":
+        """The result of one DuckDB query, which sees every table as a view and may only read."""
+        return self._database.arrow(user_query(query))
+
+    def show(self, title_or_url: str) -> PageReport:
+        """One page, found by its title, an alias, its URL or its key. Raises `PageNotFound`."""
+        return describe_page(self._database, title_or_url)
+
+    def info(self) -> IndexInfo:
+        """The manifest, and the disk that each table takes."""
+        return describe_index(self._database)
+
+    def close(self) -> None:
+        self._database.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"<Index {self.path}>"
+
+
+def open_index(path: str | os.PathLike[str] = "index") -> Index:
+    """Opens the current generation of an index, or the one whose folder `path` is."""
+    return Index(path)

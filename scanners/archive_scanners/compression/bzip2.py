@@ -64,12 +64,14 @@ class Bzip2Source:
         return self._break(block) if isinstance(block, Damage) else self._accept(mark, block)
 
     def _trailer(self, mark: Mark) -> Damage | None:
-        self._bit, self._step = (mark.bit + MARK_BITS + 7) // 8 * 8, self._header
         if self._crc is None:
             wrong = not self._broken and _only_the_trailer_is_wrong(self._stored, self._marks, mark)
         else:
             wrong = self._crc != mark.crc
-        return Damage(mark.bit // 8, "a bzip2 stream fails its checksum") if wrong else None
+        if wrong:
+            return self._break(Damage(self.offset, "a bzip2 stream fails its checksum"))
+        self._bit, self._step = (mark.bit + MARK_BITS + 7) // 8 * 8, self._header
+        return None
 
     def _search(self) -> bytes | None:
         """Tries the next mark. A failure is a false start, or damage that has been reported."""

@@ -59,7 +59,7 @@ class _SerialSource:
     def __init__(self, stored: StoredFile, container: Container, start: int, chunk: int) -> None:
         from archive_scanners.compression.decoding import Cursor, gathered
 
-        self._cursor = Cursor(stored, chunk)
+        self._cursor = Cursor(stored, start, chunk)
         self._pieces = gathered(_serial_reader(container)(self._cursor), chunk) if start == 0 else iter(())
 
     @property

@@ -60,8 +60,8 @@ def zstd_module() -> ModuleType:
 class Cursor:
     """A position in a stored file, which decoding moves on."""
 
-    def __init__(self, stored: StoredFile, chunk: int) -> None:
-        self.stored, self.offset, self._chunk = stored, 0, chunk
+    def __init__(self, stored: StoredFile, offset: int, chunk: int) -> None:
+        self.stored, self.offset, self._chunk = stored, offset, chunk
         self._buffer, self._buffer_start = b"", 0
 
     def peek(self, size: int) -> bytes:

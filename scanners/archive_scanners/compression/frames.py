@@ -121,8 +121,7 @@ def _next_frame(stored: StoredFile, form: _Format, start: int) -> int:
 
 
 def _is_frame(stored: StoredFile, form: _Format, start: int) -> bool:
-    trial = Cursor(stored, CHUNK)
-    trial.offset = start
+    trial = Cursor(stored, start, CHUNK)
     has_output = False
     try:
         for _ in trial.decode(form.decoder(), start + _OVERRUN, CHUNK):

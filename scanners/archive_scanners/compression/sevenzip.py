@@ -9,10 +9,11 @@ import lzma
 from typing import Any
 
 import py7zr
+from py7zr.compressor import PpmdDecompressor
 from py7zr.exceptions import PasswordRequired
 
 from archive_scanners.compression import member
-from archive_scanners.compression.decoding import Cursor, Decoder, Inflater, zstd_module
+from archive_scanners.compression.decoding import Corrupt, Cursor, Decoder, Inflater, zstd_module
 from archive_scanners.compression.stored import Pieces, StoredFile
 from archive_scanners.errors import BadInput, Damage
 
@@ -27,6 +28,23 @@ _LZMA_FILTERS = {
 # 7-Zip's usual literal settings and its largest preset dictionary, 256 MiB.
 _GUESSED_LZMA1 = (lzma.FILTER_LZMA1, b"\x5d\x00\x00\x00\x10")
 _GUESSED_LZMA2 = (lzma.FILTER_LZMA2, b"\x20")
+
+
+class _Ppmd:
+    """PPMd as a Decoder. py7zr's wrapper supplies the zeros that writers leave off the end."""
+
+    eof, needs_input, unused_data = False, True, b""
+
+    def __init__(self, properties: bytes) -> None:
+        self._ppmd = PpmdDecompressor(properties)
+
+    def decompress(self, data: bytes, max_length: int, /) -> bytes:
+        try:
+            output = self._ppmd.decompress(data, max_length)
+        except Exception as error:  # Its class belongs to a library of py7zr's choosing.
+            raise Corrupt("PPMd decoding failed") from error
+        self.eof, self.needs_input = self._ppmd.decoder.eof, self._ppmd.decoder.needs_input
+        return output
 
 
 def read_7z(cursor: Cursor) -> Pieces:
@@ -78,6 +96,8 @@ def _decoder(stored: StoredFile, coders: list[dict[str, Any]]) -> Decoder:
             return Inflater()
         case ["040202"]:
             return bz2.BZ2Decompressor()
+        case ["030401"]:
+            return _Ppmd(coders[0]["properties"])
         case ["04f71101"]:
             decoder: Decoder = zstd_module().ZstdDecompressor()
             return decoder

@@ -65,13 +65,10 @@ class SplitReader:
 
     def __iter__(self) -> Generator[bytes | Damage, None, None]:
         for piece in self._read():
-            self._report_progress()
+            self._progress(min(self.offset, self._split.end))
             if piece:
                 yield piece
-        self._report_progress()
-
-    def _report_progress(self) -> None:
-        self._progress(min(self.offset, self._split.end))
+        self._progress(self._split.end)
 
     def _read(self) -> Pieces:
         # The callback runs outside this block, so that its errors are not taken for the file's.

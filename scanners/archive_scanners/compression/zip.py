@@ -26,6 +26,7 @@ class _LocalHeader(NamedTuple):
     method: int
     packed_size: int
     data_start: int
+    is_folder: bool
 
 
 def read_zip(cursor: Cursor) -> Pieces:
@@ -59,11 +60,11 @@ def _only_member(stored: StoredFile, entries: list[zipfile.ZipInfo]) -> member.M
 
 
 def _first_member(stored: StoredFile) -> tuple[Decoder | None, int]:
-    """The decoder and start of the first member that holds data, by local headers alone."""
+    """The decoder and start of the first file, by local headers alone."""
     try:
         header = _local_header(stored, 0)
-        while header.method == zipfile.ZIP_STORED and stored.read(header.data_start, 4) == b"PK\x03\x04":
-            header = _local_header(stored, header.data_start)  # The last one was a folder.
+        while header.is_folder:
+            header = _local_header(stored, header.data_start + header.packed_size)
         # Stored data does not mark its own end, so it is usable only where the file ends within it.
         endless = header.method == zipfile.ZIP_STORED and header.data_start + header.packed_size < stored.size
         return (None, 0) if endless or header.flags & _ENCRYPTED else _decoder(stored, header)
@@ -75,7 +76,8 @@ def _local_header(stored: StoredFile, offset: int) -> _LocalHeader:
     magic, flags, method, size, name, extra = _LOCAL_HEADER.unpack(stored.read(offset, _LOCAL_HEADER.size))
     if magic != b"PK\x03\x04":
         raise zipfile.BadZipFile("no member here")
-    return _LocalHeader(flags, method, size, offset + _LOCAL_HEADER.size + name + extra)
+    name_end = offset + _LOCAL_HEADER.size + name
+    return _LocalHeader(flags, method, size, name_end + extra, stored.read(name_end - 1, 1) == b"/")
 
 
 def _decoder(stored: StoredFile, header: _LocalHeader) -> tuple[Decoder | None, int]:

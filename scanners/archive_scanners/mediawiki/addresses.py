@@ -1,0 +1,89 @@
+"""Which page of which wiki a URL shows."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from urllib.parse import unquote
+
+from archive_scanners.mediawiki.site import Site
+
+_PARTS = re.compile(r"(?:(?:https?:)?//([^/?#]*))?([^?#]*)(?:\?([^#]*))?", re.IGNORECASE)
+_MOBILE_OR_DEFAULT = re.compile(r"^(?:www|m)\.|(?<=\.)(?:m|zero)\.(?=.+\.)|:(?:80|443)$")
+_SCRIPT = re.compile(r"(.*?)/index\.php(?:/(.*))?")
+_PAGE_ID = re.compile(r"[0-9]{1,18}")
+#: With any of these, the wiki shows an old revision, a comparison or an editor.
+_OTHER_SCREENS = frozenset({"oldid", "diff", "veaction", "redlink"})
+
+
+@dataclass(frozen=True)
+class Address:
+    """A page, by title or else by id. The title keeps its percent escapes, which `title_keys` decodes."""
+
+    site: Site
+    title: str | None = None
+    page_id: int | None = None
+    #: False for editing, history and whatever else is about the page but does not show it.
+    is_view: bool = True
+
+
+def desktop_host(authority: str) -> str:
+    """One spelling for a host, its mobile twin and its `www.` form."""
+    return _MOBILE_OR_DEFAULT.sub("", authority.rpartition("@")[2].lower())
+
+
+class Addresses:
+    """Reads the URLs of a set of wikis, over http or https, on desktop or mobile hosts."""
+
+    def __init__(self, sites: Sequence[Site]) -> None:
+        self._by_host: dict[str, list[tuple[Site, str]]] = {}
+        # Wikis that share a host are told apart by their paths, the most specific first.
+        for site in sorted(sites, key=lambda site: -len(site.base_url)):
+            authority, path, _ = _split(site.base_url)
+            self._by_host.setdefault(desktop_host(authority), []).append((site, path))
+
+    def has_host(self, url: str) -> bool:
+        return desktop_host(_split(url)[0]) in self._by_host
+
+    def find(self, url: str, default: Site | None = None) -> Address | None:
+        """The page at `url`, if it is one. A path without a host is looked up in `default`."""
+        authority, path, query = _split(url)
+        if authority:
+            wikis = self._by_host.get(authority) or self._by_host.get(desktop_host(authority), [])
+        else:
+            wikis = [(default, _split(default.base_url)[1])] if default else []
+        for site, prefix in wikis:
+            title = _title_in_path(path or "/", prefix, alone=len(wikis) == 1)
+            if title is not None:
+                return _address(site, title, query)
+        return None
+
+
+def _split(url: str) -> tuple[str, str, str]:
+    parts = _PARTS.match(url)
+    assert parts, "every group is optional"
+    return parts[1] or "", parts[2], parts[3] or ""
+
+
+def _title_in_path(path: str, prefix: str, alone: bool) -> str | None:
+    """The title, or "" at the wiki's root or script, or None for a path outside the wiki."""
+    if "/index.php" in path and not path.startswith("/wiki/") and (script := _SCRIPT.fullmatch(path)):
+        folder = _SCRIPT.sub(r"\1/", prefix).removesuffix("wiki/")
+        return (script[2] or "") if alone or path.startswith(folder) else None
+    if path.startswith(prefix):
+        return path[len(prefix) :]
+    if alone and path.startswith("/wiki/"):
+        return path.removeprefix("/wiki/")
+    return "" if path + "/" == prefix or (alone and path == "/") else None
+
+
+def _address(site: Site, title: str, query: str) -> Address | None:
+    if not query:
+        return Address(site, title or site.main_page) if title or site.main_page else None
+    fields = {name: value for name, _, value in (field.partition("=") for field in query.split("&"))}
+    is_view = unquote(fields.get("action", "view")) == "view" and _OTHER_SCREENS.isdisjoint(fields)
+    if _PAGE_ID.fullmatch(fields.get("curid", "")):
+        return Address(site, page_id=int(fields["curid"]), is_view=is_view)
+    title = title or fields.get("title", "").replace("+", "_")
+    if not title and ("search" in fields or "curid" in fields or not is_view or not site.main_page):
+        return None
+    return Address(site, title or site.main_page, is_view=is_view)

@@ -1,0 +1,82 @@
+"""What a look at a views file finds: all that its scan depends on, apart from its bytes and the wikis."""
+
+from dataclasses import dataclass
+from datetime import date
+
+HOURLY, EZ, COMPLETE, CLICKSTREAM = "pageviews", "pagecounts-ez", "pageview_complete", "clickstream"
+TABLE, JSON, PARQUET = "table", "json", "parquet"
+
+
+@dataclass(frozen=True)
+class TableOptions:
+    """The flags that settle what a file leaves open."""
+
+    #: --freq-wiki: the wiki that bare titles belong to.
+    wiki: str | None = None
+    #: --freq-columns: TITLE,VIEWS or TITLE,VIEWS,DATE, as names or as numbers from 1.
+    columns: str | None = None
+    #: --freq-encoding
+    encoding: str | None = None
+    #: --freq-decimal: "." or ",". Fractions are then rounded.
+    decimal: str | None = None
+    #: --freq-date-format: a strptime format.
+    date_format: str | None = None
+
+
+@dataclass(frozen=True)
+class Columns:
+    """Positions from 0. At least one of `title` and `page_id` is set."""
+
+    views: int
+    title: int | None = None
+    page_id: int | None = None
+    day: int | None = None
+    project: int | None = None
+    namespace: int | None = None
+
+    def by_role(self) -> dict[str, int]:
+        return {role: index for role, index in vars(self).items() if index is not None}
+
+
+@dataclass(frozen=True)
+class Dialect:
+    delimiter: str = "\t"
+    #: False where quotes are only ever part of a title.
+    quoting: bool = True
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How to read the rows of a table, a JSON file or a Parquet file."""
+
+    columns: Columns
+    #: One per column; empty strings without a header.
+    names: tuple[str, ...]
+    dialect: Dialect = Dialect()
+    #: The line of the header, or the one before the first row.
+    header_line: int = 0
+    decimal: str | None = None
+    date_format: str | None = None
+
+
+@dataclass(frozen=True)
+class ViewsFile:
+    format: str
+    #: Ids of the wikis that it can cover.
+    sites: tuple[str, ...]
+    splittable: bool = False
+    first_day: date | None = None
+    last_day: date | None = None
+    #: Whether a scan by day can tell on which day the views fell.
+    dated: bool = False
+    #: Id of the wiki that gets the rows which name none.
+    default_site: str | None = None
+    #: The value of --freq-wiki.
+    wiki: str | None = None
+    #: None for UTF-8 in which stray bytes are Windows-1252.
+    encoding: str | None = None
+    layout: Layout | None = None
+
+    @property
+    def only_day(self) -> date | None:
+        return self.first_day if self.first_day == self.last_day else None

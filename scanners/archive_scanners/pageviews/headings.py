@@ -1,0 +1,46 @@
+"""What people and tools call the columns of a views table."""
+
+import re
+from collections.abc import Sequence
+
+
+def _any_of(*names: str) -> tuple[re.Pattern[str], ...]:
+    return tuple(re.compile(name) for name in names)
+
+
+# Each is a series of patterns for plain names, the surest first.
+TITLE = _any_of(
+    "title|article|articletitle|articlename|pagetitle|pagename|curr|currtitle|lemma",
+    "titles|articles|pages?|titel|titre|t[ií]tulo|titolo|artikel|art[ií]culo|seite|p[aá]gina|статья",
+    "name|label",
+)
+ADDRESS = _any_of("(page|article|full)?(url|uri|path|address)|link|pagepath.*|pagelocation")
+VIEWS = _any_of(
+    "(total|sum|num|numberof|count)?(page)?views?(count|total|sum|ceil)?",
+    "(seiten)?aufrufe|vues|vistas|visualizaciones|visualizzazioni|просмотры|hits|freq|frequency|requests",
+    "counts?|total|sum|n|visits|visitas|popularity",
+    "(?!.*(avg|average|mean|percent|per|rank|share|review|preview)).*views.*",
+)
+DAY = _any_of("date|day|viewdate|datum|fecha|tag|jour|dt", "timestamp|datetime|time")
+PROJECT = _any_of("project|wiki|wikidb|dbname|domain|domaincode|wikicode|site|host|hostname", "lang|language")
+PAGE_ID = _any_of("pageid|curid|articleid")
+NAMESPACE = _any_of("ns|(page)?namespace(id)?")
+#: Numbers that are no views, even in a table's only numeric column.
+OTHER_NUMBERS = _any_of(
+    "#|no|nr|pos|position|index|row|.*rank.*|rang|platz|(page|rev|revision|article|doc|cur)?id|year|month|day"
+    "|date|hour|timestamp|ns|(page)?namespace(id)?|edits|editors|(page)?len|length|size|bytes|.*(percent|%).*"
+)
+
+
+def plain(name: str) -> str:
+    """A name without case, spaces and punctuation."""
+    return re.sub(r"[^\w%]|_", "", name.casefold()) or name.strip()
+
+
+def matching(names: Sequence[str], patterns: Sequence[re.Pattern[str]]) -> list[int]:
+    """The positions of the names that fit the first pattern which any fits."""
+    plain_names = [plain(name) for name in names]
+    for pattern in patterns:
+        if found := [index for index, name in enumerate(plain_names) if pattern.fullmatch(name)]:
+            return found
+    return []

@@ -1,0 +1,120 @@
+"""Wikimedia's bulk files, a block of lines at a time."""
+
+import re
+from datetime import date
+from itertools import takewhile
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from archive_scanners.mediawiki.site import Site
+from archive_scanners.pageviews.blocks import Blocks
+from archive_scanners.pageviews.description import CLICKSTREAM, COMPLETE, EZ, HOURLY, ViewsFile
+from archive_scanners.pageviews.fields import NEWLINE, Fields
+from archive_scanners.pageviews.output import MALFORMED, NO_TITLE, OTHER_PROJECT, Integers, Output, as_mask
+from archive_scanners.pageviews.projects import Wikis
+from archive_scanners.pageviews.series import UNDATED, views_by_day
+
+#: The least and the most fields of a line, and the one with the views. The title is always the second.
+_SHAPES = {HOURLY: (4, 4, 2), EZ: (3, 4, 2), COMPLETE: (5, 6, -2), CLICKSTREAM: (4, 4, 3)}
+_EPOCH = date(1970, 1, 1)
+
+
+def scan_wikimedia(output: Output, file: ViewsFile, wikis: Wikis, by_day: bool) -> None:
+    codes = {site: [code.encode() for code in project.codes()] for project, site in wikis.projects.items()}
+    for block in Blocks(output.job, file, lambda line: _is_cut(line, file.format)):
+        others = _count_rows(block)
+        if file.format == CLICKSTREAM:
+            fields = Fields(block, b"\t")
+            starts, _ = fields.bounds(0)
+            fields.keep((fields.data[starts] != NEWLINE) & (fields.data[starts] != ord("#")))
+            site = next(site for site in wikis.sites if site.id == file.default_site)
+            _write(output, file, site, fields, by_day)
+            continue
+        for site, names in codes.items():
+            if lines := _lines_of_project(block, names):
+                others -= len(lines)
+                _write(output, file, site, lines, by_day)
+        output.skip(OTHER_PROJECT, others)
+
+
+def _count_rows(block: bytes) -> int:
+    """Lines that are neither empty nor comments."""
+    data = np.frombuffer(block, np.uint8)
+    first_bytes = data[np.flatnonzero(data[:-1] == NEWLINE) + 1]
+    return int(np.count_nonzero((first_bytes != NEWLINE) & (first_bytes != ord("#"))))
+
+
+def _lines_of_project(block: bytes, codes: list[bytes]) -> Fields | None:
+    # Files are sorted by project, so one search for what its codes share rules out most blocks.
+    ends = zip(min(codes), max(codes), strict=False)
+    opening = b"\n" + bytes(first for first, _ in takewhile(lambda pair: pair[0] == pair[1], ends))
+    start = block.find(opening)
+    if start < 0:
+        return None
+    end = block.find(b"\n", block.rfind(opening, 0, -1) + 1)
+    fields = Fields(block[start : end + 1], b" ")
+    fields.keep(as_mask(pc.is_in(fields.text(0), pa.array(codes))))
+    return fields
+
+
+def _is_cut(line: bytes, kind: str) -> bool:
+    fields = line.split(b"\t" if kind == CLICKSTREAM else b" ")
+    least, _, views = _SHAPES[kind]
+    if line.startswith(b"#"):
+        return False
+    if len(fields) < least or not fields[views].isdigit():
+        return True
+    # A line cut after its page id would pass for one of five fields.
+    return kind == COMPLETE and not re.fullmatch(rb"([A-_]\d+)+", fields[-1])
+
+
+def _write(output: Output, file: ViewsFile, site: Site, fields: Fields, by_day: bool) -> None:
+    least, most, views_field = _SHAPES[file.format]
+    output.skip(MALFORMED, fields.keep((fields.widths >= least) & (fields.widths <= most)))
+    views = fields.numbers(views_field)
+    output.skip(MALFORMED, fields.keep(views >= 0))
+    starts, ends = fields.bounds(1)
+    # "-" collects the requests whose title is unknown, under whatever page id.
+    titled = (ends - starts > 1) | ((ends > starts) & (fields.data[starts] != ord("-")))
+    output.skip(NO_TITLE, fields.keep(titled))
+    if not len(fields):
+        return
+    views = views[views >= 0][titled]
+    titles = fields.text(1)
+    ids = fields.numbers(2) if file.format == COMPLETE else np.full(len(fields), -1)
+    # A page's lines for desktop, mobile web and app are neighbours; merging them halves the later work.
+    is_first = np.append(True, as_mask(pc.not_equal(titles[1:], titles[:-1])) | (ids[1:] != ids[:-1]))
+    firsts = np.flatnonzero(is_first)
+    titles, page_ids = _unquoted(titles.take(firsts)), pa.array(ids[firsts], mask=ids[firsts] <= 0)
+    rows = np.diff(firsts, append=len(fields))
+    if by_day and file.dated and not file.only_day:
+        assert file.first_day
+        assert file.last_day
+        sums = views_by_day(fields, views, np.cumsum(is_first) - 1, file.last_day.day, file.format == EZ)
+        output.write(site, titles, page_ids, *_spread(sums, rows, file.first_day))
+    else:
+        days = pa.repeat(pa.scalar(file.only_day if by_day else None, pa.date32()), len(firsts))
+        output.write(site, titles, page_ids, days, np.add.reduceat(views, firsts), rows)
+
+
+def _spread(sums: Integers, rows: Integers, first_day: date) -> tuple[pa.Array, Integers, Integers, Integers]:
+    """The day, views, input rows and page of an output row for each page and day with views."""
+    wanted = sums > 0
+    wanted[:, UNDATED] |= ~wanted.any(axis=1)
+    pages, days = np.nonzero(wanted)
+    dates = pa.array((days + (first_day - _EPOCH).days).astype(np.int32), pa.date32(), mask=days == UNDATED)
+    return dates, sums[pages, days], np.where(np.diff(pages, prepend=-1) > 0, rows[pages], 0), pages
+
+
+def _unquoted(titles: pa.Array) -> pa.Array:
+    """Undoes Spark's quoting of titles that hold a quote. A bare "Heroes" keeps its own."""
+    quoted = pc.starts_with(titles, '"')
+    if not quoted.true_count:
+        return titles
+    plain = [
+        re.sub(rb'\\(["\\])', rb"\1", title[1:-1]) if b'\\"' in title and title.endswith(b'"') else title
+        for title in titles.filter(quoted).to_pylist()
+    ]
+    return pc.replace_with_mask(titles, quoted, pa.array(plain, pa.binary()))

@@ -11,6 +11,7 @@ import typer
 from archive_indexer.cli.app import PROGRAM, build_app
 from archive_indexer.cli.terminal import OutputClosed, log, prepare_streams
 from archive_indexer.errors import IndexerError, OutOfResources
+from archive_indexer.store.disk import FULL
 
 _STOP_SIGNALS = {signal.SIGINT: "Interrupted.", signal.SIGTERM: "Terminated."}
 
@@ -45,6 +46,10 @@ def _report(error: BaseException) -> int:
             return 0
         case MemoryError():
             return _report(OutOfResources("Out of memory. Close other programs, or ask for less at once."))
+        case OSError() if error.errno in FULL:
+            return _report(
+                OutOfResources(f"{error.filename or 'Cannot write'}: {error.strerror}. Free some space.")
+            )
         case IndexerError():
             log("error: " + "\n".join(line for line in str(error).split("\n") if line.strip()))
             return error.exit_code

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from archive_indexer.cli.options import DEFAULT_INDEX, IndexOption, JsonOption
+from archive_indexer.cli.options import DEFAULT_INDEX, IndexOption, JsonOption, as_typed
 from archive_indexer.cli.output import heading, print_json, say
 from archive_indexer.cli.table import Column, print_fields, print_table
 from archive_indexer.cli.terminal import clean
@@ -24,7 +24,8 @@ _AMOUNTS = {"views", "popularity", "length", "inlinks", "outlinks", "captures"}
 
 def show(
     title_or_url: Annotated[
-        str, typer.Argument(metavar="TITLE_OR_URL", help="A page's title, alias, URL or key.")
+        str,
+        typer.Argument(metavar="TITLE_OR_URL", parser=as_typed, help="A page's title, alias, URL or key."),
     ],
     index: IndexOption = DEFAULT_INDEX,
     as_json: JsonOption = False,

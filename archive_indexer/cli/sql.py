@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from archive_indexer.cli.options import DEFAULT_INDEX, IndexOption, JsonOption
+from archive_indexer.cli.options import DEFAULT_INDEX, IndexOption, JsonOption, as_typed
 
 EXAMPLES = """\
 archive-indexer sql "SHOW TABLES"
@@ -14,7 +14,9 @@ archive-indexer sql "SELECT kind, sum(views) FROM pages GROUP BY kind" --json
 
 
 def sql(
-    query: Annotated[str, typer.Argument(metavar="QUERY", help="One query in DuckDB's SQL.")],
+    query: Annotated[
+        str, typer.Argument(metavar="QUERY", parser=as_typed, help="One query in DuckDB's SQL.")
+    ],
     index: IndexOption = DEFAULT_INDEX,
     as_json: JsonOption = False,
 ) -> None:
@@ -22,9 +24,14 @@ def sql(
 
     Every table is a view. A query may also read your own CSV, JSON and Parquet files, but cannot write.
     """
-    from archive_indexer.cli.output import print_json_rows, print_rows
+    from archive_indexer.cli.output import print_json_rows, print_rows, say
     from archive_indexer.reading.database import Database
     from archive_indexer.reading.user_sql import user_query
 
     with Database(index) as database, database.stream(user_query(query)) as (names, rows):
-        (print_json_rows if as_json else print_rows)(names, rows)
+        if as_json:
+            print_json_rows(names, rows)
+        elif names == ["explain_key", "explain_value"]:
+            say("\n".join(plan for _, plan in rows))
+        else:
+            print_rows(names, rows)

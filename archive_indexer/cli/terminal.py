@@ -10,6 +10,7 @@ from contextlib import suppress
 from typing import TextIO
 
 from archive_indexer.errors import IndexerError, OutOfResources
+from archive_indexer.store.disk import FULL
 
 #: Controls, line separators, direction overrides, and the stand-ins for bytes that were not UTF-8.
 UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -37,8 +38,6 @@ def write(text: str) -> None:
         _abandon(sys.stdout)
         if isinstance(error, BrokenPipeError):
             raise OutputClosed from None
-        from archive_indexer.store.disk import FULL
-
         kind = OutOfResources if error.errno in FULL else IndexerError
         raise kind(f"Cannot write the output: {error.strerror}.") from error
 

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from archive_indexer.cli.options import DEFAULT_INDEX, IndexOption, JsonOption
+from archive_indexer.cli.options import DEFAULT_INDEX, IndexOption, JsonOption, as_typed
 
 EXAMPLES = """\
 archive-indexer top -n 50
@@ -16,13 +16,15 @@ archive-indexer top --category Owls --json
 def top(
     n: Annotated[int, typer.Option("-n", metavar="N", min=0, help="How many pages to list.")] = 10,
     where: Annotated[
-        str | None, typer.Option("--where", metavar="SQL", help="A condition on the columns of pages.")
+        str | None,
+        typer.Option("--where", metavar="SQL", parser=as_typed, help="A condition on the columns of pages."),
     ] = None,
     category: Annotated[
-        str | None, typer.Option("--category", metavar="NAME", help="Only pages in this category.")
+        str | None,
+        typer.Option("--category", metavar="NAME", parser=as_typed, help="Only pages in this category."),
     ] = None,
     host: Annotated[
-        str | None, typer.Option("--host", metavar="HOST", help="Only pages of this host.")
+        str | None, typer.Option("--host", metavar="HOST", parser=as_typed, help="Only pages of this host.")
     ] = None,
     index: IndexOption = DEFAULT_INDEX,
     as_json: JsonOption = False,

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from archive_indexer.errors import IndexerError, InputError, OutOfResources, UsageError
+from archive_indexer.reading.interrupts import interruptibly
 from archive_indexer.store.generation import open_generation
 from archive_indexer.store.layout import is_unicode
 
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
 
 _BATCH_ROWS = 2048
 #: How DuckDB's Parquet reader words damage when it does not name the file.
-_SIGNS_OF_DAMAGE = ("TProtocolException", "ZSTD", "Snappy", "corrupt", "Corrupt")
+_SIGNS_OF_DAMAGE = ("TProtocolException", "don't know what type", "ZSTD", "Snappy", "corrupt", "Corrupt")
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,9 @@ class Database:
 
     def arrow(self, query: Query) -> "pa.Table":
         with self.cursor(query.by_user) as cursor:
-            return cursor.sql(query.text, params=query.values or None).to_arrow_table()
+            return interruptibly(
+                cursor, lambda: cursor.sql(query.text, params=query.values or None).to_arrow_table()
+            )
 
     def rows(self, text: str, **values: Any) -> list[dict[str, Any]]:
         """The whole of a small result."""
@@ -57,8 +60,8 @@ class Database:
     def stream(self, query: Query) -> Iterator[tuple[list[str], Iterator[tuple[Any, ...]]]]:
         """The column names and the rows of a result of any size."""
         with self.cursor(query.by_user) as cursor:
-            cursor.execute(query.text, query.values or None)
-            batches = iter(lambda: cursor.fetchmany(_BATCH_ROWS), [])
+            interruptibly(cursor, lambda: cursor.execute(query.text, query.values or None))
+            batches = iter(lambda: interruptibly(cursor, lambda: cursor.fetchmany(_BATCH_ROWS)), [])
             yield [column[0] for column in cursor.description], (row for batch in batches for row in batch)
 
     @contextmanager
@@ -70,7 +73,11 @@ class Database:
                 cursor = self._connect().cursor()
             with cursor:
                 cursor.execute("SET enable_progress_bar = false")
-                yield cursor
+                try:
+                    yield cursor
+                finally:
+                    # Closing would wait for the threads that work ahead on a stream left unread.
+                    cursor.interrupt()
         except duckdb.Error as error:
             raise self._explain(error, by_user) from error
 

@@ -41,7 +41,7 @@ def host_spellings(text: str) -> list[str]:
 
 
 def url_spellings(text: str) -> list[str]:
-    """The URL under either scheme, with or without a last slash. None for text that is no URL."""
+    """The URL under either scheme, with or without a last slash. Empty for text that is no URL."""
     with suppress(ValueError):
         parts = urlsplit(_with_scheme(text))
         if parts.hostname and ("://" in text or "." in parts.hostname):
@@ -51,7 +51,7 @@ def url_spellings(text: str) -> list[str]:
             bare = parts.path.rstrip("/")
             return _distinct(
                 f"{scheme}://{host}{port}{path}{query}"
-                for host in [*hosts, _MOBILE_LABEL.sub("", hosts[0])]
+                for host in [*hosts, *(_MOBILE_LABEL.sub("", host) for host in hosts)]
                 for path in (parts.path, f"{bare}/", bare)
                 for scheme in (parts.scheme, "https", "http")
             )

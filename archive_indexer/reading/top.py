@@ -18,6 +18,8 @@ def top_query(
     if n < 0:
         raise UsageError(f"The number of pages cannot be negative, but is {n}.")
     condition, values = page_filter(database, where, category, host)
+    if where is None and category is None and host is None:
+        condition = "rank <= $n"  # Parquet's statistics then rule out all but the first row groups.
     text = f"SELECT * FROM pages WHERE {condition} ORDER BY rank LIMIT $n"
     return Query(text, values | {"n": min(n, _ALL)}, by_user=where is not None)
 

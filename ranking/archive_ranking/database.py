@@ -4,6 +4,7 @@ import re
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
@@ -15,6 +16,7 @@ import duckdb
 Progress = Callable[[int], None]
 
 _SQL_FOLDER = Path(__file__).parent / "sql"
+_POLL_SECONDS = 0.1
 
 
 def literal_path(path: Path | str) -> str:
@@ -57,20 +59,27 @@ class Database:
             # Each file is read in a few passes at most, and the operators need the memory more.
             enable_external_file_cache=False,
         )
+        self._runner = ThreadPoolExecutor(1, thread_name_prefix="duckdb")
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._runner.shutdown()
         self.connection.close()
         shutil.rmtree(self._folder, ignore_errors=True)
 
     def execute(self, sql: str, **values: object) -> list[tuple[Any, ...]]:
         """Run statements, binding each `$name` that they use. Returns the rows of the last one."""
         bound = {name: str(v.absolute()) if isinstance(v, Path) else v for name, v in values.items()}
-        rows: list[tuple[Any, ...]] = []
-        for statement in self.connection.extract_statements(sql):
-            used = {name: bound[name] for name in statement.named_parameters}
-            rows = self.connection.execute(statement, used).fetchall()
-        return rows
+        # DuckDB can miss a signal, or turn it into a RuntimeError. Here it finds Python waiting instead.
+        query = self._runner.submit(self._execute, sql, bound)
+        try:
+            while not query.done():
+                wait([query], _POLL_SECONDS)
+        finally:
+            while not query.done():
+                self.connection.interrupt()
+                wait([query], _POLL_SECONDS)
+        return query.result()
 
     def run(self, name: str, /, **values: object) -> list[tuple[Any, ...]]:
         """Execute sql/<name>.sql."""
@@ -110,6 +119,13 @@ class Database:
         """An empty folder for intermediate files, removed at the end of the block."""
         with tempfile.TemporaryDirectory(dir=self._folder) as folder:
             yield Path(folder)
+
+    def _execute(self, sql: str, values: dict[str, object]) -> list[tuple[Any, ...]]:
+        rows: list[tuple[Any, ...]] = []
+        for statement in self.connection.extract_statements(sql):
+            used = {name: values[name] for name in statement.named_parameters}
+            rows = self.connection.execute(statement, used).fetchall()
+        return rows
 
     def _clear(self) -> None:
         self.execute("USE memory.main; DROP SCHEMA step CASCADE")

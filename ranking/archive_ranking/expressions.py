@@ -13,17 +13,13 @@ from archive_ranking.schema import TABLES
 SIGNALS = {name: kind for name, kind in TABLES["pages"].items() if name not in ("rank", "score")}
 SIGNALS["N"] = "BIGINT"
 
-_SAMPLE_VALUES = {
-    "BIGINT": 100,
-    "INTEGER": 1,
-    "DOUBLE": 0.5,
-    "BOOLEAN": True,
-    "VARCHAR": "sample",
-    "TIMESTAMP": datetime(2020, 1, 1),
-}
 _NUMBER_TYPES = ("BOOLEAN", "FLOAT", "DOUBLE", "DECIMAL", "BIGNUM")
 _ONE_EXPRESSION = "Write one SQL expression, such as ln(1 + inlinks), without SELECT, FROM, AS or ';'."
 _OWN_COLUMNS = "Use only the page's own columns, and N for the number of pages."
+_NOT_REPEATABLE = (
+    "its value depends on chance, the clock or a setting, so runs would differ",
+    "Use hash(url) in place of random(), and a fixed TIMESTAMP '2026-01-01' in place of now().",
+)
 _NOT_PER_PAGE = {
     "SUBQUERY": "a subquery",
     "WINDOW": "a window function",
@@ -58,7 +54,7 @@ def evaluate(
 
 def create_sample(connection: duckdb.DuckDBPyConnection) -> None:
     """Make the one-row table on which `check` tries expressions."""
-    connection.execute(f"CREATE TABLE sample AS {_row_sql()}", [_SAMPLE_VALUES[k] for k in SIGNALS.values()])
+    connection.execute(f"CREATE TABLE sample AS {_row_sql()}", list(_sample_row().values()))
 
 
 def check(connection: duckdb.DuckDBPyConnection, sql: str) -> None:
@@ -67,12 +63,27 @@ def check(connection: duckdb.DuckDBPyConnection, sql: str) -> None:
         _check_syntax(connection, sql)
         _check_type(connection, sql)
         _check_repeatable(connection, sql)
-        connection.execute(f"SELECT {_enclosed(sql)}::DOUBLE FROM sample").fetchall()
+        evaluate(connection, [sql], _sample_row())
+    except RecursionError:
+        raise BadExpression("it is nested too deeply", "Split it into several terms.") from None
     except duckdb.ParserException as error:
         raise BadExpression(_first_line(error), _ONE_EXPRESSION) from None
     except duckdb.Error as error:
-        remedy = "Correct the expression; it is DuckDB SQL, tried here on a sample page."
-        raise BadExpression(_first_line(error), remedy) from None
+        raise BadExpression(_first_line(error), "Correct the expression, which is DuckDB SQL.") from None
+    try:
+        connection.execute(f"SELECT {_enclosed(sql)} FROM sample").fetchall()
+    except duckdb.Error as error:
+        remedy = "Correct it, or write TRY(...) around it if it is meant to fail for some pages."
+        raise BadExpression(f"it fails on a sample page: {_first_line(error)}", remedy) from None
+
+
+def _sample_row() -> dict[str, object]:
+    # Columns differ, so that dividing by the difference of two of them works.
+    def value(kind: str, number: int) -> object:
+        others = {"VARCHAR": "sample", "BOOLEAN": True, "DOUBLE": 1 / number}
+        return datetime(1990 + number, 1, 1) if kind == "TIMESTAMP" else others.get(kind, number)
+
+    return {name: value(kind, number) for number, (name, kind) in enumerate(SIGNALS.items(), 1)}
 
 
 def _check_syntax(connection: duckdb.DuckDBPyConnection, sql: str) -> None:
@@ -81,9 +92,12 @@ def _check_syntax(connection: duckdb.DuckDBPyConnection, sql: str) -> None:
         if len(connection.extract_statements(query)) != 1:
             raise BadExpression("it holds several statements", _ONE_EXPRESSION)
     tree = connection.execute("SELECT json_serialize_sql(?)", [f"SELECT {_enclosed(sql)}"]).fetchall()[0][0]
-    for kind in _node_classes(json.loads(tree)):
-        if kind in _NOT_PER_PAGE:
-            raise BadExpression(f"it uses {_NOT_PER_PAGE[kind]}", _OWN_COLUMNS)
+    for node in _nodes(json.loads(tree)):
+        if node.get("class") in _NOT_PER_PAGE:
+            raise BadExpression(f"it uses {_NOT_PER_PAGE[node['class']]}", _OWN_COLUMNS)
+        # age(x) counts from today, though DuckDB takes it for repeatable.
+        if node.get("function_name") == "age" and len(node["arguments"]) < 2:
+            raise BadExpression(*_NOT_REPEATABLE)
 
 
 def _check_type(connection: duckdb.DuckDBPyConnection, sql: str) -> None:
@@ -104,23 +118,26 @@ def _check_type(connection: duckdb.DuckDBPyConnection, sql: str) -> None:
 
 def _check_repeatable(connection: duckdb.DuckDBPyConnection, sql: str) -> None:
     # An index key must also give the same value every time, and DuckDB tests that for each overload.
-    try:
-        connection.execute(f"CREATE INDEX trial ON sample (({_enclosed(sql)}::DOUBLE + N)); DROP INDEX trial")
-    except duckdb.BinderException as error:
-        if "side effects" in str(error):
-            raise BadExpression(
-                "its value depends on chance, the clock or a setting, so runs would differ",
-                "Use hash(url) in place of random(), and a fixed TIMESTAMP '2026-01-01' in place of now().",
-            ) from None
+    # TRY finds the volatile functions inside lambdas, where that test does not look.
+    key = f"{_enclosed(sql)}::DOUBLE + N"
+    for trial in (
+        f"CREATE INDEX trial ON sample (({key})); DROP INDEX trial",
+        f"SELECT TRY({key}) FROM sample",
+    ):
+        try:
+            connection.execute(trial)
+        except duckdb.Error as error:
+            if "side effects" in str(error) or "volatile" in str(error):
+                raise BadExpression(*_NOT_REPEATABLE) from None
 
 
-def _node_classes(tree: Any) -> Iterator[str]:
+def _nodes(tree: Any) -> Iterator[dict[str, Any]]:
     if isinstance(tree, dict):
-        yield tree.get("class", "")
+        yield tree
         tree = list(tree.values())
     if isinstance(tree, list):
         for child in tree:
-            yield from _node_classes(child)
+            yield from _nodes(child)
 
 
 def _enclosed(sql: str) -> str:

@@ -42,12 +42,13 @@ def iterate(db: Database, progress: Progress | None = None) -> PageRank:
 
     Edges must be distinct pairs of nodes. Call it inside `db.step()`, which drops its tables.
     """
-    edges = db.count("pagerank_start", total=TOTAL_MASS)
+    nodes = max(1, db.execute("SELECT count(*) FROM nodes")[0][0])
+    edges = db.count("pagerank_start", total=TOTAL_MASS, nodes=nodes)
     in_memory = edges * _BYTES_PER_EDGE < db.memory_bytes // 4
     db.execute(f"CREATE {'TABLE' if in_memory else 'VIEW'} walked AS SELECT src, dst FROM edges")
     iterations, error = 0, 1.0
     while error >= MAX_ERROR:
-        change = db.count("pagerank_iterate", total=TOTAL_MASS, damping_percent=DAMPING_PERCENT)
+        change = db.count("pagerank_iterate", total=TOTAL_MASS, nodes=nodes, damping_percent=DAMPING_PERCENT)
         # Each later change is at most the damping times the one before: a geometric series.
         error = change / TOTAL_MASS * DAMPING_PERCENT / (100 - DAMPING_PERCENT)
         iterations += 1

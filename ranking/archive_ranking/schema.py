@@ -44,7 +44,7 @@ TABLES: dict[str, dict[str, str]] = {
     "texts": {"doc_id": "BIGINT", "summary": "VARCHAR", "text": "VARCHAR"},
     "hosts": {"host": "VARCHAR", "domain": "VARCHAR", "pages": "BIGINT", "pagerank": "DOUBLE"},
     "host_links": {"src_host": "VARCHAR", "dst_host": "VARCHAR", "links": "BIGINT"},
-    "problems": {"file": "VARCHAR", "position": "VARCHAR", "reason": "VARCHAR"},
+    "problems": {"file": "VARCHAR", "position": "BIGINT", "reason": "VARCHAR"},
 }
 
 

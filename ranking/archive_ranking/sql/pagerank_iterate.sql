@@ -11,7 +11,7 @@ WITH shares AS (
     GROUP BY dst
 ), spread AS (
     -- All that no link carries is spread evenly: the teleport, dangling nodes' mass and rounding.
-    SELECT ($total - coalesce(sum(share * outlinks), 0))::BIGINT // (SELECT count(*) FROM masses) AS evenly
+    SELECT ($total - coalesce(sum(share * outlinks), 0))::BIGINT // $nodes AS evenly
     FROM shares
 )
 SELECT

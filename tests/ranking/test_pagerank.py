@@ -1,0 +1,82 @@
+import random
+
+import networkx as nx
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from archive_ranking.database import Database
+from archive_ranking.pagerank import iterate
+from support import real
+
+
+def pagerank(db, folder, nodes, edges):
+    integers = pa.int64()
+    pq.write_table(pa.table({"id": pa.array(nodes, integers)}), folder / "nodes.parquet")
+    columns = {
+        name: pa.array([edge[end] for edge in edges], integers) for end, name in enumerate(["src", "dst"])
+    }
+    pq.write_table(pa.table(columns), folder / "edges.parquet", row_group_size=10_000)
+    with db.step():
+        db.expose("nodes", [folder / "nodes.parquet"])
+        db.expose("edges", [folder / "edges.parquet"])
+        iterate(db)
+        return dict(db.execute("SELECT id, pagerank FROM node_ranks"))
+
+
+def assert_matches_networkx(db, folder, nodes, edges):
+    graph = nx.DiGraph(edges)
+    graph.add_nodes_from(nodes)
+    expected = nx.pagerank(graph, alpha=0.85, tol=1e-14, max_iter=1000)
+    ranks = pagerank(db, folder, nodes, edges)
+    assert sum(abs(ranks[node] - expected[node]) for node in nodes) < 1e-5
+    assert sum(ranks.values()) == pytest.approx(1, abs=1e-12)
+
+
+def random_graph(seed, size, edges):
+    rng = random.Random(seed)
+    nodes = rng.sample(range(2**40), size)
+    pairs = {(rng.choice(nodes), nodes[int(size * rng.random() ** 3)]) for _ in range(edges)}
+    return nodes, sorted((src, dst) for src, dst in pairs if src != dst)
+
+
+@pytest.mark.parametrize(("size", "edges"), [(1, 0), (5, 0), (60, 50), (300, 2000)])
+def test_random_graphs_match_networkx(db, tmp_path, size, edges):
+    assert_matches_networkx(db, tmp_path, *random_graph(size, size, edges))
+
+
+def test_a_graph_that_mixes_slowly_still_converges(db, tmp_path):
+    path_into_a_cycle = [(node, node + 1) for node in range(80)] + [(80, 79)]
+    assert_matches_networkx(db, tmp_path, list(range(81)), path_into_a_cycle)
+
+
+def test_threads_and_streaming_change_no_bit(db, tmp_path):
+    graph = random_graph(1, 2000, 60_000)
+    with Database(200 << 20, 4, tmp_path) as other:
+        other.memory_bytes = 0  # No edges fit, so they are read from the file in every iteration.
+        assert pagerank(other, tmp_path, *graph) == pagerank(db, tmp_path, *graph)
+
+
+def test_ldbc_published_values(db, tmp_path):
+    lines = [list(map(int, line.split())) for line in real("graphs/ldbc-dir-input").read_text().splitlines()]
+    expected = dict(line.split() for line in real("graphs/ldbc-dir-output").read_text().splitlines())
+    edges = [(line[0], dst) for line in lines for dst in line[1:]]
+    ranks = pagerank(db, tmp_path, [int(node) for node in expected], edges)
+    assert sum(abs(ranks[int(node)] - float(value)) for node, value in expected.items()) < 1e-5
+
+
+def test_hollins_crawl_matches_networkx(db, tmp_path):
+    head, *lines = real("graphs/hollins.dat").read_text(encoding="latin-1").splitlines()
+    size = int(head.split()[0])
+    edges = sorted({tuple(map(int, line.split())) for line in lines[size:]})
+    assert_matches_networkx(db, tmp_path, list(range(1, size + 1)), edges)
+
+
+def test_wikispeedia_matches_networkx(db, tmp_path):
+    lines = real("graphs/wikispeedia/links.tsv").read_text().splitlines()
+    ids = {}
+    pairs = [line.split("\t") for line in lines if line and not line.startswith("#")]
+    edges = {
+        (ids.setdefault(src, len(ids)), ids.setdefault(dst, len(ids))) for src, dst in pairs if src != dst
+    }
+    assert_matches_networkx(db, tmp_path, list(ids.values()), sorted(edges))

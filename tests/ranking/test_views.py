@@ -1,0 +1,102 @@
+from datetime import date
+
+import pytest
+
+from archive_ranking.resolve import DOCS
+from archive_ranking.views import VIEWS, ViewsInput, join_views
+from support.ranking_tables import Entry, read_file, view
+
+OTHER = "other.example"
+
+
+def day(number):
+    return date(2024, 1, number)
+
+
+@pytest.fixture
+def join(bench):
+    bench.add_split([Entry("A", 1), Entry("B", 2), Entry("R", 3, to="A"), Entry("Broken", 4, to="Gone")])
+    bench.add_split([Entry("X", 1)], site=OTHER)
+    resolved, _ = bench.resolve()
+    titles = {row["doc_id"]: row["title"] for row in read_file(resolved / DOCS)}
+
+    def run(combine):
+        out = bench.folder()
+        report = join_views(bench.db, resolved, bench.inputs, combine, out)
+        return {
+            titles[row["doc_id"]]: (row["views"], row["popularity"]) for row in read_file(out / VIEWS)
+        }, report
+
+    return run
+
+
+def test_the_id_decides_before_the_title_and_a_row_counts_once(bench, join):
+    bench.add_views(
+        [
+            view("B", 1, page_id=1),
+            view("R", 10, page_id=1),
+            view("R", 100, page_id=3),
+            view("R", 1000, page_id=99),
+            view(None, 10000, page_id=3),
+        ]
+    )
+    pages, report = join("sum")
+    assert pages == {"A": (11111, 11111), "B": (0, 0)}
+    assert (report.matched_rows, report.matched_views) == (5, 11111)
+
+
+def test_the_report_counts_each_group_and_names_the_largest_misses(bench, join):
+    bench.add_views([view("A", 7, rows=3), view("Broken", 30, rows=2), view(None, 40, page_id=77)])
+    bench.add_views([view("Broken", 20), *(view(f"M{n}", n) for n in range(12))], group=1)
+    bench.inputs.append(ViewsInput([], 2, None, None))
+    _, report = join("sum")
+    assert [tuple(group.values()) for group in report.groups] == [
+        (0, 6, 3, 77, 7),
+        (1, 13, 0, 86, 0),
+        (2, 0, 0, 0, 0),
+    ]
+    assert (report.rows, report.matched_rows, report.views, report.matched_views) == (19, 3, 163, 7)
+    assert report.unmatched == [("Broken", 50), ("page id 77", 40), *((f"M{n}", n) for n in range(11, 3, -1))]
+
+
+def test_an_unmatched_row_still_covers_its_site(bench, join):
+    bench.add_views([view("Nothing", 5, site=OTHER)])
+    assert join("sum")[0] == {"X": (0, 0)}
+
+
+def test_inputs_without_files_cover_nothing(bench, join):
+    bench.inputs.append(ViewsInput([], 0, day(1), day(2)))
+    pages, report = join("median")
+    assert (pages, report.rows, report.days) == ({}, 0, 0)
+
+
+def test_a_spike_does_not_move_the_median(bench, join):
+    rows = [view("A", 9000, day(2)), view("B", 4, day(1)), view("B", 5, day(2)), view("B", 6, day(3))]
+    bench.add_views(rows)
+    assert join("median")[0] == {"A": (9000, 0), "B": (15, 5)}
+
+
+def test_spanned_days_count_as_zero_but_gaps_between_files_do_not(bench, join):
+    bench.add_views([view("A", 8, day(1))], first_day=day(1), last_day=day(3))
+    bench.add_views([view("A", 2, day(20))], first_day=day(20), last_day=day(20))
+    bench.add_views([view("R", 4, day(20))], first_day=day(20), last_day=day(20))
+    pages, report = join("median")
+    assert (pages["A"], report.days) == ((14, 3), 4)
+
+
+def test_a_file_without_days_is_one_day_whatever_it_spans(bench, join):
+    bench.add_views([view("A", 10), view("R", 20)], first_day=day(1), last_day=day(31))
+    bench.add_views([view("A", 50), view("B", 1)])
+    pages, report = join("median")
+    assert (pages, report.days) == ({"A": (80, 40), "B": (1, 0.5)}, 2)
+
+
+def test_each_site_has_its_own_days(bench, join):
+    bench.add_views([view("A", 3, day(1))], first_day=day(1), last_day=day(9))
+    bench.add_views([view("X", 7, day(15), site=OTHER)])
+    assert join("median")[0] == {"A": (3, 0), "B": (0, 0), "X": (7, 7)}
+
+
+def test_a_sum_past_64_bits_saturates(bench, join):
+    bench.add_views([view("A", 2**62), view("R", 2**62)])
+    assert join("sum")[0]["A"][0] == 2**63 - 1

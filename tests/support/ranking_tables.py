@@ -1,0 +1,153 @@
+"""Scanned splits and view tables made from plain rows, and every ranking step run over them."""
+
+import hashlib
+import itertools
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from types import SimpleNamespace
+from urllib.parse import urlsplit
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from archive_ranking.links import build_links
+from archive_ranking.pagerank import compute_pagerank
+from archive_ranking.pages import write_pages
+from archive_ranking.profile import load_profile
+from archive_ranking.resolve import ScannedSplit, resolve
+from archive_ranking.schema import table_files
+from archive_ranking.views import ViewsInput, join_views
+from archive_scanners.mediawiki.tables import ENTRIES, LINKS
+
+SITE = "en.wikipedia.org"
+VIEW_ROWS = pa.schema(
+    {
+        "site": pa.string(),
+        "name": pa.string(),
+        "key": pa.int64(),
+        "page_id": pa.int64(),
+        "day": pa.date32(),
+        "views": pa.int64(),
+        "rows": pa.int64(),
+    }
+)
+
+
+@dataclass
+class Entry:
+    """A page of a dump. `to` makes it a redirect, with an invalid target when it is empty."""
+
+    title: str
+    page_id: int | None = None
+    to: str | None = None
+    links: tuple = ()
+    year: int | None = 2020
+    revision_id: int | None = 1
+    namespace: int = 0
+    length: int = 10
+
+
+def key_of(title, site=SITE):
+    return int.from_bytes(hashlib.md5(f"{site} {title}".encode()).digest()[:8], "big", signed=True)
+
+
+def view(name, views, day=None, page_id=None, site=SITE, rows=1):
+    key = name and key_of(name, site)
+    return {
+        "site": site,
+        "name": name,
+        "key": key,
+        "page_id": page_id,
+        "day": day,
+        "views": views,
+        "rows": rows,
+    }
+
+
+def read_table(out, table):
+    return [row for file in table_files(out, table) for row in read_file(file)]
+
+
+def read_file(path):
+    with path.open("rb") as file:
+        return pq.ParquetFile(file).read().to_pylist()
+
+
+class Workbench:
+    def __init__(self, db, folder: Path):
+        self.db = db
+        self.root = folder
+        self.splits = []
+        self.inputs = []
+        self._numbers = itertools.count()
+        self._docs = 0
+
+    def folder(self):
+        path = self.root / f"n={next(self._numbers)}"
+        path.mkdir(parents=True)
+        return path
+
+    def add_split(self, entries, site=SITE, base_url=None, main_page=None):
+        base_url = base_url or f"https://{site}/wiki/"
+        rows, links, docs = [], [], 0
+        for entry in entries:
+            row = _entry_row(entry, site, base_url)
+            if entry.namespace == 0 and entry.to is None:
+                row["doc"] = docs
+                links += [{"doc": docs, "target": key_of(to, site)} for to in dict.fromkeys(entry.links)]
+                docs += 1
+            rows.append(row)
+        folder = self.folder()
+        pq.write_table(pa.Table.from_pylist(rows, ENTRIES), folder / "entries.parquet")
+        pq.write_table(pa.Table.from_pylist(links, LINKS), folder / "links.parquet")
+        main_key = main_page and key_of(main_page, site)
+        host = urlsplit(base_url).hostname
+        self.splits.append(ScannedSplit(folder, self._docs, site, host, base_url, "en", main_key))
+        self._docs += docs
+
+    def add_views(self, rows, group=0, first_day=None, last_day=None):
+        folder = self.folder()
+        files = [folder / "even.parquet", folder / "odd.parquet"]
+        for start, file in enumerate(files):
+            pq.write_table(pa.Table.from_pylist(rows[start::2], VIEW_ROWS), file)
+        self.inputs.append(ViewsInput(files, group, first_day, last_day))
+
+    def resolve(self):
+        out = self.folder()
+        return out, resolve(self.db, self.splits, out)
+
+    def rank(self, combine="sum", profile=None, shard_rows=1000):
+        db, run = self.db, SimpleNamespace(views=None)
+        resolved, run.resolved = self.resolve()
+        links, ranks, pages = self.folder(), self.folder(), self.folder()
+        views = self.folder() if self.inputs else None
+        run.linked = build_links(db, self.splits, resolved, links)
+        run.pagerank = compute_pagerank(db, resolved, links, ranks)
+        if views:
+            run.views = join_views(db, resolved, self.inputs, combine, views)
+        run.written = write_pages(
+            db, resolved, ranks, views, profile or load_profile(None, {}), shard_rows, pages
+        )
+        run.folders = {"pages": pages, "links": links, "redirects": resolved}
+        for table, folder in run.folders.items():
+            setattr(run, table, read_table(folder, table))
+        run.by_title = {page["title"]: page for page in run.pages}
+        return run
+
+
+def _entry_row(entry, site, base_url):
+    chosen = entry.namespace == 0
+    return {
+        "key": key_of(entry.title, site),
+        "is_redirect": entry.to is not None,
+        "target": key_of(entry.to, site) if entry.to else None,
+        "page_id": entry.page_id,
+        "revision_id": entry.revision_id,
+        "namespace": entry.namespace,
+        "timestamp": entry.year and datetime(entry.year, 1, 1),
+        "title": entry.title if chosen else None,
+        "url": base_url + entry.title if chosen else None,
+        "length": entry.length,
+        "content_digest": "digest",
+    }

@@ -1,0 +1,177 @@
+"""Bytes, UTF-8 and hashing for kernels."""
+
+import numpy as np
+
+from archive_scanners.native import Bytes, Ints, Text, copy, find_byte, routine, table
+
+TAB, NEWLINE, RETURN, SPACE, BANG, QUOTE, HASH, DOLLAR, PERCENT, AMPERSAND, APOSTROPHE = b"\t\n\r !\"#$%&'"
+OPEN_PAREN, CLOSE_PAREN, STAR, PLUS, COMMA, HYPHEN, DOT, SLASH, ZERO = b"()*+,-./0"
+COLON, SEMICOLON, LESS, EQUALS, GREATER, QUESTION = b":;<=>?"
+OPEN_BRACKET, BACKSLASH, CLOSE_BRACKET, UNDERSCORE, OPEN_BRACE, PIPE, CLOSE_BRACE, TILDE = b"[\\]_{|}~"
+REPLACEMENT = 0xFFFD
+CASED_LIMIT = 0x1F000
+
+
+def _lower_case() -> np.ndarray:
+    return np.array([ord(chr(code).lower()[0]) for code in range(CASED_LIMIT)], np.int32)
+
+
+LOWER_CASE = table(_lower_case)
+
+
+@routine
+def peek(text: Text, at: int) -> int:
+    """The byte at a position, or -1 outside the text."""
+    return text[at] if 0 <= at < len(text) else -1
+
+
+@routine
+def is_digit(byte: int) -> bool:
+    return 48 <= byte <= 57
+
+
+@routine
+def is_letter(byte: int) -> bool:
+    return 97 <= byte | 32 <= 122
+
+
+@routine
+def is_space(byte: int) -> bool:
+    return byte in b" \n\t\r"
+
+
+@routine
+def hex_value(byte: int) -> int:
+    if is_digit(byte):
+        return byte - ZERO
+    return (byte | 32) - 87 if 97 <= byte | 32 <= 102 else -1
+
+
+@routine
+def skip_space(text: Text, at: int, end: int) -> int:
+    while at < end and is_space(text[at]):
+        at += 1
+    return at
+
+
+@routine
+def trim_space(text: Text, start: int, end: int) -> int:
+    while end > start and is_space(text[end - 1]):
+        end -= 1
+    return end
+
+
+@routine
+def starts(text: Text, at: int, word: Text) -> bool:
+    if at + len(word) > len(text):
+        return False
+    matched = 0
+    while matched < len(word) and text[at + matched] == word[matched]:
+        matched += 1
+    return matched == len(word)
+
+
+@routine
+def starts_caseless(text: Text, at: int, word: Text) -> bool:
+    """As `starts`, in any ASCII case. `word` is in lower case."""
+    if at + len(word) > len(text):
+        return False
+    for offset in range(len(word)):
+        byte = text[at + offset]
+        if (byte | 32 if is_letter(byte) else byte) != word[offset]:
+            return False
+    return True
+
+
+@routine
+def equals(text: Text, start: int, end: int, word: Text) -> bool:
+    return end - start == len(word) and starts(text, start, word)
+
+
+@routine
+def find(text: Text, word: Text, start: int, end: int) -> int:
+    """The first position of `word` in `text[start:end]`, else `end`."""
+    while start < end:
+        start = find_byte(text, word[0], start, end)
+        if start + len(word) <= end and starts(text, start, word):
+            return start
+        start += 1
+    return end
+
+
+@routine
+def put(out: Bytes, at: int, byte: int) -> int:
+    out[at] = byte
+    return at + 1
+
+
+@routine
+def put_all(out: Bytes, at: int, text: Text) -> int:
+    return copy(out, at, text, 0, len(text))
+
+
+@routine
+def read_code(text: Text, at: int) -> tuple[int, int]:
+    """The code point at a position in UTF-8, and the position after it."""
+    first = text[at]
+    if first < 0x80:
+        return first, at + 1
+    size = 2 if first < 0xE0 else 3 if first < 0xF0 else 4
+    if first < 0xC0 or at + size > len(text):
+        return REPLACEMENT, at + 1
+    code = first & (0x7F >> size)
+    for offset in range(1, size):
+        code = code << 6 | text[at + offset] & 0x3F
+    return code, at + size
+
+
+@routine
+def put_code(out: Bytes, at: int, code: int) -> int:
+    if code < 0x80:
+        return put(out, at, code)
+    size = 2 if code < 0x800 else 3 if code < 0x10000 else 4
+    for offset in range(size - 1, 0, -1):
+        out[at + offset] = 0x80 | code & 0x3F
+        code >>= 6
+    out[at] = (0xF00 >> size) & 0xFF | code
+    return at + size
+
+
+@routine
+def lower_code(code: int) -> int:
+    return LOWER_CASE[code] if code < CASED_LIMIT else code
+
+
+@routine
+def mix(state: int, value: int) -> int:
+    """One step of a 64-bit hash. Stored keys depend on it, so it never changes."""
+    state = (state ^ value) * 0x5851F42D4C957F2D
+    return state ^ (state >> 29 & 0x7FFFFFFFF)
+
+
+@routine
+def hash_bytes(state: int, text: Text, start: int, end: int) -> int:
+    for at in range(start, end):
+        state = mix(state, text[at])
+    return state
+
+
+@routine
+def search_sorted(keys: Ints, key: int) -> int:
+    """The position of `key` among ascending keys, else -1."""
+    low, high = 0, len(keys)
+    while low < high:
+        middle = (low + high) >> 1
+        if keys[middle] < key:
+            low = middle + 1
+        else:
+            high = middle
+    return low if low < len(keys) and keys[low] == key else -1
+
+
+def hash_word(word: str, state: int = 1) -> int:
+    """What `mix` makes of a word's code points, for building the tables that kernels search."""
+    for character in word:
+        state = (state ^ ord(character)) * 0x5851F42D4C957F2D % 2**64
+        state ^= state >> 29
+    return state - 2**64 if state >= 2**63 else state

@@ -31,6 +31,8 @@ class Job:
     skipped: Counter[str] = field(default_factory=Counter)
     #: (offset, reason) of what was damaged or passed over.
     problems: list[tuple[int, str]] = field(default_factory=list)
+    #: The time of the newest record, in seconds since 1970.
+    newest: int = 0
 
     def damaged(self, damage: Damage) -> None:
         if not self.allow_damaged:

@@ -1,9 +1,10 @@
 """What the rest of the scan needs to know about one wiki."""
 
+import re
 from dataclasses import dataclass
-from urllib.parse import urlsplit
+from urllib.parse import quote, unquote, urlsplit
 
-FILE, TEMPLATE, CATEGORY = 6, 10, 14
+MEDIA, FILE, TEMPLATE, CATEGORY = -2, 6, 10, 14
 
 #: Stands in for the address of a dump that gives none; `.invalid` never resolves.
 UNKNOWN_BASE_URL = "https://wiki.invalid/wiki/"
@@ -33,3 +34,29 @@ class Site:
     def id(self) -> str:
         """Names the wiki across dumps: its host, with the port and path where they are unusual."""
         return self.base_url.partition("://")[2].removesuffix("/wiki/").rstrip("/")
+
+
+def base_url_of(prefix: str) -> str:
+    """The one spelling of a prefix of article URLs. Raises ValueError if it is no http(s) address."""
+    parts = urlsplit(prefix.strip().removesuffix("$1"))
+    if parts.scheme not in ("http", "https") or not parts.hostname:
+        raise ValueError(f"{prefix!r} is not an http or https address")
+    host = f"[{parts.hostname}]" if ":" in parts.hostname else parts.hostname.encode("idna").decode()
+    port = "" if parts.port in (None, 80 if parts.scheme == "http" else 443) else f":{parts.port}"
+    path = f"{parts.path or '/'}?{parts.query}" if parts.query else f"{parts.path.rstrip('/')}/"
+    return f"{parts.scheme}://{host}{port}{quote(path, safe='%;@$!*(),/~:?=&+')}"
+
+
+def split_main_page_url(url: str) -> tuple[str, str | None]:
+    """The prefix of article URLs and the main page's title, from the address of the main page."""
+    url = url.strip()
+    parts = re.fullmatch(r"(https?:)?(//[^/?#]+)([^#]*).*", url, re.IGNORECASE)
+    if not parts:
+        return UNKNOWN_BASE_URL, None
+    origin, path = (parts[1] or "https:") + parts[2], parts[3]
+    if path in ("", "/"):
+        return base_url_of(f"{origin}/wiki/"), None
+    # A title may hold slashes, so the last one ends the prefix only where nothing else tells.
+    split = re.match(r"(.*[?&]title=|.*?\.php5?/|[^:]*/)([^&]*)", path if path[0] == "/" else f"/{path}")
+    assert split, "the path starts with a slash"
+    return base_url_of(origin + split[1]), unquote(split[2]).replace("_", " ") or None

@@ -1,0 +1,94 @@
+"""Decides what each <page> is, counts those that are left out, and writes a row for it."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from archive_scanners.job import Job
+from archive_scanners.mediawiki.export import elements as e
+from archive_scanners.mediawiki.export.header import Dump
+from archive_scanners.mediawiki.export.pages import PageBatch
+from archive_scanners.mediawiki.redirects import find_redirects
+from archive_scanners.mediawiki.tally import IN_NAMESPACE, NOT_WIKITEXT, OTHER_NAMESPACE, WITHOUT_TEXT
+from archive_scanners.mediawiki.titles import stored_titles
+from archive_scanners.mediawiki.urls import page_urls
+from archive_scanners.native.columns import Strings, numbers, to_arrow
+from archive_scanners.parquet import TableWriter
+
+
+@dataclass(frozen=True)
+class Entries:
+    """What the rest of the scan needs of a batch. Each array has an item per page."""
+
+    namespaces: Any
+    is_candidate: Any
+    #: Counts the split's candidates; meaningless for other pages.
+    docs: Any
+
+
+def write_entries(
+    batch: PageBatch, dump: Dump, namespaces: Sequence[int], limit: int | None, job: Job, out: TableWriter
+) -> Entries:
+    titles = stored_titles(batch.titles, dump.site, batch.fields[:, e.NAMESPACE])
+    is_redirect, targets, has_target = find_redirects(batch, dump)
+    known = _without(batch.usable, ~titles.valid, "no title", job)
+    known = _without(known, ~batch.has(e.HAS_REVISION), "no revision", job)
+    chosen, is_wikitext = np.isin(titles.namespaces, namespaces), ~batch.has(e.NOT_WIKITEXT)
+    is_candidate = known & chosen & is_wikitext & ~is_redirect
+    docs = job.counts["candidates"] + np.cumsum(is_candidate) - 1
+    if limit is not None:
+        known = _without(known, docs - is_candidate + 1 >= limit, "past --limit", job)
+        is_candidate &= known
+    listed = _without(_without(known, ~chosen, OTHER_NAMESPACE, job), ~is_wikitext, NOT_WIKITEXT, job)
+    lengths = np.diff(batch.texts.offsets)
+    is_stub = (lengths == 0) & (batch.fields[:, e.DECLARED_BYTES] > 0)
+    _count(job, titles.namespaces[known], is_candidate, lengths == 0, batch.fields[known, e.TIMESTAMP])
+
+    rows = np.flatnonzero(known)
+    names = batch.titles.take(rows, listed[rows])
+    np.asarray(names.data)[np.asarray(names.data) == ord("_")] = ord(" ")
+    has_digest = (is_candidate & ~is_stub)[rows]
+    out.write(
+        doc=numbers(docs[rows], pa.int32(), is_candidate[rows]),
+        key=numbers(titles.keys[rows], pa.int64()),
+        is_redirect=numbers(is_redirect[rows], pa.bool_()),
+        target=numbers(targets[rows], pa.int64(), has_target[rows]),
+        page_id=_field(batch.fields[rows, e.PAGE_ID], pa.int64()),
+        revision_id=_field(batch.fields[rows, e.REVISION_ID], pa.int64()),
+        namespace=numbers(titles.namespaces[rows], pa.int32()),
+        timestamp=_field(batch.fields[rows, e.TIMESTAMP], pa.timestamp("us"), 1_000_000),
+        title=to_arrow(names, len(rows), listed[rows]),
+        url=to_arrow(page_urls(names, dump.site.base_url), len(rows), listed[rows]),
+        length=numbers(np.where(is_stub, batch.fields[:, e.DECLARED_BYTES], lengths)[rows], pa.int64()),
+        content_digest=to_arrow(_digests(batch.texts, rows, has_digest), len(rows), has_digest),
+    )
+    return Entries(titles.namespaces, is_candidate, docs)
+
+
+def _without(pages: Any, unwanted: Any, reason: str, job: Job) -> Any:
+    if count := int(np.count_nonzero(pages & unwanted)):
+        job.skipped[reason] += count
+    return pages & ~unwanted
+
+
+def _count(job: Job, namespaces: Any, is_candidate: Any, is_empty: Any, timestamps: Any) -> None:
+    job.counts["candidates"] += int(np.count_nonzero(is_candidate))
+    job.counts[WITHOUT_TEXT] += int(np.count_nonzero(is_candidate & is_empty))
+    for namespace, pages in zip(*np.unique(namespaces, return_counts=True), strict=True):
+        job.counts[f"{IN_NAMESPACE}{namespace}"] += int(pages)
+    job.newest = int(timestamps.max(initial=job.newest))
+
+
+def _field(values: Any, kind: pa.DataType, scale: int = 1) -> pa.Array:
+    return numbers(values * scale, kind, values != e.ABSENT)
+
+
+def _digests(texts: Strings, rows: Any, wanted: Any) -> Strings:
+    data, offsets = texts
+    sources = (data[offsets[row] : offsets[row + 1]] for row in rows[wanted].tolist())
+    digests = "".join(hashlib.sha1(source, usedforsecurity=False).hexdigest() for source in sources)
+    return Strings(memoryview(digests.encode()), np.append(0, np.cumsum(wanted * 40)).data)

@@ -1,0 +1,1 @@
+"""The XML export format: its header, and its pages as columns."""

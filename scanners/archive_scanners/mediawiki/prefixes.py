@@ -1,0 +1,159 @@
+"""What the part of a title before its first colon can mean on one wiki."""
+
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from archive_scanners.mediawiki.languages import language_codes, namespace_aliases
+from archive_scanners.mediawiki.site import Site
+from archive_scanners.native import Ints, Text, routine
+from archive_scanners.native.chars import (
+    COLON,
+    SPACE,
+    UNDERSCORE,
+    hash_word,
+    lower_code,
+    mix,
+    read_code,
+    search_sorted,
+)
+
+# Meanings other than a namespace id.
+NO_PREFIX, OWN_WIKI, INTERWIKI, LANGUAGE = -100, -101, -102, -103
+#: A language code on a wiki that need not know it, so perhaps the start of a title.
+MAYBE_LANGUAGE = -104
+LONGEST_PREFIX = 100
+
+ENGLISH_NAMESPACES = {
+    "Media": -2,
+    "Special": -1,
+    "Talk": 1,
+    "User": 2,
+    "User talk": 3,
+    "Project": 4,
+    "Project talk": 5,
+    "File": 6,
+    "Image": 6,
+    "File talk": 7,
+    "Image talk": 7,
+    "MediaWiki": 8,
+    "MediaWiki talk": 9,
+    "Template": 10,
+    "Template talk": 11,
+    "Help": 12,
+    "Help talk": 13,
+    "Category": 14,
+    "Category talk": 15,
+}
+#: Wikimedia's projects that have one wiki per language, with their short prefixes.
+FAMILIES = {
+    "wikipedia": "w",
+    "wiktionary": "wikt",
+    "wikibooks": "b",
+    "wikinews": "n",
+    "wikiquote": "q",
+    "wikisource": "s",
+    "wikiversity": "v",
+    "wikivoyage": "voy",
+}
+#: Prefixes that a new MediaWiki installation knows.
+COMMON_INTERWIKI = (
+    *FAMILIES,
+    "wikt",
+    "commons",
+    "wikidata",
+    "wikispecies",
+    "wikimedia",
+    "mw",
+    "doi",
+    "arxiv",
+)
+WIKIMEDIA_INTERWIKI = (
+    *FAMILIES.values(),
+    "c",
+    "d",
+    "m",
+    "meta",
+    "species",
+    "wmf",
+    "foundation",
+    "phab",
+    "incubator",
+)
+WIKIMEDIA_DOMAINS = (*FAMILIES, "wikimedia", "wikidata", "mediawiki")
+DOTTED_I_LANGUAGES = ("tr", "az", "kaa", "kk")
+
+
+class TitleRules(NamedTuple):
+    seed: int
+    #: Ascending hashes of lower-case prefixes, and what each means.
+    prefixes: Ints
+    meanings: Ints
+    #: Ascending ids of the namespaces whose titles keep their first letter's case.
+    case_sensitive: Ints
+    dotted_i: int
+
+
+def wikimedia_project(site: Site) -> str | None:
+    """Such as "wikipedia", or None for a wiki that is not Wikimedia's."""
+    labels = site.host.split(".")
+    return labels[-2] if len(labels) > 1 and labels[-1] == "org" and labels[-2] in WIKIMEDIA_DOMAINS else None
+
+
+def _meanings(site: Site) -> dict[str, int]:
+    """Later entries win: a namespace hides an interwiki prefix of the same name."""
+    project = wikimedia_project(site)
+    meanings = dict.fromkeys(language_codes(), LANGUAGE if project else MAYBE_LANGUAGE)
+    meanings |= dict.fromkeys(COMMON_INTERWIKI + (WIKIMEDIA_INTERWIKI if project else ()), INTERWIKI)
+    subdomain = site.host.partition(".")[0]
+    if project:
+        meanings[subdomain] = OWN_WIKI
+        meanings |= {"module": 828, "module talk": 829}
+    if project in FAMILIES:
+        meanings[project] = 4
+        if subdomain == "en":
+            meanings[FAMILIES[project]] = OWN_WIKI
+    names = (
+        ENGLISH_NAMESPACES
+        | namespace_aliases(site.language)
+        | {each.name: each.id for each in site.namespaces}
+    )
+    return meanings | {_lower(name): id for name, id in names.items() if name}
+
+
+def _lower(name: str) -> str:
+    return "".join(character.lower()[0] for character in name.replace("_", " "))
+
+
+@cache
+def title_rules(site: Site) -> TitleRules:
+    pairs = np.array(
+        sorted((hash_word(name), meaning) for name, meaning in _meanings(site).items()), np.int64
+    )
+    sensitive = np.array(sorted(each.id for each in site.namespaces if each.case_sensitive), np.int64)
+    dotted_i = (site.language or "").partition("-")[0] in DOTTED_I_LANGUAGES
+    return TitleRules(
+        hash_word(site.id), pairs[:, 0].copy().data, pairs[:, 1].copy().data, sensitive.data, dotted_i
+    )
+
+
+@routine
+def read_prefix(text: Text, start: int, end: int, rules: TitleRules) -> tuple[int, int]:
+    """The meaning of the prefix of `text[start:end]`, and the position after its colon."""
+    end = min(end, start + LONGEST_PREFIX)
+    colon = start
+    while colon < end and text[colon] != COLON:
+        colon += 1
+    if colon == end:
+        return NO_PREFIX, start
+    state, gap, at = 1, False, start
+    while at < colon:
+        code, at = read_code(text, at)
+        if code in (SPACE, UNDERSCORE):
+            gap = state != 1
+        else:
+            state = mix(mix(state, SPACE) if gap else state, lower_code(code))
+            gap = False
+    found = search_sorted(rules.prefixes, state)
+    return (NO_PREFIX, start) if found < 0 else (rules.meanings[found], colon + 1)

@@ -1,0 +1,280 @@
+"""The one title normaliser. Pages, links, redirects and views meet on the keys that it gives."""
+
+import unicodedata
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from archive_scanners.mediawiki.prefixes import (
+    INTERWIKI,
+    LANGUAGE,
+    MAYBE_LANGUAGE,
+    NO_PREFIX,
+    OWN_WIKI,
+    TitleRules,
+    read_prefix,
+    title_rules,
+)
+from archive_scanners.mediawiki.site import Site
+from archive_scanners.native import (
+    Bytes,
+    Ints,
+    Text,
+    copy,
+    find_byte,
+    kernel,
+    new_bytes,
+    part,
+    routine,
+    table,
+)
+from archive_scanners.native import chars as c
+from archive_scanners.native.columns import Strings, from_arrow, from_list, new_strings, numbers
+from archive_scanners.native.entities import decode_entity
+
+LONGEST_TITLE = 255
+#: In place of a title's default namespace: it comes from a dump, so its prefix alone decides.
+STORED = 1 << 40
+KEY, NAMESPACE, FLAGS, FIELDS = range(4)
+VALID, LEADING_COLON = 1, 2
+
+
+def _title_case() -> np.ndarray:
+    # Not upper(), which would move Georgian into another alphabet. "ß" stays, as it has no one capital.
+    titled = (chr(code).title() for code in range(c.CASED_LIMIT))
+    return np.array([ord(text) if len(text) == 1 else code for code, text in enumerate(titled)], np.int32)
+
+
+TITLE_CASE = table(_title_case)
+
+
+@dataclass(frozen=True)
+class Titles:
+    keys: Any
+    namespaces: Any
+    valid: Any
+    leading_colon: Any
+    #: Each title without its namespace's prefix.
+    names: Strings
+
+
+def normalise(typed: Strings, site: Site, default_namespaces: Any = 0) -> Titles:
+    """Titles as people type them. One without a prefix lies in its default namespace."""
+    size = typed.offsets[-1] - typed.offsets[0]
+    lines = new_bytes(2 * size + len(typed.offsets))
+    return _parse(
+        lines[: decode_lines(typed, lines, True)], len(typed.offsets) - 1, site, default_namespaces, False
+    )
+
+
+def stored_titles(stored: Strings, site: Site, namespaces: Any) -> Titles:
+    """Titles as a dump gives them: already final, and in the given namespace unless that is `STORED`."""
+    lines = new_bytes(stored.offsets[-1] + len(stored.offsets))
+    return _parse(
+        lines[: decode_lines(stored, lines, False)], len(stored.offsets) - 1, site, namespaces, True
+    )
+
+
+def title_keys(titles: pa.Array, site: Site) -> pa.Array:
+    """The key of each title in a string or binary array; NULL where it is invalid or on another wiki."""
+    if isinstance(titles, pa.ChunkedArray):
+        titles = titles.combine_chunks()
+    if titles.null_count:
+        titles = titles.fill_null("")
+    parsed = normalise(from_arrow(titles), site)
+    return numbers(parsed.keys, pa.int64(), parsed.valid)
+
+
+def title_key(title: str, site: Site) -> int | None:
+    parsed = normalise(from_list([title.encode(errors="replace")]), site)
+    return int(parsed.keys[0]) if parsed.valid[0] else None
+
+
+def _parse(lines: Bytes, rows: int, site: Site, namespaces: Any, stored: bool) -> Titles:
+    # Bytes that are not UTF-8 become U+FFFD, which no title may hold.
+    composed = unicodedata.normalize("NFC", str(lines, "utf-8", "replace")).encode()
+    fields = np.empty((rows, FIELDS), np.int64)
+    fields[:, NAMESPACE] = namespaces
+    names = new_strings(rows, len(composed) + 4 * rows + 4)
+    parse_lines(composed, title_rules(site), stored, new_bytes(len(composed)), fields, names)
+    flags = fields[:, FLAGS]
+    return Titles(fields[:, KEY], fields[:, NAMESPACE], flags & VALID != 0, flags & LEADING_COLON != 0, names)
+
+
+@routine
+def _unquote(text: Text, out: Bytes, size: int) -> int:
+    at = 0
+    while at < len(text):
+        if _is_escape(text, at):
+            size = c.put(out, size, c.hex_value(text[at + 1]) << 4 | c.hex_value(text[at + 2]))
+            at += 3
+        else:
+            size = c.put(out, size, text[at])
+            at += 1
+    return size
+
+
+@routine
+def _is_escape(text: Text, at: int) -> bool:
+    return (
+        text[at] == c.PERCENT
+        and c.hex_value(c.peek(text, at + 1)) >= 0
+        and c.hex_value(c.peek(text, at + 2)) >= 0
+    )
+
+
+@routine
+def _decode_entities(out: Bytes, start: int, end: int) -> int:
+    """Decodes in place. The text first moves up, as two references outgrow their names."""
+    text = part(out, start + (end - start) // 2, copy(out, start + (end - start) // 2, out, start, end))
+    at, size = 0, start
+    while at < len(text):
+        after = at
+        if text[at] == c.AMPERSAND:
+            after, size = decode_entity(text, at, out, size)
+        if after == at:
+            size = c.put(out, size, text[at])
+            after += 1
+        at = after
+    return size
+
+
+@kernel
+def decode_lines(titles: Strings, out: Bytes, decode: int) -> int:
+    """Writes one title per line, with percent escapes and character references decoded once."""
+    size = 0
+    for row in range(len(titles.offsets) - 1):
+        text, start = part(titles.data, titles.offsets[row], titles.offsets[row + 1]), size
+        size = _unquote(text, out, size) if decode else c.put_all(out, size, text)
+        if decode and find_byte(out, c.AMPERSAND, start, size) < size:
+            size = _decode_entities(out, start, size)
+        for at in range(start, size):
+            if out[at] == c.NEWLINE:
+                out[at] = c.TAB
+        size = c.put(out, size, c.NEWLINE)
+    return size
+
+
+@routine
+def _is_gap(code: int) -> bool:
+    if code < 0x1680:
+        return code in (c.SPACE, c.UNDERSCORE, 0xA0)
+    return 0x2000 <= code <= 0x200A or code in (0x1680, 0x180E, 0x2028, 0x2029, 0x202F, 0x205F, 0x3000)
+
+
+@routine
+def _collapse_gaps(text: Text, out: Bytes) -> int:
+    """Drops direction marks, and leaves one space for each inner run of gaps."""
+    at = size = 0
+    gap = False
+    while at < len(text):
+        code, at = c.read_code(text, at)
+        if _is_gap(code):
+            gap = size > 0
+        elif not (0x200E <= code <= 0x200F or 0x202A <= code <= 0x202E):
+            size = c.put_code(out, c.put(out, size, c.SPACE) if gap else size, code)
+            gap = False
+    return size
+
+
+@routine
+def _is_reference(name: Text, at: int) -> bool:
+    end = at + 1
+    while c.is_letter(c.peek(name, end)) or c.is_digit(c.peek(name, end)) or c.peek(name, end) >= 0x80:
+        end += 1
+    return end > at + 1 and c.peek(name, end) == c.SEMICOLON
+
+
+@routine
+def _is_dot_segment(name: Text, at: int) -> bool:
+    end = at + 2 if c.peek(name, at + 1) == c.DOT else at + 1
+    return (at == 0 or name[at - 1] == c.SLASH) and (end == len(name) or name[end] == c.SLASH)
+
+
+@routine
+def _is_legal(name: Text) -> bool:
+    if not 0 < len(name) <= LONGEST_TITLE or name[0] == c.COLON:
+        return False
+    for at in range(len(name)):
+        byte = name[at]
+        if c.is_letter(byte):
+            continue
+        if (
+            byte < c.SPACE
+            or byte in b"<>[]|{}\x7f"
+            or _is_escape(name, at)
+            or (byte == c.AMPERSAND and _is_reference(name, at))
+            or (byte == c.DOT and _is_dot_segment(name, at))
+            or (byte == c.TILDE and c.starts(name, at, b"~~~"))
+            or (byte == 0xEF and c.starts(name, at, b"\xef\xbf\xbd"))
+        ):
+            return False
+    return True
+
+
+@routine
+def _split_typed(text: Text, rules: TitleRules, namespace: int) -> tuple[int, int, int]:
+    """The namespace, where the name starts, and the flags."""
+    start, flags = 0, VALID
+    if c.peek(text, 0) == c.COLON:
+        namespace, start, flags = 0, c.skip_space(text, 1, len(text)), VALID | LEADING_COLON
+    meaning, after = read_prefix(text, start, len(text), rules)
+    while meaning == OWN_WIKI:
+        namespace, start, flags = 0, c.skip_space(text, after, len(text)), VALID | LEADING_COLON
+        meaning, after = read_prefix(text, start, len(text), rules)
+    if meaning in (NO_PREFIX, MAYBE_LANGUAGE):
+        return namespace, start, flags
+    if meaning in (INTERWIKI, LANGUAGE):
+        return namespace, start, flags & ~VALID
+    return meaning, c.skip_space(text, after, len(text)), flags
+
+
+@routine
+def _split_stored(text: Text, rules: TitleRules, namespace: int) -> tuple[int, int]:
+    if namespace == STORED:
+        meaning, after = read_prefix(text, 0, len(text), rules)
+        return (meaning, after) if meaning > 0 else (0, 0)
+    colon = find_byte(text, c.COLON, 0, len(text))
+    return namespace, colon + 1 if namespace and colon < len(text) else 0
+
+
+@routine
+def _put_capitalised(name: Text, rules: TitleRules, out: Bytes, size: int) -> int:
+    code, after = c.read_code(name, 0)
+    if rules.dotted_i and code == 0x69:
+        code = 0x130  # i gives İ.
+    elif code < c.CASED_LIMIT:
+        code = TITLE_CASE[code]
+    return copy(out, c.put_code(out, size, code), name, after, len(name))
+
+
+@kernel
+def parse_lines(
+    lines: Text, rules: TitleRules, stored: int, scratch: Bytes, fields: Ints, names: Strings
+) -> int:
+    at = size = 0
+    for row in range(len(names.offsets) - 1):
+        end = find_byte(lines, c.NEWLINE, at, len(lines))
+        text = part(scratch, 0, _collapse_gaps(part(lines, at, end), scratch))
+        namespace, first = fields[row * FIELDS + NAMESPACE], size
+        if stored:
+            namespace, start = _split_stored(text, rules, namespace)
+            flags = VALID if start < len(text) else 0
+            size = copy(names.data, size, text, start, len(text))
+        else:
+            namespace, start, flags = _split_typed(text, rules, namespace)
+            name = part(text, start, c.trim_space(text, start, find_byte(text, c.HASH, start, len(text))))
+            if not (flags & VALID and _is_legal(name)):
+                flags &= ~VALID
+            elif c.search_sorted(rules.case_sensitive, namespace) >= 0:
+                size = c.put_all(names.data, size, name)
+            else:
+                size = _put_capitalised(name, rules, names.data, size)
+        fields[row * FIELDS + KEY] = c.hash_bytes(c.mix(rules.seed, namespace), names.data, first, size)
+        fields[row * FIELDS + NAMESPACE] = namespace
+        fields[row * FIELDS + FLAGS] = flags
+        names.offsets[row + 1] = size
+        at = end + 1
+    return 0

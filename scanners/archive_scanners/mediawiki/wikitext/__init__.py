@@ -1,0 +1,1 @@
+"""Kernels that read wikitext, in time linear in its length whatever its markup."""

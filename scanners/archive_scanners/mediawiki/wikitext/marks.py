@@ -1,0 +1,43 @@
+"""Wikitext after preprocessing: control characters, which a dump cannot hold, mark its structure.
+
+A construct starts with its mark and a FILL, and ends with CLOSE and maybe more FILL. Beside the text
+runs `jump`. At a construct's mark it gives the first ARGUMENT or the CLOSE, at each ARGUMENT the
+next one or the CLOSE, and one place after the mark the end of the whole construct.
+"""
+
+from typing import NamedTuple
+
+from archive_scanners.native import Bytes, Ints, Ints32, new_bytes, new_ints, new_ints32, routine
+
+#: Where a tag stood. It shows nothing, but a link or title cannot run across it.
+BREAK = 1
+#: Content that is parsed apart: an ASIDE such as <ref> is not running text, and a BLOCK such as <poem> is.
+ASIDE, BLOCK = 2, 3
+TEMPLATE, PARAMETER, ARGUMENT, CLOSE = 4, 5, 6, 7
+FILL = 8
+
+STACK_FIELDS = 4
+SEARCHES = 64
+
+
+class Markup(NamedTuple):
+    text: Bytes
+    jump: Ints32
+    stack: Ints32
+    #: Per kind of closing tag, where the last search found one, so that no byte is searched twice.
+    searches: Ints
+
+
+def new_markup(longest_page: int) -> Markup:
+    size = longest_page + 8
+    return Markup(new_bytes(size), new_ints32(size), new_ints32(size * STACK_FIELDS), new_ints(SEARCHES))
+
+
+@routine
+def opens(byte: int) -> bool:
+    return ASIDE <= byte <= PARAMETER
+
+
+@routine
+def end_of(jump: Ints32, mark: int) -> int:
+    return jump[mark + 1]

@@ -1,0 +1,130 @@
+"""The first pass, as in MediaWiki: comments, extension tags and what a page shows when included."""
+
+import numpy as np
+
+from archive_scanners.mediawiki.wikitext import marks as m
+from archive_scanners.native import Ints, Text, copy, find_byte, routine, table
+from archive_scanners.native import chars as c
+
+HIDDEN, LITERAL, CODE, FORMULA, ASIDE, BLOCK, INCLUDEONLY, NOINCLUDE, ONLYINCLUDE = range(9)
+TAGS = {
+    HIDDEN: "categorytree charinsert dynamicpagelist graph hiero inputbox pagelist pages score section "
+    "templatedata templatestyles youtube",
+    LITERAL: "nowiki",
+    CODE: "pre source syntaxhighlight",
+    FORMULA: "ce chem math",
+    ASIDE: "gallery imagemap indicator mapframe maplink ref references timeline",
+    BLOCK: "langconvert poem",
+    INCLUDEONLY: "includeonly",
+    NOINCLUDE: "noinclude",
+    ONLYINCLUDE: "onlyinclude",
+}
+LONGEST_NAME = 16
+TAG_END = m.SEARCHES - 1
+
+
+def _sorted_tags() -> np.ndarray:
+    return np.array(
+        sorted((c.hash_word(name), kind) for kind, names in TAGS.items() for name in names.split())
+    )
+
+
+NAMES = table(lambda: _sorted_tags()[:, 0])
+KINDS = table(lambda: _sorted_tags()[:, 1])
+
+
+@routine
+def _read_name(source: Text, at: int) -> tuple[int, int]:
+    """Which of NAMES starts at a position, else -1, and the position after the name."""
+    state, end = 1, at
+    while end < at + LONGEST_NAME and c.is_letter(c.peek(source, end)):
+        state = c.mix(state, source[end] | 32)
+        end += 1
+    ends = c.peek(source, end) in b"> \t\r\n" or c.starts(source, end, b"/>")
+    return c.search_sorted(NAMES, state) if ends else -1, end
+
+
+@routine
+def _closing_tag(source: Text, at: int, tag: int, searches: Ints) -> int:
+    """Where the tag is next closed, else the end of the source."""
+    while searches[tag] < at:
+        at = c.find(source, b"</", at, len(source))
+        found, end = _read_name(source, at + 2)
+        if at == len(source) or (
+            found == tag and c.peek(source, c.skip_space(source, end, len(source))) == c.GREATER
+        ):
+            searches[tag] = at
+        else:
+            at += 2
+    return searches[tag]
+
+
+@routine
+def _tag_end(source: Text, at: int, searches: Ints) -> int:
+    if searches[TAG_END] < at:
+        searches[TAG_END] = find_byte(source, c.GREATER, at, len(source))
+    return searches[TAG_END]
+
+
+@routine
+def _after_comment(source: Text, at: int, end: int, starts_line: bool) -> int:
+    at = min(end, c.find(source, b"-->", at + 4, end) + 3)
+    line_end = at
+    while line_end < end and source[line_end] in b" \t":
+        line_end += 1
+    # A comment on a line of its own takes the line with it, and so starts no paragraph.
+    return line_end + 1 if starts_line and line_end < end and source[line_end] == c.NEWLINE else at
+
+
+@routine
+def _strip(source: Text, at: int, end: int, included: bool, out: m.Markup, size: int) -> int:
+    """Recurses no deeper than there are tags, as a tag cannot hold one of its own name."""
+    while at < end:
+        start = find_byte(source, c.LESS, at, end)
+        size = copy(out.text, size, source, at, start)
+        if start == end:
+            break
+        if c.starts(source, start, b"<!--"):
+            at = _after_comment(source, start, end, size > 0 and out.text[size - 1] == c.NEWLINE)
+            continue
+        closing = c.peek(source, start + 1) == c.SLASH
+        tag, at = _read_name(source, start + 1 + closing)
+        content = _tag_end(source, at, out.searches) + 1 if tag >= 0 else end + 1
+        if content > end:
+            size, at = c.put(out.text, size, c.LESS), start + 1
+            continue
+        kind, at = KINDS[tag], content
+        has_content = not closing and source[content - 2] != c.SLASH
+        stop = min(end, _closing_tag(source, content, tag, out.searches)) if has_content else end
+        if kind >= INCLUDEONLY:
+            if has_content and kind == (NOINCLUDE if included else INCLUDEONLY):
+                at = min(end, find_byte(source, c.GREATER, stop, end) + 1)
+            continue
+        if stop < end:
+            at = find_byte(source, c.GREATER, stop, end) + 1
+        if stop < end and kind in (ASIDE, BLOCK):
+            size = c.put(out.text, c.put(out.text, size, m.ASIDE if kind == ASIDE else m.BLOCK), m.FILL)
+            size = c.put(out.text, _strip(source, content, stop, included, out, size), m.CLOSE)
+        else:
+            size = c.put(out.text, size, m.BREAK)
+    return size
+
+
+@routine
+def strip_tags(source: Text, included: bool, out: m.Markup) -> int:
+    """Writes the page as it is read on its own, or as it is included in another, and returns its size."""
+    for search in range(m.SEARCHES):
+        out.searches[search] = -1
+    end = len(source)
+    if (
+        not included
+        or c.find(source, b"</onlyinclude>", 0, end) == end
+        or c.find(source, b"<onlyinclude>", 0, end) == end
+    ):
+        return _strip(source, 0, end, included, out, 0)
+    size, at = 0, c.find(source, b"<onlyinclude>", 0, end)
+    while at < end:
+        stop = c.find(source, b"</onlyinclude>", at, end)
+        size = _strip(source, at, stop, True, out, size)
+        at = c.find(source, b"<onlyinclude>", stop, end)
+    return size

@@ -1,0 +1,86 @@
+"""Writes small MediaWiki dumps, and scans them."""
+
+import itertools
+import subprocess
+import sys
+from pathlib import Path
+from xml.sax.saxutils import escape, quoteattr
+
+import duckdb
+
+from archive_indexer import scan
+from archive_ranking.database import literal_path
+
+NAMESPACES = {0: "", 1: "Talk", 2: "User", 4: "Wikipedia", 6: "File", 10: "Template", 14: "Category"}
+_ids = itertools.count(1_000_000)
+
+
+def revision(text="", id=1, time="2020-01-01T00:00:00Z", model="wikitext"):
+    return (
+        f"<revision><id>{id}</id><timestamp>{time}</timestamp>"
+        "<contributor><username>Editor</username><id>77</id></contributor>"
+        f'<model>{model}</model><text xml:space="preserve">{escape(text)}</text></revision>\n'
+    )
+
+
+def page(title, text="", *, ns=0, id=None, redirect=None, revisions=None, **details):
+    target = "" if redirect is None else f"<redirect title={quoteattr(redirect)} />"
+    body = "".join(revisions) if revisions else revision(text, **details)
+    head = f"<title>{escape(title)}</title><ns>{ns}</ns><id>{id or next(_ids)}</id>"
+    return f"<page>{head}{target}\n{body}</page>\n"
+
+
+def dump(
+    *pages, base="https://en.wikipedia.org/wiki/Main_Page", language="en", case="first-letter", names=None
+):
+    listed = "".join(
+        f'<namespace key="{key}" case="{case}">{name}</namespace>'
+        for key, name in (names or NAMESPACES).items()
+    )
+    return (
+        f'<mediawiki xmlns="http://www.mediawiki.org/xml/export-0.11/" version="0.11" xml:lang="{language}">\n'
+        f"<siteinfo><base>{escape(base)}</base><case>{case}</case>"
+        f"<namespaces>{listed}</namespaces></siteinfo>\n"
+        f"{''.join(pages)}</mediawiki>\n"
+    )
+
+
+def write(path, content):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return path
+
+
+def scan_text(folder, content, **options):
+    return scan(write(folder / "dump.xml", content), output=folder / "index", **options)
+
+
+def rows(index, query):
+    """Asks plain DuckDB, with each of the index's tables as a view."""
+    with duckdb.connect() as connection:
+        for table in (Path(getattr(index, "path", index)) / "current").iterdir():
+            if table.is_dir():
+                files = [literal_path(file) for file in sorted(table.iterdir())]
+                connection.read_parquet(files, hive_partitioning=False).create_view(table.name)
+        return connection.execute(query).fetchall()
+
+
+def column(index, query):
+    return [value for (value,) in rows(index, query)]
+
+
+def links(index, condition="true"):
+    query = "SELECT a.title, b.title FROM links JOIN pages a ON a.doc_id = src JOIN pages b ON b.doc_id = dst"
+    return set(rows(index, f"{query} WHERE {condition}"))
+
+
+def every_row(index):
+    tables = sorted(
+        path.name for path in (Path(getattr(index, "path", index)) / "current").iterdir() if path.is_dir()
+    )
+    return {table: rows(index, f"FROM {table} ORDER BY ALL") for table in tables}
+
+
+def command(*arguments, **options):
+    line = [sys.executable, "-m", "archive_indexer", *map(str, arguments)]
+    return subprocess.run(line, capture_output=True, text=True, check=False, **options)

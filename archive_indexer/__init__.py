@@ -17,7 +17,8 @@ if TYPE_CHECKING:
         UsageError,
     )
     from archive_indexer.index import Index, open_index
-    from archive_indexer.pipeline import ScanResult, scan
+    from archive_indexer.pipeline.api import scan
+    from archive_indexer.pipeline.result import ScanResult
     from archive_indexer.progress import Progress
     from archive_indexer.reading.info import IndexInfo
     from archive_indexer.reading.page import LinkedPage, PageReport, TermShare
@@ -47,7 +48,8 @@ __all__ = [
 _MODULES = {
     "errors": "CheckFailed IndexBusy IndexerError InputError OutOfResources PageNotFound UsageError",
     "index": "Index open_index",
-    "pipeline": "ScanResult scan",
+    "pipeline.api": "scan",
+    "pipeline.result": "ScanResult",
     "progress": "Progress",
     "reading.info": "IndexInfo",
     "reading.page": "LinkedPage PageReport TermShare",

@@ -21,7 +21,7 @@ def run(workspace: Workspace) -> str:
     inputs = [scaled_dump(recipe, workspace) for recipe in (ENGLISH, LATGALIAN)]
     with tempfile.TemporaryDirectory(prefix="kernels-", dir=workspace.work) as kernels:
         # An empty cache makes the first scan compile, whatever ran on this machine before.
-        env = {"NUMBA_CACHE_DIR": kernels}
+        env = {"ARCHIVE_INDEXER_KERNELS": kernels}
         first_use = _warm_up(workspace, env)
         rows = [row for scaled in inputs for row in _compare(scaled, workspace, env)]
     return f"{markdown.table(HEADER, rows, text_columns=2)}\n\nBest of {workspace.runs}. {first_use}"

@@ -2,7 +2,6 @@
 
 import textwrap
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
@@ -53,8 +52,6 @@ def build_app() -> typer.Typer:
         context_settings={"help_option_names": ["--help", "-h"]},
     )
     for name in COMMANDS:
-        if find_spec(f"{__package__}.{name}") is None:
-            continue
         module = import_module(f"{__package__}.{name}")
         app.command(name, epilog=_epilog(module.EXAMPLES))(getattr(module, name))
     return app

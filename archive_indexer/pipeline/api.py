@@ -1,0 +1,71 @@
+"""The library's `scan`."""
+
+import os
+from collections.abc import Iterable, Mapping
+
+from archive_indexer.pipeline import settings as check
+from archive_indexer.pipeline.failures import explained
+from archive_indexer.pipeline.inputs import Argument, find_inputs
+from archive_indexer.pipeline.resources import plan_resources
+from archive_indexer.pipeline.result import ScanResult
+from archive_indexer.pipeline.run import update_index
+from archive_indexer.pipeline.timing import TimedProgress
+from archive_indexer.progress import Progress
+from archive_indexer.store.writer import open_writer
+from archive_ranking.profile import load_profile
+from archive_scanners.pageviews import TableOptions
+
+
+def scan(
+    inputs: Argument | Iterable[Argument],
+    *,
+    freq: Argument | Iterable[Argument] | None = None,
+    output: Argument = "index",
+    text: bool = True,
+    namespaces: str | int | Iterable[int] = 0,
+    profile: Argument | None = None,
+    weights: Mapping[str, float] | None = None,
+    freq_combine: str = "sum",
+    freq_wiki: str | None = None,
+    freq_columns: str | None = None,
+    freq_encoding: str | None = None,
+    freq_decimal: str | None = None,
+    freq_date_format: str | None = None,
+    workers: int | None = None,
+    memory: int | str | None = None,
+    temp_dir: Argument | None = None,
+    shard_rows: int = 1_000_000,
+    limit: int | None = None,
+    base_url: str | None = None,
+    allow_damaged: bool = False,
+    keep: int = 3,
+    progress: Progress | None = None,
+) -> ScanResult:
+    """Builds and publishes an index in `output`, from archives and the page-view tables in `freq`.
+
+    Each input is a file, a folder or a glob. The other arguments are the options of
+    `archive-indexer scan`, and `text=False` is `--no-text`. On any `IndexerError` the previous
+    index stands.
+    """
+    timed = TimedProgress(progress or Progress())
+    check.at_least_one(workers=workers, shard_rows=shard_rows, limit=limit, keep=keep)
+    with explained():
+        settings = check.Settings(
+            text=text,
+            namespaces=check.namespace_ids(namespaces),
+            base_url=check.article_prefix(base_url),
+            limit=limit,
+            allow_damaged=allow_damaged,
+            profile=load_profile(check.optional_path(profile), weights or {}),
+            freq_combine=check.one_of("--freq-combine", freq_combine, "sum", "median"),
+            freq_options=TableOptions(freq_wiki, freq_columns, freq_encoding, freq_decimal, freq_date_format),
+            shard_rows=shard_rows,
+        )
+        resources = plan_resources(workers, memory, check.optional_path(temp_dir))
+        found = find_inputs(_listed(inputs), _listed(freq), settings)
+        with open_writer(output) as writer:
+            return update_index(writer, found, settings, resources, keep, timed)
+
+
+def _listed(paths: Argument | Iterable[Argument] | None) -> list[Argument]:
+    return [paths] if isinstance(paths, str | os.PathLike) else list(paths or ())

@@ -1,0 +1,102 @@
+"""One run under the writer's lock: from recognised inputs to a published generation."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from archive_indexer.errors import InputError
+from archive_indexer.pipeline import record
+from archive_indexer.pipeline.graph import Graph, build_graph
+from archive_indexer.pipeline.identity import Identity
+from archive_indexer.pipeline.inputs import Inputs
+from archive_indexer.pipeline.settings import Settings
+from archive_indexer.pipeline.splits import SplitScanner
+from archive_indexer.pipeline.steps import Steps, step_key
+from archive_indexer.pipeline.views import (
+    describe_views,
+    match_views,
+    plan_tables,
+    require_rows,
+    unmatched_arguments,
+)
+from archive_indexer.store.cache import Entry
+from archive_indexer.store.manifest import Manifest
+from archive_indexer.store.writer import TableFile
+from archive_ranking.pages import write_pages
+from archive_ranking.problems import write_problems
+from archive_ranking.schema import TABLES, write_empty
+
+
+@dataclass(frozen=True)
+class Built:
+    manifest: Manifest
+    files: list[TableFile]
+    reused_splits: int
+
+
+def build(
+    inputs: Inputs,
+    identities: Mapping[Path, Identity],
+    settings: Settings,
+    scanner: SplitScanner,
+    steps: Steps,
+) -> Built:
+    # Views go first, so that a table which is damaged or for another wiki fails before the long part.
+    tables = plan_tables(inputs, identities, settings)
+    scanner.scan([each.file for each in tables], "Reading views")
+    require_rows(tables, inputs)
+    copies = {identities[each.path].sha256: each for each in reversed(inputs.archives)}
+    archives = [(each, identities[each.path]) for each in reversed(copies.values())]
+    graph = build_graph(archives, settings, scanner, steps)
+
+    views = match_views(tables, graph.resolved, settings, steps) if tables else None
+    unmatched = unmatched_arguments(views, inputs) if views else []
+    if unmatched and settings.limit is None:
+        raise InputError(unmatched[0])
+    pages = _rank(graph, views, settings, steps)
+    problems = record.list_problems(graph, tables, inputs)
+    listed = steps.run(
+        step_key("problems", problems), "", lambda out, _: write_problems(steps.db, problems, out)
+    )
+    files = [file for entry in (graph.resolved, graph.links, pages, listed) for file in _table_files(entry)]
+    manifest = Manifest(
+        inputs=record.list_inputs(graph, tables),
+        sites=record.list_sites(inputs),
+        settings=settings.described(),
+        counts=record.count_rows(graph, problems)
+        | {"splits": sum(len(file.keys) for _, file in graph.archives)},
+        skipped=record.count_skipped(graph, inputs),
+        views=describe_views(views, tables) if views else None,
+        warnings=record.list_warnings(graph, pages, problems) + unmatched,
+    )
+    return Built(manifest, files + _empty_tables(files, steps), graph.reused)
+
+
+def _rank(graph: Graph, views: Entry | None, settings: Settings, steps: Steps) -> Entry:
+    sources = (graph.resolved.folder, graph.pagerank.folder, views.folder if views else None)
+    return steps.run(
+        step_key(
+            "pages", [folder and folder.name for folder in sources], settings.profile, settings.shard_rows
+        ),
+        "Ranking",
+        lambda out, done: write_pages(steps.db, *sources, settings.profile, settings.shard_rows, out, done),
+        graph.resolved.result["pages"],
+    )
+
+
+def _table_files(entry: Entry) -> Iterator[TableFile]:
+    """A step's files in folders are published tables. Those beside them are for later steps."""
+    for name, file in entry.files.items():
+        if "/" in name:
+            yield TableFile(name.partition("/")[0], entry.folder / name, file["sha256"])
+
+
+def _empty_tables(files: Sequence[TableFile], steps: Steps) -> list[TableFile]:
+    """Queries written for any index then run on this one. Only `texts` may be absent."""
+    missing = sorted(TABLES.keys() - {file.table for file in files} - {"texts"})
+
+    def write(out: Path, _: object) -> None:
+        for table in missing:
+            write_empty(steps.db, table, out)
+
+    return list(_table_files(steps.run(step_key("empty", missing), "", write)))

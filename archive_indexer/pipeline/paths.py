@@ -1,0 +1,56 @@
+"""Turns files, folders and globs into the files that they stand for."""
+
+import glob
+import os
+import stat
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from archive_indexer.errors import InputError
+from archive_indexer.store.layout import LOCK
+
+#: Endings of files that a downloader or crawler is still writing.
+UNFINISHED = (".open", ".part", ".partial", ".crdownload", ".tmp")
+
+
+@dataclass(frozen=True)
+class Found:
+    path: Path
+    #: Whether the user named this very file, which then may not be passed over.
+    named: bool
+
+    @property
+    def unfinished(self) -> bool:
+        return not self.named and self.path.name.endswith(UNFINISHED)
+
+
+def find_files(argument: str | os.PathLike[str]) -> list[Found]:
+    """A path that exists is never taken for a pattern, so names may hold brackets and stars."""
+    text = os.path.expanduser(argument)
+    if os.path.lexists(text):
+        return list(_files(Path(text).absolute(), named=True))
+    if matches := sorted(glob.glob(text, recursive=True)):
+        return [found for match in matches for found in _files(Path(match).absolute(), named=False)]
+    if "://" in text:
+        raise InputError(f"{text}: inputs are local files. Download it first.")
+    raise InputError(f"{text}: no such file or folder. Check the path; the current folder is {Path.cwd()}.")
+
+
+def _files(path: Path, named: bool, above: frozenset[tuple[int, int]] = frozenset()) -> Iterator[Found]:
+    try:
+        status = path.stat()
+        names = sorted(os.listdir(path)) if stat.S_ISDIR(status.st_mode) else None
+    except OSError as error:
+        raise InputError(
+            f"{path}: cannot be read ({error.strerror}). Check the path and its permissions."
+        ) from None
+    if stat.S_ISREG(status.st_mode):
+        yield Found(path, named)
+    elif names is None and named:
+        raise InputError(f"{path}: is a pipe or device, which cannot be read twice. Save it to a file first.")
+    # An index inside an input folder is no input, and a symlink can lead back to a folder above.
+    elif names and LOCK not in names and (status.st_dev, status.st_ino) not in above:
+        for name in names:
+            if not name.startswith(".") and name != "lost+found":
+                yield from _files(path / name, False, above | {(status.st_dev, status.st_ino)})

@@ -1,0 +1,87 @@
+"""What a scan records about itself: the manifest, and the table `problems`."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from archive_indexer.pipeline.graph import Graph
+from archive_indexer.pipeline.inputs import Inputs
+from archive_indexer.pipeline.splits import ScannedFile
+from archive_indexer.pipeline.views import PlannedTable
+from archive_indexer.store.cache import Entry
+from archive_scanners.mediawiki.tally import dump_warnings
+
+PASSED_OVER = "file passed over"
+Problem = tuple[str, int | None, str]
+
+
+def list_inputs(graph: Graph, tables: Sequence[PlannedTable]) -> list[dict[str, Any]]:
+    listed = [
+        _described(file, "archive", "mediawiki", site=archive.dump.site.id, newest=_moment(file.newest))
+        for archive, file in graph.archives
+    ]
+    for each in tables:
+        first, last = (day and str(day) for day in (each.table.file.first_day, each.table.file.last_day))
+        listed.append(_described(each.file, "views", each.table.file.format, first_day=first, last_day=last))
+    return listed
+
+
+def _described(file: ScannedFile, role: str, format: str, **details: object) -> dict[str, Any]:
+    path, size, sha256 = str(file.identity.path), file.identity.size, file.identity.sha256
+    return {"path": path, "role": role, "format": format, "size": size, "sha256": sha256, **details}
+
+
+def _moment(seconds: int) -> str | None:
+    return f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%dT%H:%M:%SZ}" if seconds else None
+
+
+def list_sites(inputs: Inputs) -> list[dict[str, Any]]:
+    return [asdict(site) for site in inputs.sites]
+
+
+def count_rows(graph: Graph, problems: Sequence[Problem]) -> dict[str, int]:
+    return {
+        "pages": graph.resolved.result["pages"],
+        "redirects": graph.resolved.result["redirects"],
+        "links": graph.links.result["links"],
+        "records": sum(file.total("counts")["records"] for _, file in graph.archives),
+        "problems": len(problems),
+    }
+
+
+def count_skipped(graph: Graph, inputs: Inputs) -> dict[str, int]:
+    skipped = Counter({PASSED_OVER: len(inputs.passed_over), **graph.resolved.result["skipped"]})
+    return dict(sum((file.total("skipped") for _, file in graph.archives), +skipped).most_common())
+
+
+def list_problems(graph: Graph, tables: Sequence[PlannedTable], inputs: Inputs) -> list[Problem]:
+    files = [file for _, file in graph.archives] + [each.file for each in tables]
+    problems: list[Problem] = [(_printable(path), None, cause) for path, cause in inputs.passed_over.items()]
+    for file in files:
+        name = _printable(file.identity.path)
+        problems += [
+            (name, offset, reason) for entry in file.entries for offset, reason in entry.result["problems"]
+        ]
+    return sorted(problems, key=lambda problem: (problem[0], problem[1] or 0, problem[2]))
+
+
+def _printable(path: Path) -> str:
+    return str(path).encode(errors="surrogateescape").decode(errors="replace")
+
+
+def list_warnings(graph: Graph, pages: Entry, problems: Sequence[Problem]) -> list[str]:
+    warnings = [
+        f"{archive.path}: {warning}"
+        for archive, file in graph.archives
+        for warning in dump_warnings(archive.dump.site, file.total("counts"))
+    ]
+    for term, count in pages.result["undefined"].items():
+        warnings.append(f"The term {term!r} is NULL or not finite for {count:,} pages, where it counts 0.")
+    if lost := [problem for problem in problems if problem[1] is not None]:
+        file, offset, reason = lost[0]
+        more = f", and {len(lost) - 1:,} more in the table `problems`" if len(lost) > 1 else ""
+        warnings.append(f"Some input could not be used. {file}, byte {offset}: {reason}{more}.")
+    return warnings

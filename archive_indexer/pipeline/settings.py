@@ -1,0 +1,62 @@
+"""A scan's options, checked before any work."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from archive_indexer.errors import UsageError
+from archive_ranking.profile import Profile
+from archive_scanners.mediawiki.site import base_url_of
+from archive_scanners.pageviews import TableOptions
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """Everything besides the inputs that decides what an index holds."""
+
+    text: bool
+    namespaces: tuple[int, ...]
+    base_url: str | None
+    limit: int | None
+    allow_damaged: bool
+    profile: Profile
+    freq_combine: Literal["sum", "median"]
+    freq_options: TableOptions
+    shard_rows: int
+
+    def described(self) -> dict[str, Any]:
+        return asdict(self) | {"profile": [asdict(term) for term in self.profile.terms]}
+
+
+def at_least_one(**values: int | None) -> None:
+    for name, value in values.items():
+        if value is not None and value < 1:
+            raise UsageError(f"--{name.replace('_', '-')} must be at least 1, not {value}.")
+
+
+def one_of(flag: str, value: str, *allowed: str) -> Any:
+    if value not in allowed:
+        raise UsageError(f"{flag} must be {' or '.join(allowed)}, not {value!r}.")
+    return value
+
+
+def namespace_ids(namespaces: str | int | Iterable[int]) -> tuple[int, ...]:
+    listed = str(namespaces) if isinstance(namespaces, str | int) else ",".join(map(str, namespaces))
+    if not re.fullmatch(r"\s*[0-9]{1,9}([\s,]+[0-9]{1,9})*[\s,]*", listed):
+        raise UsageError(
+            f"--namespaces takes numbers, such as 0,14 for articles and categories, not {listed!r}."
+        )
+    return tuple(sorted({int(number) for number in re.findall(r"\d+", listed)}))
+
+
+def article_prefix(base_url: str | None) -> str | None:
+    try:
+        return None if base_url is None else base_url_of(base_url)
+    except ValueError as error:
+        raise UsageError(f"--base-url: {error}. Give one such as https://en.wikipedia.org/wiki/.") from None
+
+
+def optional_path(path: Any) -> Path | None:
+    return None if path is None else Path(path)

@@ -1,0 +1,95 @@
+"""Reads the view tables and matches them to pages."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from archive_indexer.errors import InputError
+from archive_indexer.pipeline.identity import Identity
+from archive_indexer.pipeline.inputs import Inputs, ViewTable
+from archive_indexer.pipeline.settings import Settings
+from archive_indexer.pipeline.splits import ScannedFile, plan_file
+from archive_indexer.pipeline.steps import Steps, step_key
+from archive_indexer.store.cache import Entry
+from archive_ranking.views import ViewsInput, join_views
+
+SCANNER = "archive_scanners.pageviews:scan_views"
+
+
+@dataclass(frozen=True)
+class PlannedTable:
+    table: ViewTable
+    file: ScannedFile
+
+
+def plan_tables(
+    inputs: Inputs, identities: Mapping[Path, Identity], settings: Settings
+) -> list[PlannedTable]:
+    """A file counts once, however often it is named or copied. Equal days under other names all count."""
+    planned: dict[object, PlannedTable] = {}
+    sites, by_day = inputs.sites, settings.freq_combine == "median"
+    for table in inputs.tables:
+        identity = identities[table.path]
+        file = plan_file(
+            identity, SCANNER, (table.file, sites, by_day), table.file.splittable, settings.allow_damaged
+        )
+        planned.setdefault((identity.sha256, table.path.resolve().name), PlannedTable(table, file))
+    return list(planned.values())
+
+
+def require_rows(tables: Sequence[PlannedTable], inputs: Inputs) -> None:
+    """Refuses, before the archives are scanned, an argument with no row for any of their wikis."""
+    for group in sorted({each.table.group for each in tables}):
+        files = [each.file for each in tables if each.table.group == group]
+        if all(file.total("counts")["rows"] <= file.total("skipped").total() for file in files):
+            hosts = ", ".join(site.host for site in inputs.sites)
+            raise InputError(
+                f"{inputs.groups[group]}: its views match no page, as it has no row for {hosts}. Give that "
+                "wiki's views, or set --base-url if the dump's address is wrong."
+            )
+
+
+def match_views(tables: Sequence[PlannedTable], resolved: Entry, settings: Settings, steps: Steps) -> Entry:
+    sources = [
+        ViewsInput(
+            [entry.folder / "views.parquet" for entry in each.file.entries],
+            each.table.group,
+            each.table.file.first_day,
+            each.table.file.last_day,
+        )
+        for each in tables
+    ]
+    read = [(each.table.group, each.file.keys) for each in tables]
+    return steps.run(
+        step_key("views", resolved.folder.name, read, settings.freq_combine),
+        "Matching views",
+        lambda out, done: join_views(steps.db, resolved.folder, sources, settings.freq_combine, out, done),
+    )
+
+
+def unmatched_arguments(views: Entry, inputs: Inputs) -> list[str]:
+    examples = ", ".join(repr(name) for name, _ in views.result["unmatched"][:3])
+    return [
+        f"{inputs.groups[group['group']]}: its views match no page (the largest unmatched are {examples}). "
+        "Check that it is for this wiki, and name its columns with --freq-columns if they were mistaken."
+        for group in views.result["groups"]
+        if not group["matched_rows"]
+    ]
+
+
+def describe_views(views: Entry, tables: Sequence[PlannedTable]) -> dict[str, Any]:
+    days = [
+        str(day) for each in tables for day in (each.table.file.first_day, each.table.file.last_day) if day
+    ]
+    skipped: dict[str, int] = {}
+    for each in tables:
+        for reason, rows in each.file.total("skipped").items():
+            skipped[reason] = skipped.get(reason, 0) + rows
+    return {
+        **{name: views.result[name] for name in ("rows", "matched_rows", "views", "matched_views", "days")},
+        "first_day": min(days, default=None),
+        "last_day": max(days, default=None),
+        "skipped": skipped,
+        "largest_unmatched": [{"name": name, "views": count} for name, count in views.result["unmatched"]],
+    }

@@ -70,13 +70,17 @@ def _has_bare_quotes(lines: list[str]) -> bool:
 @cache
 def _cell_pattern(delimiter: str) -> re.Pattern[str]:
     mark = re.escape(delimiter)
-    return re.compile(rf'{mark}(?: *"((?:\\"(?!{mark}|$)|[^"]|"")*+)" *(?={mark}|\Z)|([^{mark}]*))')
+    # Quotes within quotes are doubled, or else follow a backslash as Spark writes them.
+    quoted = r' *"(?:((?:[^"]|"")*+)"|((?:[^"\\]|\\.)*+)") *'
+    return re.compile(rf"{mark}(?:{quoted}(?={mark}|\Z)|([^{mark}]*))")
 
 
 def _split_quoted(line: str, delimiter: str) -> list[str]:
-    # The leading delimiter lets an empty first cell match like any other.
-    found = _cell_pattern(delimiter).findall(delimiter + line)
-    return [plain or quoted.replace('\\"', '"').replace('""', '"') for quoted, plain in found]
+    # The leading delimiter lets the first cell match like any other.
+    return [
+        plain or doubled.replace('""', '"') or escaped.replace('\\"', '"')
+        for doubled, escaped, plain in _cell_pattern(delimiter).findall(delimiter + line)
+    ]
 
 
 def _with_continuation(line: str, ahead: deque[tuple[int, str]], delimiter: str) -> str:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
-from archive_scanners.compression import read_head
+from archive_scanners.compression import detect, read_head
 from archive_scanners.errors import BadInput, Unrecognised
 from archive_scanners.mediawiki.site import Site
 from archive_scanners.pageviews import headings
@@ -32,10 +32,11 @@ from archive_scanners.pageviews.text import decode_head, find_encoding, settle_c
 HEAD_BYTES = 256 << 10
 SAMPLE_ROWS = 2000
 
+_WORKBOOK = re.compile(rb"xl/(workbook|worksheets|_rels)|opendocument\.spreadsheet")
 _CODE = r'(?:[a-z][a-z0-9-]*(?:\.[a-z]+){0,3}|"")'
 _LINES = {
     CLICKSTREAM: r"[^\t]+\t[^\t]+\t(?:link|external|other)\t\d+",
-    COMPLETE: r"(?:[a-z0-9.-]*wik[a-z]+|\S+\.\S+) [^ \t]+ (?:(?:\d+|null) )?(?:[a-z-]+ )?\d+ (?:[A-_]\d+)*",
+    COMPLETE: r"(?:[a-z0-9.-]*wik[a-z]+|\S+\.\S+) [^ \t]+ (?:(?:\d+|null) )?(?:[a-z-]+ )?\d+ (?:[A-_]\d+)+",
     HOURLY: rf"{_CODE} [^ \t]* \d+ \d+",
     EZ: r"(?:[a-z]{2,3}|[a-z-]+(?:\.[a-z]+){1,2}) [^ \t]+ \d+(?: [A-_*?][A-_\d,*?]*)?",
 }
@@ -52,12 +53,14 @@ def inspect_views(
     wikis.check_choice(path)
     if options.decimal not in (None, ".", ","):
         raise BadInput(path, f"{options.decimal!r} is no decimal mark", "Give --freq-decimal '.' or ','.")
+    if detect(path) in ("plain", "zip"):
+        _refuse_workbook(path)
     head = read_head(path, HEAD_BYTES)
     if head.startswith(b"PAR1") and b"\0" in head:
         return _inspect_parquet(path, wikis, options, by_day)
     encoding = find_encoding(path, head, options.encoding)
     text = decode_head(head, encoding)
-    _check_is_text(path, head, text)
+    _check_is_text(path, text)
     if is_json(text):
         return _inspect_json(path, wikis, options, by_day, encoding)
     whole = len(head) < HEAD_BYTES
@@ -80,18 +83,22 @@ def _lines(text: str, whole: bool) -> list[str]:
     return lines if len(lines) == 1 or (whole and len(lines) <= SAMPLE_ROWS) else lines[:-1]
 
 
-def _check_is_text(path: Path, head: bytes, text: str) -> None:
-    workbook = head.startswith(b"PK\3\4") and (b"xl/" in head or b"opendocument.spreadsheet" in head)
-    if workbook or head.startswith(b"\xd0\xcf\x11\xe0"):
+def _refuse_workbook(path: Path) -> None:
+    with path.open("rb") as file:
+        stored = file.read(HEAD_BYTES)
+    if stored.startswith(b"\xd0\xcf\x11\xe0") or (stored.startswith(b"PK") and _WORKBOOK.search(stored)):
         raise BadInput(path, "it is a spreadsheet workbook", "Save its sheet as CSV UTF-8, and give that.")
+
+
+def _check_is_text(path: Path, text: str) -> None:
     if not text.strip():
         # Spark and its kin leave empty markers such as _SUCCESS beside their output.
         kind = Unrecognised if path.name.startswith(("_", ".")) else BadInput
         raise kind(path, "it is empty", "Fetch or export it again.")
-    if re.match(r"\s*<[?!a-zA-Z]", text):
+    if re.match(r"\s*<[?!a-zA-Z](?!.*[\t;,]\d+\r?\n)", text):
         raise Unrecognised(path, "it is HTML or XML, not a table of page views", FORMATS_REMEDY)
-    if head.startswith(b"PK\3\4"):
-        raise Unrecognised(path, "it is a ZIP archive", "Unpack it, and give the tables in it.")
+    if re.search(r'"views"\s*:\s*\d', text[:4096]) and not is_json(text):
+        raise Unrecognised(path, "it has other text before its JSON", "Remove that text.")
     if len(re.findall("[\0-\x08\x0e-\x1a]", text[:4096])) > 1 + len(text[:4096]) / 50:
         raise Unrecognised(path, "it is neither text nor Parquet", FORMATS_REMEDY)
 
@@ -101,8 +108,8 @@ def _wikimedia_format(path: Path, lines: list[str]) -> str | None:
     # The raw counts open with whatever visitors typed for a language, such as "AR" and "De".
     flags = re.IGNORECASE if path.name.startswith("pagecounts-") else 0
     for kind, pattern in _LINES.items():
-        fitting = [row for row in rows if re.fullmatch(pattern, row, flags)]
-        if kind == COMPLETE and all(row.count(" ") < 4 for row in fitting):
+        fitting = [row for row in rows if re.fullmatch(pattern + " *", row, flags)]
+        if kind == COMPLETE and all(len(row.split()) < 5 for row in fitting):
             continue
         if fitting and len(fitting) >= len(rows) / 2:
             return kind

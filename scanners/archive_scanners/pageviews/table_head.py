@@ -107,4 +107,7 @@ def _fit_names(names: list[str], data: list[list[str]]) -> list[str]:
 def _without_surplus(cells: list[str], width: int) -> list[str]:
     """A row whose title took several cells, cut to size well enough to tell text from numbers."""
     text = next((index for index, cell in enumerate(cells) if not is_numeric(cell)), 0)
-    return cells[: text + 1] + cells[text + 1 + len(cells) - width :]
+    if not is_numeric(cells[-1]):
+        return cells[:width]
+    start = min(text, width - 2)
+    return [*cells[:start], cells[text], *cells[start + 1 + len(cells) - width :]]

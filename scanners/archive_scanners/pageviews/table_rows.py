@@ -1,7 +1,8 @@
 """The rows of a person's own table, without the notes, headings and totals among them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 
 import pyarrow as pa
 
@@ -37,48 +38,51 @@ class TableRows:
 
     def scan(self) -> None:
         held: list[Record] = []
-        batch: list[Record] = []
-        for row in self._rows(records(_lines(self._writer), self._layout.dialect)):
-            if row[1][self._title].strip() in _TOTAL_LABELS and len(held) < MAX_TOTALS:
-                held.append(row)
-                continue
-            batch.append(row)
-            if len(batch) == BATCH_ROWS:
-                self._write(batch)
-                batch = []
-        self._write(batch)
+        rows = self._rows(records(chain.from_iterable(_lines(self._writer)), self._layout.dialect), held)
+        while self._write(islice(rows, BATCH_ROWS)):
+            pass
         self._settle_totals(held)
 
-    def _rows(self, found: Iterator[Record]) -> Iterator[Record]:
-        """Rows of the table's width, whose cell of views is meant as one."""
-        width, views, header_line = len(self._layout.names), self._views, self._layout.header_line
-        started = False
-        for record in found:
-            number, cells = record
+    def _rows(self, found: Iterator[Record], held: list[Record]) -> Iterator[Record]:
+        """Rows of the table's width. Those that may be totals go to `held` until the sum is known."""
+        width, header_line = len(self._layout.names), self._layout.header_line
+        views, title, started = self._views, self._title, False
+        for number, cells in found:
             if number <= header_line:
-                self._writer.output.skip(HEADING, number < header_line and is_data(cells))
-            elif len(cells) == width and cells[views].isdecimal() and cells[0][:1] != "#":
-                started = True
-                yield record
-            elif any(map(str.strip, cells)) and not is_comment(cells):
-                fitted = self._fit(number, cells, width)
-                if fitted and not self._is_heading(fitted, started):
-                    started = started or is_numeric(fitted[views])
-                    yield number, fitted
+                self._writer.output.skip(HEADING, self._could_be_row(number, cells))
+                continue
+            if len(cells) != width or not cells[views].isdecimal() or cells[0][:1] == "#":
+                if is_comment(cells) or not any(map(str.strip, cells)):
+                    continue
+                cells = self._fit(number, cells, width)
+                if not cells or self._is_heading(cells, started):
+                    continue
+            started = started or is_numeric(cells[views])
+            if cells[title].strip() in _TOTAL_LABELS and len(held) < MAX_TOTALS:
+                held.append((number, cells))
+            else:
+                yield number, cells
 
-    def _fit(self, number: int, cells: list[str], width: int) -> list[str] | None:
+    def _could_be_row(self, number: int, cells: list[str]) -> bool:
+        """Such lines above the rows count as skipped. A header of unknown words may be a faulty row."""
+        if number == self._layout.header_line and any(self._layout.names):
+            return not headings.matching(cells, headings.TITLE + headings.VIEWS)
+        return is_data(cells)
+
+    def _fit(self, number: int, cells: list[str], width: int) -> list[str]:
+        """The cells at the table's width, or none for a row that was rejected."""
         while len(cells) > width and not cells[-1].strip():
             cells.pop()
         if len(cells) == 1 and re.search(r"[\t;,]\d+$|^\d+[\t;,]", cells[0]):
             remedy = "Use one delimiter throughout, or skip such rows with --allow-damaged."
             self._writer.reject(number, "this row has another delimiter than the first rows", remedy)
-            return None
+            return []
         if len(cells) <= width or self._layout.dialect.delimiter == "\t":
             return (cells + [""] * width)[:width]
         if fitted := self._without_surplus(cells, width):
             return fitted
         self._writer.reject(number, f"this row has {len(cells)} cells, but the table {width}", _ROW_REMEDY)
-        return None
+        return []
 
     def _without_surplus(self, cells: list[str], width: int) -> list[str] | None:
         """Reads extra cells as parts of an unquoted title or as a note, where only one reading fits."""
@@ -96,7 +100,7 @@ class TableRows:
     def _is_heading(self, cells: list[str], started: bool) -> bool:
         """A repeated header, a row of units below the first, or a total whose label is among the counts."""
         cell = cells[self._views].strip()
-        if [name.strip() for name in cells] != list(self._layout.names):
+        if cell != self._layout.names[self._views] or tuple(map(str.strip, cells)) != self._layout.names:
             if is_numeric(cell) or is_missing(cell):
                 return False
             named = headings.matching([cell], headings.VIEWS) and not is_numeric(cells[self._title])
@@ -105,14 +109,20 @@ class TableRows:
         self._writer.output.skip(TOTALS if cell in _TOTAL_LABELS else HEADING)
         return True
 
-    def _write(self, batch: list[Record]) -> None:
-        if not batch:
-            return
-        self._last_line = next((n for n, cells in reversed(batch) if is_numeric(cells[self._views])), 0)
-        columns = {
-            role: pa.array([cells[index] for _, cells in batch]) for role, index in self._roles.items()
-        }
-        self._writer.write(columns, [number for number, _ in batch])
+    def _write(self, rows: Iterable[Record]) -> bool:
+        """Returns whether there were any."""
+        # One flat list, since a list kept for each row would keep the garbage collector busy.
+        numbers, flat, width = [], [], len(self._layout.names)
+        for number, cells in rows:
+            numbers.append(number)
+            flat += cells
+        if not numbers:
+            return False
+        counts = zip(reversed(numbers), reversed(flat[self._views :: width]), strict=True)
+        self._last_line = next((number for number, cell in counts if is_numeric(cell)), self._last_line)
+        columns = {role: pa.array(flat[index::width], pa.string()) for role, index in self._roles.items()}
+        self._writer.write(columns, numbers)
+        return True
 
     def _settle_totals(self, held: list[Record]) -> None:
         """There is a page called Total. A totals row equals the sum, or comes last and exceeds it."""
@@ -126,6 +136,6 @@ class TableRows:
         self._write(pages)
 
 
-def _lines(writer: CellWriter) -> Iterator[str]:
+def _lines(writer: CellWriter) -> Iterator[list[str]]:
     for block in Blocks(writer.output.job, writer.file, is_cut=lambda line: False):
-        yield from block[1:-1].decode().split("\n")
+        yield block[1:-1].decode().split("\n")

@@ -26,14 +26,14 @@ def scan_wikimedia(output: Output, file: ViewsFile, wikis: Wikis, by_day: bool) 
     for block in Blocks(output.job, file, lambda line: _is_cut(line, file.format)):
         others = _count_rows(block)
         if file.format == CLICKSTREAM:
-            fields = Fields(block, b"\t")
+            fields = _split(block, file.format)
             starts, _ = fields.bounds(0)
             fields.keep((fields.data[starts] != NEWLINE) & (fields.data[starts] != ord("#")))
             site = next(site for site in wikis.sites if site.id == file.default_site)
             _write(output, file, site, fields, by_day)
             continue
         for site, names in codes.items():
-            if lines := _lines_of_project(block, names):
+            if lines := _lines_of_project(block, names, file.format):
                 others -= len(lines)
                 _write(output, file, site, lines, by_day)
         output.skip(OTHER_PROJECT, others)
@@ -46,7 +46,7 @@ def _count_rows(block: bytes) -> int:
     return int(np.count_nonzero((first_bytes != NEWLINE) & (first_bytes != ord("#"))))
 
 
-def _lines_of_project(block: bytes, codes: list[bytes]) -> Fields | None:
+def _lines_of_project(block: bytes, codes: list[bytes], kind: str) -> Fields | None:
     # Files are sorted by project, so one search for what its codes share rules out most blocks.
     ends = zip(min(codes), max(codes), strict=False)
     opening = b"\n" + bytes(first for first, _ in takewhile(lambda pair: pair[0] == pair[1], ends))
@@ -54,13 +54,24 @@ def _lines_of_project(block: bytes, codes: list[bytes]) -> Fields | None:
     if start < 0:
         return None
     end = block.find(b"\n", block.rfind(opening, 0, -1) + 1)
-    fields = Fields(block[start : end + 1], b" ")
+    fields = _split(block[start : end + 1], kind)
     fields.keep(as_mask(pc.is_in(fields.text(0), pa.array(codes))))
     return fields
 
 
+def _split(block: bytes, kind: str) -> Fields:
+    separator = b"\t" if kind == CLICKSTREAM else b" "
+    fields = Fields(block, separator)
+    if not (fields.data[fields.bounds(-1)[1] - 1] == ord(" ")).any():
+        return fields
+    # Trailing spaces go, but not the one before an empty series, since the total is found from the end.
+    return Fields(
+        re.sub(rb"([A-_]\d+) +\n" if kind == COMPLETE else rb"(\S) +\n", rb"\1\n", block), separator
+    )
+
+
 def _is_cut(line: bytes, kind: str) -> bool:
-    fields = line.split(b"\t" if kind == CLICKSTREAM else b" ")
+    fields = line.rstrip().split(b"\t" if kind == CLICKSTREAM else b" ")
     least, _, views = _SHAPES[kind]
     if line.startswith(b"#"):
         return False

@@ -1,0 +1,70 @@
+"""Reads a views file as the pipeline does, and checks the tally that every scan must keep."""
+
+import pickle
+import tempfile
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from archive_scanners.compression import plan_splits, whole
+from archive_scanners.job import Job
+from archive_scanners.mediawiki.site import Namespace, Site
+from archive_scanners.mediawiki.titles import title_keys
+from archive_scanners.pageviews import TableOptions, ViewsFile, inspect_views, scan_views
+
+
+def wiki(host, **fields):
+    return Site(f"https://{host}/wiki/", (Namespace(0, ""), Namespace(1, "Talk")), **fields)
+
+
+EN = wiki("en.wikipedia.org", language="en", main_page="Main Page", dbname="enwiki")
+DE = wiki("de.wikipedia.org", language="de", dbname="dewiki")
+LTG = wiki("ltg.wikipedia.org", language="ltg", dbname="ltgwiki")
+
+
+@dataclass
+class Read:
+    file: ViewsFile
+    rows: list
+    skipped: Counter
+    problems: list
+
+    def by(self, *columns):
+        sums = Counter()
+        for row in self.rows:
+            key = tuple(row[column] for column in columns)
+            sums[key if len(key) > 1 else key[0]] += row["views"]
+        return dict(sums)
+
+    @property
+    def views(self):
+        return self.by("name")
+
+
+def keyed(views, site=EN):
+    return dict(zip(title_keys(pa.array(list(views)), site).to_pylist(), views.values(), strict=True))
+
+
+def read_views(path, sites=(EN,), by_day=False, allow_damaged=False, splits=None, **options):
+    file = pickle.loads(pickle.dumps(inspect_views(path, sites, TableOptions(**options), by_day)))
+    read = Read(file, [], Counter(), [])
+    for split in splits or (plan_splits(path) if file.splittable else [whole(path)]):
+        with tempfile.TemporaryDirectory() as out:
+            job = Job(path, split, Path(out), allow_damaged)
+            scan_views(job, file, sites, by_day)
+            rows = pq.ParquetFile(job.out / "views.parquet").read().to_pylist()
+        assert job.counts["rows"] == sum(row["rows"] for row in rows) + job.skipped.total()
+        assert {row["site"] for row in rows} <= set(file.sites)
+        read.rows += rows
+        read.skipped += job.skipped
+        read.problems += job.problems
+    return read
+
+
+def read_content(folder, content, name="views.txt", **arguments):
+    path = folder / name
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return read_views(path, **arguments)

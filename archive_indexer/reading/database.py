@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from archive_indexer.errors import IndexerError, InputError, OutOfResources, UsageError
-from archive_indexer.reading.interrupts import interruptibly
 from archive_indexer.store.generation import open_generation
 from archive_indexer.store.layout import is_unicode
+from archive_ranking.interrupts import interruptibly
 
 if TYPE_CHECKING:
     import duckdb

@@ -4,7 +4,6 @@ import re
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
@@ -12,11 +11,12 @@ from typing import Any, Self
 
 import duckdb
 
+from archive_ranking.interrupts import interruptibly
+
 #: Called with the amount of work done so far.
 Progress = Callable[[int], None]
 
 _SQL_FOLDER = Path(__file__).parent / "sql"
-_POLL_SECONDS = 0.1
 
 
 def literal_path(path: Path | str) -> str:
@@ -59,27 +59,16 @@ class Database:
             # Each file is read in a few passes at most, and the operators need the memory more.
             enable_external_file_cache=False,
         )
-        self._runner = ThreadPoolExecutor(1, thread_name_prefix="duckdb")
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._runner.shutdown()
         self.connection.close()
         shutil.rmtree(self._folder, ignore_errors=True)
 
     def execute(self, sql: str, **values: object) -> list[tuple[Any, ...]]:
         """Run statements, binding each `$name` that they use. Returns the rows of the last one."""
         bound = {name: str(v.absolute()) if isinstance(v, Path) else v for name, v in values.items()}
-        # DuckDB can miss a signal, or turn it into a RuntimeError. Here it finds Python waiting instead.
-        query = self._runner.submit(self._execute, sql, bound)
-        try:
-            while not query.done():
-                wait([query], _POLL_SECONDS)
-        finally:
-            while not query.done():
-                self.connection.interrupt()
-                wait([query], _POLL_SECONDS)
-        return query.result()
+        return interruptibly(self.connection, lambda: self._execute(sql, bound))
 
     def run(self, name: str, /, **values: object) -> list[tuple[Any, ...]]:
         """Execute sql/<name>.sql."""

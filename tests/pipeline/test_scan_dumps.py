@@ -18,7 +18,8 @@ TITLES = "SELECT title FROM pages ORDER BY title"
 def test_a_page_and_its_columns(tmp_path):
     result = scan_text(tmp_path, dump(page("AC/DC & é", "tëxt", id=7), page("Main Page")))
     query = """SELECT key, url, host, source, kind, language, page_id, revision_id, namespace,
-        timestamp::VARCHAR, length, content_digest, views, slash_depth, is_wiki FROM pages WHERE page_id = 7"""
+        timestamp::VARCHAR, length, content_digest, views, slash_depth, is_wiki
+        FROM pages WHERE page_id = 7"""
     assert rows(result, query) == [
         (
             *("en.wikipedia.org:7", "https://en.wikipedia.org/wiki/AC/DC_%26_%C3%A9", "en.wikipedia.org"),

@@ -38,7 +38,8 @@ def dump(
         for key, name in (names or NAMESPACES).items()
     )
     return (
-        f'<mediawiki xmlns="http://www.mediawiki.org/xml/export-0.11/" version="0.11" xml:lang="{language}">\n'
+        f'<mediawiki xmlns="http://www.mediawiki.org/xml/export-0.11/" '
+        f'version="0.11" xml:lang="{language}">\n'
         f"<siteinfo><base>{escape(base)}</base><case>{case}</case>"
         f"<namespaces>{listed}</namespaces></siteinfo>\n"
         f"{''.join(pages)}</mediawiki>\n"

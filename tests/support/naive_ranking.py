@@ -27,9 +27,14 @@ def follow(current, title):
     return (title, None) if current[title].namespace == 0 else (None, "redirect to an unindexed page")
 
 
+def page_of(current, title):
+    """Only a title in the chosen namespace leads to a page, though its chain may pass through others."""
+    return follow(current, title)[0] if title in current and current[title].namespace == 0 else None
+
+
 def links(current):
     pages = [entry for entry in current.values() if entry.to is None and entry.namespace == 0]
-    pairs = {(page.title, follow(current, target)[0]) for page in pages for target in page.links}
+    pairs = {(page.title, page_of(current, target)) for page in pages for target in page.links}
     return {(src, dst) for src, dst in pairs if dst not in (None, src)}
 
 
@@ -37,7 +42,7 @@ def daily_views(current, rows):
     title_of_id = {entry.page_id: title for title, entry in current.items() if entry.page_id is not None}
     days = defaultdict(Counter)
     for row in rows:
-        page = follow(current, title_of_id.get(row["page_id"]))[0] or follow(current, row["name"])[0]
+        page = page_of(current, title_of_id.get(row["page_id"])) or page_of(current, row["name"])
         days[page][row["day"]] += row["views"]
     return days
 

@@ -5,14 +5,14 @@ CREATE VIEW entries AS
 SELECT *, (file_index << 32) + file_row_number AS position, first_doc + doc AS doc_id
 FROM scanned_entries JOIN splits USING (file_index);
 
--- Repeats are rare, so find them first and sort only those.
+-- Repeats are rare, so find them first and sort only those. A stub, with no digest, yields to its text.
 CREATE TABLE superseded AS
 SELECT position, doc_id IS NOT NULL OR url IS NOT NULL AS was_wanted
 FROM entries
 SEMI JOIN (SELECT site, page_id FROM entries GROUP BY ALL HAVING count(*) > 1) USING (site, page_id)
 QUALIFY row_number() OVER (
     PARTITION BY site, page_id
-    ORDER BY timestamp DESC NULLS LAST, revision_id DESC NULLS LAST, position DESC
+    ORDER BY timestamp DESC NULLS LAST, revision_id DESC NULLS LAST, content_digest IS NULL, position DESC
 ) > 1;
 
 CREATE VIEW current_entries AS
@@ -25,5 +25,5 @@ FROM current_entries
 SEMI JOIN (SELECT key FROM scanned_entries GROUP BY ALL HAVING count(*) > 1) USING (key)
 QUALIFY row_number() OVER (
     PARTITION BY key
-    ORDER BY timestamp DESC NULLS LAST, revision_id DESC NULLS LAST, position DESC
+    ORDER BY timestamp DESC NULLS LAST, revision_id DESC NULLS LAST, content_digest IS NULL, position DESC
 ) > 1;

@@ -28,3 +28,27 @@ ENTRIES = pa.schema(
 
 #: links.parquet: the titles that each candidate page links to, each at most once per page.
 LINKS = pa.schema([("doc", pa.int32()), ("target", pa.int64())])
+
+#: uses.parquet: the pages, mostly templates, that each candidate includes. A use is conditional when
+#: every one of its kind stands in a branch of #if, #switch or the like.
+USES = pa.schema([("doc", pa.int32()), ("target", pa.int64()), ("conditional", pa.bool_())])
+
+#: labels.parquet: what a candidate's own text says that it is. A row is a category, or with a NULL
+#: category, marks a disambiguation page.
+LABELS = pa.schema([("doc", pa.int32()), ("category", pa.string())])
+
+#: offers.parquet: what a page gives to those that include it. It covers templates, and candidates with
+#: <noinclude> or the like; each of those has at least its SOURCE row. Any other candidate gives its own
+#: links, uses and labels.
+OFFERS = pa.schema(
+    [
+        # The page's row number in entries.parquet.
+        ("entry", pa.int32()),
+        ("kind", pa.int8()),
+        # The key of a LINK's or a USE's title.
+        ("target", pa.int64()),
+        ("conditional", pa.bool_()),
+        ("category", pa.string()),
+    ]
+)
+SOURCE, LINK, USE, CATEGORY, DISAMBIGUATION = range(5)

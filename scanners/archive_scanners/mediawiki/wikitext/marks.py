@@ -15,6 +15,8 @@ BREAK = 1
 ASIDE, BLOCK = 2, 3
 TEMPLATE, PARAMETER, ARGUMENT, CLOSE = 4, 5, 6, 7
 FILL = 8
+#: Once templates are expanded: where one was dropped.
+GAP = 11
 
 STACK_FIELDS = 4
 SEARCHES = 64

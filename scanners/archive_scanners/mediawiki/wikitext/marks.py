@@ -20,6 +20,8 @@ GAP = 11
 
 STACK_FIELDS = 4
 SEARCHES = 64
+#: The most that a literal grows: "|" becomes "&#124;".
+LITERAL_GROWTH = 6
 
 
 class Markup(NamedTuple):
@@ -28,11 +30,14 @@ class Markup(NamedTuple):
     stack: Ints32
     #: Per kind of closing tag, where the last search found one, so that no byte is searched twice.
     searches: Ints
+    #: Whether the content of <nowiki>, code and formulas is kept, escaped so that it is no markup.
+    literals: int
 
 
-def new_markup(longest_page: int) -> Markup:
-    size = longest_page + 8
-    return Markup(new_bytes(size), new_ints32(size), new_ints32(size * STACK_FIELDS), new_ints(SEARCHES))
+def new_markup(longest_page: int, literals: bool = False) -> Markup:
+    size = longest_page * (LITERAL_GROWTH if literals else 1) + 8
+    stack = new_ints32((longest_page + 8) * STACK_FIELDS)
+    return Markup(new_bytes(size), new_ints32(size), stack, new_ints(SEARCHES), literals)
 
 
 @routine

@@ -3,15 +3,16 @@
 import numpy as np
 
 from archive_scanners.mediawiki.wikitext import marks as m
-from archive_scanners.native import Ints, Text, copy, find_byte, routine, table
+from archive_scanners.native import Bytes, Ints, Text, copy, find_byte, part, routine, table
 from archive_scanners.native import chars as c
 
-HIDDEN, LITERAL, CODE, FORMULA, ASIDE, BLOCK, INCLUDEONLY, NOINCLUDE, ONLYINCLUDE = range(9)
+HIDDEN, LITERAL, PREFORMATTED, CODE, FORMULA, ASIDE, BLOCK, INCLUDEONLY, NOINCLUDE, ONLYINCLUDE = range(10)
 TAGS = {
     HIDDEN: "categorytree charinsert dynamicpagelist graph hiero inputbox pagelist pages score section "
     "templatedata templatestyles youtube",
     LITERAL: "nowiki",
-    CODE: "pre source syntaxhighlight",
+    PREFORMATTED: "pre",
+    CODE: "source syntaxhighlight",
     FORMULA: "ce chem math",
     ASIDE: "gallery imagemap indicator mapframe maplink ref references timeline",
     BLOCK: "langconvert poem",
@@ -77,6 +78,53 @@ def _after_comment(source: Text, at: int, end: int, starts_line: bool) -> int:
 
 
 @routine
+def _escape(text: Text, kind: int, is_block: bool, out: Bytes, size: int) -> int:
+    """Writes what could be markup as character references, also a block's line ends and indentation."""
+    at, indenting, in_reference = 0, is_block, False
+    while at < len(text):
+        byte = text[at]
+        if kind == PREFORMATTED and (c.starts(text, at, b"<nowiki>") or c.starts(text, at, b"</nowiki>")):
+            at = find_byte(text, c.GREATER, at, len(text)) + 1
+            continue
+        indenting = is_block and (byte == c.NEWLINE or (indenting and byte in b" \t"))
+        # In <nowiki> and <pre>, references keep their meaning.
+        in_reference = kind <= PREFORMATTED and (byte == c.AMPERSAND or in_reference)
+        if in_reference and byte in b"&#;":
+            size = c.put(out, size, byte)
+        elif indenting or byte in b"<>[]{}|'=*#:;_-!&":
+            size = c.put_all(out, size, b"&#")
+            size = c.put(out, size, c.ZERO + 1) if byte >= 100 else size
+            size = c.put(out, c.put(out, size, c.ZERO + byte // 10 % 10), c.ZERO + byte % 10)
+            size = c.put(out, size, c.SEMICOLON)
+        else:
+            size = c.put(out, size, max(byte, c.SPACE))
+        in_reference = in_reference and (byte in b"&#" or c.is_letter(byte) or c.is_digit(byte))
+        at += 1
+    return size
+
+
+@routine
+def _put_literal(attributes: Text, content: Text, kind: int, out: Bytes, size: int) -> int:
+    end = len(attributes)
+    is_inline = c.find(attributes, b"inline", 0, end) < end or c.find(attributes, b"enclose", 0, end) < end
+    is_block = kind == PREFORMATTED or (kind == CODE and not is_inline)
+    if kind != LITERAL:
+        start, end = 0, c.trim_space(content, 0, len(content))
+        while start < end and (content[start] == c.NEWLINE if is_block else c.is_space(content[start])):
+            start += 1
+        content = part(content, start, end)
+    if not len(content):
+        return size
+    for side in range(2):
+        if is_block:
+            size = c.put_all(out, size, b"&#10;")
+        elif kind == FORMULA:
+            size = c.put(out, size, c.DOLLAR)
+        size = _escape(content, kind, is_block, out, size) if side == 0 else c.put(out, size, m.BREAK)
+    return size
+
+
+@routine
 def _strip(source: Text, at: int, end: int, included: bool, out: m.Markup, size: int) -> int:
     """Recurses no deeper than there are tags, as a tag cannot hold one of its own name."""
     while at < end:
@@ -107,6 +155,9 @@ def _strip(source: Text, at: int, end: int, included: bool, out: m.Markup, size:
             size = c.put(out.text, _strip(source, content, stop, included, out, size), m.CLOSE)
         else:
             size = c.put(out.text, size, m.BREAK)
+            if out.literals and stop < end and kind != HIDDEN:
+                attributes = part(source, start, content)
+                size = _put_literal(attributes, part(source, content, stop), kind, out.text, size)
     return size
 
 

@@ -11,6 +11,7 @@ from archive_ranking.profile import Profile
 from archive_ranking.ranges import each_part
 from archive_ranking.resolve import DOCS
 from archive_ranking.schema import new_part, write_empty
+from archive_ranking.templates import DISAMBIGUATIONS
 from archive_ranking.views import VIEWS
 
 #: Whole rows are put in order about this many at a time, or a shard at a time if that is more.
@@ -28,6 +29,7 @@ class Pages:
 def write_pages(
     db: Database,
     resolved: Path,
+    templates: Path,
     pagerank: Path,
     views: Path | None,
     profile: Profile,
@@ -37,7 +39,9 @@ def write_pages(
 ) -> Pages:
     """Write the table `pages`, given the `out` folders of the earlier steps. Progress is in pages."""
     with db.step():
-        db.expose("docs", [resolved / DOCS])
+        db.expose("resolved_docs", [resolved / DOCS])
+        db.expose("disambiguations", [templates / DISAMBIGUATIONS])
+        db.run("pages_kinds")
         db.expose("pageranks", [pagerank / PAGERANK])
         if views:
             db.expose("page_views", [views / VIEWS])

@@ -21,11 +21,14 @@ def each_part(db: Database) -> Iterator[int]:
                 file.unlink()
 
 
-def each_range(db: Database, view: str, column: str, rows: int, range_rows: int) -> Iterator[int]:
+def each_range(
+    db: Database, view: str, column: str, rows: int, range_rows: int, weight: str = "1"
+) -> Iterator[int]:
     """Make each range of an integer `column` of `view` in turn the view `piece`, in ascending order.
 
     `view` has at most `rows` rows and is computed once. A range holds about `range_rows` of them, with
-    all rows of one value, so its bounds depend on the data alone.
+    all rows of one value, so its bounds depend on the data alone. Each row counts as many times as
+    the column `weight` says.
     """
     if rows <= range_rows:
         db.execute(f"CREATE OR REPLACE VIEW piece AS FROM {view}")
@@ -35,7 +38,8 @@ def each_range(db: Database, view: str, column: str, rows: int, range_rows: int)
         staged = scratch / "staged.parquet"
         db.execute(f"COPY {view} TO $path (FORMAT parquet)", path=staged)
         db.expose("staged", [staged])
-        db.execute(f"CREATE OR REPLACE VIEW unparted AS SELECT *, {column} AS range_key FROM staged")
+        keys = f"{column} AS range_key, {weight} AS range_weight"
+        db.execute(f"CREATE OR REPLACE VIEW unparted AS SELECT *, {keys} FROM staged")
         db.run("ranges_plan", range_rows=range_rows)
         for number in each_part(db):
             staged.unlink(missing_ok=True)

@@ -13,11 +13,13 @@ DOCS = "docs.parquet"
 TITLES = "titles.parquet"
 #: site, page_id, doc_id: the same for page ids.
 PAGE_IDS = "page_ids.parquet"
+#: key, page, doc_id: every title of any namespace, and the entry that including it brings in.
+INCLUDABLE = "includable.parquet"
 
 
 @dataclass(frozen=True)
 class ScannedSplit:
-    #: Holds entries.parquet and links.parquet.
+    #: Holds entries, links, uses, labels and offers, each a .parquet file.
     folder: Path
     #: The doc id of the split's candidate page number 0.
     first_doc: int
@@ -39,7 +41,7 @@ class Resolved:
 
 
 def resolve(db: Database, splits: Sequence[ScannedSplit], out: Path) -> Resolved:
-    """Write DOCS, TITLES, PAGE_IDS and the table `redirects`. Give one split or more, oldest input first."""
+    """Write the files above and the table `redirects`. Give one split or more, oldest input first."""
     with db.step():
         expose_splits(db, splits, "entries")
         db.run("resolve_newest")
@@ -47,13 +49,15 @@ def resolve(db: Database, splits: Sequence[ScannedSplit], out: Path) -> Resolved
         db.run("url_signals")
         pages = db.count("resolve_docs", path=out / DOCS)
         db.run("resolve_names", titles=out / TITLES, page_ids=out / PAGE_IDS)
+        db.run("resolve_includable", path=out / INCLUDABLE)
         redirects = db.count("resolve_redirects", path=new_part(out, "redirects"))
         return Resolved(pages, redirects, dict(db.run("resolve_skipped")))
 
 
-def expose_splits(db: Database, splits: Sequence[ScannedSplit], table: str) -> None:
-    """Make one of each split's files the view `scanned_<table>`, which joins `splits` on `file_index`."""
-    db.expose(f"scanned_{table}", [split.folder / f"{table}.parquet" for split in splits], numbered=True)
+def expose_splits(db: Database, splits: Sequence[ScannedSplit], *tables: str) -> None:
+    """Make each table of the splits the view `scanned_<table>`, which joins `splits` on `file_index`."""
+    for table in tables:
+        db.expose(f"scanned_{table}", [split.folder / f"{table}.parquet" for split in splits], numbered=True)
     fields = ("first_doc", "site", "host", "base_url", "language", "main_page")
     db.run("splits", **{field: [getattr(split, field) for split in splits] for field in fields})
 

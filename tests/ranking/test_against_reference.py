@@ -75,7 +75,7 @@ def test_every_step_equals_the_naive_rules(bench, monkeypatch, seed):
 
     pairs = [(row["dst"], row["src"]) for row in run.links]
     assert pairs == sorted(set(pairs))
-    assert {(title[src], title[dst]) for dst, src in pairs} == naive.links(current)
+    assert run.via_template == naive.links(current)
     assert run.linked.links == len(pairs)
 
     daily, offsets = naive.daily_views(current, rows), naive.offsets(run.pages)
@@ -111,5 +111,7 @@ def test_steps_leave_nothing_behind_and_report_as_json(bench):
     run = bench.rank()
     assert bench.db.execute("SHOW ALL TABLES") == []
     assert bench.db.execute("FROM duckdb_variables()") == []
-    reports = [asdict(one) for one in (run.resolved, run.linked, run.pagerank, run.views, run.written)]
+    reports = [
+        asdict(one) for one in (run.resolved, run.templates, run.linked, run.pagerank, run.views, run.written)
+    ]
     assert json.loads(json.dumps(reports))[0] == reports[0]

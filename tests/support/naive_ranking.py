@@ -6,6 +6,8 @@ import statistics
 from collections import Counter, defaultdict
 from fractions import Fraction
 
+from support.ranking_tables import Offer
+
 
 def current_entries(entries):
     """The entries of one wiki that are the newest of their page id, and then of their title."""
@@ -32,10 +34,51 @@ def page_of(current, title):
     return follow(current, title)[0] if title in current and current[title].namespace == 0 else None
 
 
-def links(current):
-    pages = [entry for entry in current.values() if entry.to is None and entry.namespace == 0]
-    pairs = {(page.title, page_of(current, target)) for page in pages for target in page.links}
-    return {(src, dst) for src, dst in pairs if dst not in (None, src)}
+def indexed(current):
+    return [entry for entry in current.values() if entry.to is None and entry.namespace == 0]
+
+
+def offer_of(current, title):
+    """What including `title` brings in, through redirects of any namespace."""
+    seen = set()
+    while title in current and current[title].to is not None and title not in seen:
+        seen.add(title)
+        title = current[title].to
+    entry = current.get(title)
+    if entry is None or entry.to is not None:
+        return Offer()
+    own = Offer(links=entry.links, uses=entry.uses, if_uses=entry.if_uses, labels=entry.labels)
+    return entry.offer or (own if entry.namespace == 0 else Offer())
+
+
+def expand(current, page, branches, depth):
+    """The offers of all that `page` includes, one level at a time."""
+    level = [page]
+    for _ in range(depth):
+        titles = {title for user in level for title in user.uses + (user.if_uses if branches else ())}
+        level = [offer_of(current, title) for title in titles]
+        yield from level
+
+
+def links(current, depth=100):
+    """(src, dst) -> via_template."""
+    found = {}
+    for page in indexed(current):
+        included = {to for offer in expand(current, page, True, depth) for to in offer.links + offer.if_links}
+        for via_template, targets in ((True, included), (False, page.links)):
+            found |= {(page.title, page_of(current, target)): via_template for target in targets}
+    return {(src, dst): via for (src, dst), via in found.items() if dst not in (None, src)}
+
+
+def labels(current, depth=100):
+    """Pairs of a title and a category, or None for a disambiguation page."""
+    found = set()
+    for page in indexed(current):
+        found |= {(page.title, label) for label in page.labels}
+        for offer in expand(current, page, False, depth):
+            found |= {(page.title, label) for label in offer.labels}
+            found |= {(page.title, None) for label in offer.if_labels if label is None}
+    return found
 
 
 def daily_views(current, rows):

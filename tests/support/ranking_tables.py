@@ -17,10 +17,18 @@ from archive_ranking.pages import write_pages
 from archive_ranking.profile import load_profile
 from archive_ranking.resolve import ScannedSplit, resolve
 from archive_ranking.schema import table_files
+from archive_ranking.templates import resolve_templates
 from archive_ranking.views import ViewsInput, join_views
-from archive_scanners.mediawiki.tables import ENTRIES, LINKS
+from archive_scanners.mediawiki import tables
 
 SITE = "en.wikipedia.org"
+SCANNED = {
+    "entries": tables.ENTRIES,
+    "links": tables.LINKS,
+    "uses": tables.USES,
+    "labels": tables.LABELS,
+    "offers": tables.OFFERS,
+}
 VIEW_ROWS = pa.schema(
     {
         "site": pa.string(),
@@ -35,6 +43,21 @@ VIEW_ROWS = pa.schema(
 
 
 @dataclass
+class Offer:
+    """What a page gives to those that include it. The `if_` fields stand in a branch.
+
+    A label is a category, or None for the mark of a disambiguation page.
+    """
+
+    links: tuple = ()
+    if_links: tuple = ()
+    uses: tuple = ()
+    if_uses: tuple = ()
+    labels: tuple = ()
+    if_labels: tuple = ()
+
+
+@dataclass
 class Entry:
     """A page of a dump. `to` makes it a redirect, with an invalid target when it is empty."""
 
@@ -46,6 +69,14 @@ class Entry:
     revision_id: int | None = 1
     namespace: int = 0
     length: int = 10
+    uses: tuple = ()
+    if_uses: tuple = ()
+    labels: tuple = ()
+    offer: Offer | None = None
+
+
+def template(title, year=2020, **offered):
+    return Entry(title, namespace=10, year=year, offer=Offer(**offered))
 
 
 def key_of(title, site=SITE):
@@ -90,17 +121,20 @@ class Workbench:
 
     def add_split(self, entries, site=SITE, base_url=None, main_page=None):
         base_url = base_url or f"https://{site}/wiki/"
-        rows, links, docs = [], [], 0
-        for entry in entries:
+        rows, docs = {name: [] for name in SCANNED}, 0
+        for number, entry in enumerate(entries):
             row = _entry_row(entry, site, base_url)
             if entry.namespace == 0 and entry.to is None:
                 row["doc"] = docs
-                links += [{"doc": docs, "target": key_of(to, site)} for to in dict.fromkeys(entry.links)]
+                for name, own in _own_rows(entry, site).items():
+                    rows[name] += [{"doc": docs, **one} for one in own]
                 docs += 1
-            rows.append(row)
+            if entry.offer:
+                rows["offers"] += [{"entry": number, **one} for one in _offer_rows(entry.offer, site)]
+            rows["entries"].append(row)
         folder = self.folder()
-        pq.write_table(pa.Table.from_pylist(rows, ENTRIES), folder / "entries.parquet")
-        pq.write_table(pa.Table.from_pylist(links, LINKS), folder / "links.parquet")
+        for name, schema in SCANNED.items():
+            pq.write_table(pa.Table.from_pylist(rows[name], schema), folder / f"{name}.parquet")
         main_key = main_page and key_of(main_page, site)
         host = urlsplit(base_url).hostname
         self.splits.append(ScannedSplit(folder, self._docs, site, host, base_url, "en", main_key))
@@ -117,23 +151,50 @@ class Workbench:
         out = self.folder()
         return out, resolve(self.db, self.splits, out)
 
-    def rank(self, combine="sum", profile=None, shard_rows=1000):
+    def rank(self, combine="sum", profile=None, shard_rows=1000, typed_only=False):
         db, run = self.db, SimpleNamespace(views=None)
         resolved, run.resolved = self.resolve()
-        links, ranks, pages = self.folder(), self.folder(), self.folder()
+        templates, links, ranks, pages = (self.folder() for _ in range(4))
         views = self.folder() if self.inputs else None
-        run.linked = build_links(db, self.splits, resolved, links)
+        run.templates = resolve_templates(db, self.splits, resolved, templates)
+        run.linked = build_links(db, self.splits, resolved, None if typed_only else templates, links)
         run.pagerank = compute_pagerank(db, resolved, links, ranks)
         if views:
             run.views = join_views(db, resolved, self.inputs, combine, views)
         run.written = write_pages(
-            db, resolved, ranks, views, profile or load_profile(None, {}), shard_rows, pages
+            db, resolved, templates, ranks, views, profile or load_profile(None, {}), shard_rows, pages
         )
-        run.folders = {"pages": pages, "links": links, "redirects": resolved}
+        run.folders = {"pages": pages, "links": links, "redirects": resolved, "categories": templates}
         for table, folder in run.folders.items():
             setattr(run, table, read_table(folder, table))
         run.by_title = {page["title"]: page for page in run.pages}
+        title = {page["doc_id"]: page["title"] for page in run.pages}
+        run.via_template = {(title[row["src"]], title[row["dst"]]): row["via_template"] for row in run.links}
+        run.memberships = [(title[row["doc_id"]], row["category"]) for row in run.categories]
         return run
+
+
+def _own_rows(entry, site):
+    uses = dict.fromkeys(entry.if_uses, True) | dict.fromkeys(entry.uses, False)
+    return {
+        "links": [{"target": key_of(to, site)} for to in dict.fromkeys(entry.links)],
+        "uses": [{"target": key_of(to, site), "conditional": branch} for to, branch in uses.items()],
+        "labels": [{"category": label} for label in entry.labels],
+    }
+
+
+def _offer_rows(offer, site):
+    yield {"kind": tables.SOURCE, "conditional": False}
+    for conditional, links, uses, labels in (
+        (False, offer.links, offer.uses, offer.labels),
+        (True, offer.if_links, offer.if_uses, offer.if_labels),
+    ):
+        for kind, targets in ((tables.LINK, links), (tables.USE, uses)):
+            for target in targets:
+                yield {"kind": kind, "target": key_of(target, site), "conditional": conditional}
+        for label in labels:
+            kind = tables.DISAMBIGUATION if label is None else tables.CATEGORY
+            yield {"kind": kind, "category": label, "conditional": conditional}
 
 
 def _entry_row(entry, site, base_url):

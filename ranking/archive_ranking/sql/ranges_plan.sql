@@ -1,12 +1,10 @@
--- In:  unparted, any table with an integer range_key.
+-- In:  unparted, any table with an integer range_key, and a range_weight: how many rows each counts as.
 -- Out: parted, its rows, each with the number of a range of keys that holds about $range_rows rows.
 CREATE OR REPLACE TABLE key_parts AS
 SELECT
     range_key,
-    ((sum(count(*)) OVER (ORDER BY range_key ROWS UNBOUNDED PRECEDING) - count(*)) // $range_rows)::INTEGER
-        AS part
-FROM unparted
-GROUP BY range_key;
+    ((sum(rows) OVER (ORDER BY range_key ROWS UNBOUNDED PRECEDING) - rows) // $range_rows)::INTEGER AS part
+FROM (SELECT range_key, sum(range_weight)::BIGINT AS rows FROM unparted GROUP BY range_key);
 
 CREATE OR REPLACE VIEW parted AS
-SELECT * EXCLUDE (range_key) FROM unparted JOIN key_parts USING (range_key);
+SELECT * EXCLUDE (range_key, range_weight) FROM unparted JOIN key_parts USING (range_key);

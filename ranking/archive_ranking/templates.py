@@ -1,0 +1,76 @@
+"""Work out what pages get from the templates that they include: links, categories and their kind."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from archive_ranking.database import Database
+from archive_ranking.ranges import each_range
+from archive_ranking.resolve import DOCS, INCLUDABLE, TITLES, ScannedSplit, expose_splits
+from archive_ranking.schema import new_part, table_files, write_empty
+
+#: template, dst, uses: every page that a template links to, itself or through those that it includes.
+TEMPLATE_LINKS = "template_links.parquet"
+#: src, template: the pages that use each of those templates directly.
+TEMPLATE_USES = "template_uses.parquet"
+#: doc_id: the disambiguation pages.
+DISAMBIGUATIONS = "disambiguations.parquet"
+
+#: MediaWiki expands no deeper. A template that a page uses directly is at depth 1.
+MAX_DEPTH = 100
+#: About this many categories are sorted at once and make one file.
+RANGE_ROWS = 2_000_000
+
+
+@dataclass(frozen=True)
+class Templates:
+    #: The templates and other included pages that give links to a page that uses them directly.
+    with_links: int
+    #: Rows of the table `categories`.
+    categories: int
+    disambiguations: int
+
+
+def resolve_templates(db: Database, splits: Sequence[ScannedSplit], resolved: Path, out: Path) -> Templates:
+    """Write TEMPLATE_LINKS, TEMPLATE_USES, DISAMBIGUATIONS and the table `categories`, sorted by doc_id."""
+    with db.step():
+        expose_splits(db, splits, "links", "uses", "labels", "offers")
+        for view, file in (("docs", DOCS), ("titles", TITLES), ("includable", INCLUDABLE)):
+            db.expose(view, [resolved / file])
+        db.run("templates_included")
+        _walk(db, "templates_walk_down")
+        db.run("templates_in_use")
+        with_links = _write_links(db, out)
+        _walk(db, "templates_walk_labels")
+        labels = db.count("templates_labels")
+        disambiguations = db.count("templates_disambiguations", path=out / DISAMBIGUATIONS)
+        return Templates(with_links, _write_categories(db, labels, out), disambiguations)
+
+
+def _walk(db: Database, start: str) -> None:
+    """Carry each `cargo` of `frontier` along `steps`, into `carried`. The SQL file `start` makes both.
+
+    Carrying links and labels up, rather than listing the templates below each template, keeps the work
+    near the size of the answer: the many templates that offer nothing, or all the same, add no rows.
+    """
+    db.run(start)
+    db.run("walk_start")
+    for _ in range(MAX_DEPTH - 1):
+        if not db.count("walk_step"):
+            break
+
+
+def _write_links(db: Database, out: Path) -> int:
+    _walk(db, "templates_walk_links")
+    db.run("templates_uses", path=out / TEMPLATE_USES)
+    db.expose("template_uses", [out / TEMPLATE_USES])
+    return db.count("templates_links", path=out / TEMPLATE_LINKS)
+
+
+def _write_categories(db: Database, labels: int, out: Path) -> int:
+    written = 0
+    for number in each_range(db, "memberships", "doc_id", labels, RANGE_ROWS):
+        written += db.count("categories_write", path=new_part(out, "categories", number))
+    if not table_files(out, "categories"):
+        write_empty(db, "categories", out)
+    return written

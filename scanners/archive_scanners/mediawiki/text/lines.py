@@ -1,0 +1,122 @@
+"""The second pass: markup that starts a line. Line ends become marks or spaces."""
+
+from archive_scanners.mediawiki.text import marks as t
+from archive_scanners.mediawiki.text.html import skip_attributes, table_mark
+from archive_scanners.mediawiki.wikitext.marks import BREAK, GAP
+from archive_scanners.native import Bytes, Text, copy, find_byte, part, routine
+from archive_scanners.native import chars as c
+
+DEEPEST_HEADING = 6
+#: Space, and the marks that may stand before the markup that starts a line.
+BLANK = bytes([c.SPACE, GAP, t.BLOCK])
+
+
+@routine
+def _skip(line: Text, at: int, skipped: Text) -> int:
+    while at < len(line) and line[at] in skipped:
+        at += 1
+    return at
+
+
+@routine
+def _put_cells(line: Text, at: int, is_header: bool, out: Bytes, size: int) -> int:
+    while at <= len(line):
+        start, end, may_be_attributes = at, at, True
+        while end < len(line):
+            byte = line[end]
+            if byte == c.PIPE or (is_header and byte == c.BANG):
+                if c.peek(line, end + 1) == byte:
+                    break
+                if byte == c.PIPE and may_be_attributes and c.peek(line, end + 1) != c.CLOSE_BRACE:
+                    start, may_be_attributes = end + 1, False
+            may_be_attributes &= byte != t.LINK
+            end += 1
+        # Templates such as {{yes}} bring the pipe that ends the attributes, and have taken it with them.
+        start = skip_attributes(part(line, 0, end), start)
+        size = copy(out, c.put(out, size, t.CELL), line, start, end)
+        at = end + 2
+    return size
+
+
+@routine
+def _put_table_line(line: Text, at: int, depth: int, out: Bytes, size: int) -> int:
+    """Rows are also read outside any table, as a template may have opened one."""
+    second = c.peek(line, at + 1) if line[at] == c.PIPE else 0
+    if second == c.HYPHEN:
+        return c.put(out, size, t.ROW)
+    if second == c.CLOSE_BRACE:
+        return copy(out, c.put(out, size, t.TABLE_END), line, at + 2, len(line))
+    if second == c.PLUS:
+        return c.put(out, _put_cells(line, at + 2, False, out, c.put(out, size, t.ROW)), t.ROW)
+    equals = find_byte(line, c.EQUALS, at, len(line))
+    if not depth and equals < len(line) and skip_attributes(line, at + 1) == at + 1:
+        is_argument = (
+            min(find_byte(line, c.PIPE, at + 1, equals), find_byte(line, t.LINK, at, equals)) == equals
+        )
+        if is_argument:  # Of a template that is broken.
+            return c.put(out, size, t.PARAGRAPH)
+    size = _put_cells(line, at + 1, line[at] == c.BANG, out, size)
+    return size if depth else c.put(out, size, t.BLOCK)
+
+
+@routine
+def _put_heading(line: Text, at: int, out: Bytes, size: int) -> int:
+    start, last = _skip(line, at, b"="), len(line)
+    while last > start and (line[last - 1] in BLANK or line[last - 1] == BREAK):
+        last -= 1
+    if line[last - 1] != c.EQUALS and start - at > 1:
+        last = _skip(line, c.find(line, b"==", start, len(line)), b"=")
+    end = last
+    while end > start and line[end - 1] == c.EQUALS:
+        end -= 1
+    level = min(DEEPEST_HEADING, min(start - at, last - end))
+    if level:
+        size = c.put(out, c.put(out, size, t.HEADING), c.ZERO + level)
+        size = copy(out, size, line, start, end)
+    else:
+        last = start if start - at > 1 else at
+    return copy(out, c.put(out, size, t.PARAGRAPH), line, last, len(line))
+
+
+@routine
+def _put_text_line(line: Text, first: int, out: Bytes, size: int) -> int:
+    """`first` is the position of the first byte that is not blank."""
+    at = first if first == 0 or line[first - 1] == GAP else 0
+    end = _skip(line, at, b"*#:;")
+    if c.starts(line, at, b"----"):
+        return copy(out, c.put(out, size, t.BLOCK), line, _skip(line, at, b"-"), len(line))
+    is_preformatted = first > 0 and _skip(line, 0, b" ") == first and not t.BLOCK <= line[first] <= t.HEADING
+    if end == at and not is_preformatted:
+        return c.put(out, c.put_all(out, size, line), c.SPACE)
+    mark = t.ITEM if _skip(line, at, b":;") < end else t.INDENTED
+    return c.put(out, copy(out, c.put(out, size, mark), line, end, len(line)), t.PARAGRAPH)
+
+
+@routine
+def mark_lines(text: Text, out: Bytes) -> int:
+    """Writes a page with marks in place of its line markup, and returns the size."""
+    at = size = depth = 0
+    while at < len(text):
+        line = part(text, at, find_byte(text, c.NEWLINE, at, len(text)))
+        at += len(line) + 1
+        first = _skip(line, 0, BLANK)
+        byte, table = c.peek(line, first), _skip(line, _skip(line, first, b":"), BLANK)
+        if first == len(line):
+            size = c.put(out, size, t.BLOCK)
+        elif c.starts(line, table, b"{|"):
+            size, depth = c.put(out, size, table_mark(line)), depth + 1
+        elif byte == c.PIPE or (
+            byte == c.BANG
+            and (
+                depth > 0
+                or c.peek(line, first + 1) == c.SPACE
+                or find_byte(line, c.PIPE, 0, len(line)) < len(line)
+            )
+        ):
+            size = c.put(out, _put_table_line(line, first, depth, out, size), c.SPACE)
+            depth = max(0, depth - c.starts(line, first, b"|}"))
+        elif byte == c.EQUALS and (first == 0 or c.starts(line, first, b"==")):
+            size = c.put(out, _put_heading(line, first, out, size), c.SPACE)
+        else:
+            size = _put_text_line(line, first, out, size)
+    return size

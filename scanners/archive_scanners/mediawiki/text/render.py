@@ -1,0 +1,52 @@
+"""Runs the passes over a batch of pages."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from archive_scanners.mediawiki.prefixes import TitleRules, title_rules
+from archive_scanners.mediawiki.site import Site
+from archive_scanners.mediawiki.text import tables
+from archive_scanners.mediawiki.text.inline import mark_inline
+from archive_scanners.mediawiki.text.layout import LEVELS, lay_out
+from archive_scanners.mediawiki.text.lines import mark_lines
+from archive_scanners.mediawiki.text.variants import choose_variants
+from archive_scanners.native import Bytes, Ints, Ints32, kernel, new_bytes, new_ints, new_ints32, part
+from archive_scanners.native.columns import Strings, new_strings
+
+#: No pass writes more than this many bytes for one of the page, plus SLACK.
+GROWTH, SLACK = 3, 32
+
+
+class Scratch(NamedTuple):
+    inline: Bytes
+    lines: Bytes
+    stack: Ints32
+    state: Ints
+
+
+def render_pages(expanded: Strings, site: Site) -> tuple[Strings, Strings]:
+    """The summary and the text of each page, from wikitext whose templates are expanded."""
+    pages = choose_variants(expanded, site)
+    lengths = np.diff(pages.offsets)
+    rows, longest = len(lengths), int(lengths.max(initial=0)) + SLACK
+    stack = new_ints32(tables.FIELDS * longest)
+    scratch = Scratch(new_bytes(longest), new_bytes(GROWTH * longest), stack, new_ints(LEVELS))
+    summaries, texts = (new_strings(rows, GROWTH * int(lengths.sum()) + SLACK) for _ in range(2))
+    render(pages, title_rules(site), scratch, summaries, texts)
+    return summaries.head(rows), texts.head(rows)
+
+
+@kernel
+def render(pages: Strings, rules: TitleRules, scratch: Scratch, summaries: Strings, texts: Strings) -> int:
+    for row in range(len(pages.offsets) - 1):
+        page = part(pages.data, pages.offsets[row], pages.offsets[row + 1])
+        size = mark_inline(page, rules, scratch.inline, scratch.stack, scratch.state)
+        size = mark_lines(part(scratch.inline, 0, size), scratch.lines)
+        size = tables.classify_tables(part(scratch.lines, 0, size), scratch.stack)
+        text = part(texts.data, texts.offsets[row], len(texts.data))
+        summary = part(summaries.data, summaries.offsets[row], len(summaries.data))
+        size, summary_size = lay_out(part(scratch.lines, 0, size), text, summary, scratch.state)
+        texts.offsets[row + 1] = texts.offsets[row] + size
+        summaries.offsets[row + 1] = summaries.offsets[row] + summary_size
+    return 0

@@ -1,0 +1,127 @@
+"""Writes one piece of a page: decodes references, joins spaces, and tidies up around what was dropped."""
+
+import numpy as np
+
+from archive_scanners.mediawiki.text import marks as t
+from archive_scanners.mediawiki.wikitext.marks import GAP
+from archive_scanners.native import Bytes, Text, routine, table
+from archive_scanners.native import chars as c
+from archive_scanners.native.entities import decode_entity
+
+NO_BREAK_SPACE = 0xA0
+OPENING, CLOSING, SEPARATOR, STOP, DASH, QUOTATION = range(1, 7)
+ROLES = {
+    OPENING: "([（「『“«",
+    CLOSING: ")]）」』”»",
+    SEPARATOR: ",;:，；：、،؛",
+    STOP: ".。।",
+    DASH: "-–—/",
+    QUOTATION: '"',
+}
+
+
+def _punctuation() -> np.ndarray:
+    return np.array(sorted((ord(sign), role) for role, signs in ROLES.items() for sign in signs))
+
+
+SIGNS = table(lambda: _punctuation()[:, 0])
+SIGN_ROLES = table(lambda: _punctuation()[:, 1])
+IS_PLAIN = table(lambda: np.array([byte >= 32 and byte not in b"&,#{|\xc2" for byte in range(256)], np.uint8))
+
+
+@routine
+def _sign_before(out: Text, start: int, end: int) -> tuple[int, int]:
+    """The role and position of the last character before any space. No character counts as a STOP."""
+    end = c.trim_space(out, start, end)
+    if end == start:
+        return STOP, start
+    end -= 1
+    while end > start and out[end] & 0xC0 == 0x80:
+        end -= 1
+    found = c.search_sorted(SIGNS, c.read_code(out, end)[0])
+    return SIGN_ROLES[found] if found >= 0 else 0, end
+
+
+@routine
+def _close_gap(text: Text, at: int, out: Bytes, start: int, size: int) -> tuple[int, int]:
+    """Drops the punctuation that a GAP before `at` leaves without a purpose. Returns both new positions."""
+    while at < len(text) and not t.LINE_BREAK <= text[at] <= t.HEADING:
+        code, after = c.read_code(text, at)
+        if code <= c.SPACE or c.starts(text, at, b"&nbsp;"):
+            if code >= c.SPACE and size > start and not c.is_space(out[size - 1]):
+                size = c.put(out, size, c.SPACE)
+            at = after if code <= c.SPACE else at + len(b"&nbsp;")
+            continue
+        found = c.search_sorted(SIGNS, code)
+        role = SIGN_ROLES[found] if found >= 0 else 0
+        if code == c.DOT and (c.peek(text, after) == c.DOT or c.peek(text, after) >= c.ZERO):
+            role = 0  # An ellipsis, or a word such as ".NET".
+        before, last = _sign_before(out, start, size)
+        trimmed = c.trim_space(out, start, size)
+        if role == CLOSING:
+            opening = last
+            while before in (SEPARATOR, DASH):
+                trimmed = opening if before == SEPARATOR and opening == last else trimmed
+                before, opening = _sign_before(out, start, opening)
+            if before != OPENING:
+                return at, trimmed
+            size = opening
+        elif role == QUOTATION == before and last == size - 1:
+            size = last
+        elif role == STOP and before == SEPARATOR:
+            return at, last
+        elif not (
+            (role == SEPARATOR and before in (OPENING, SEPARATOR))
+            or (role in (SEPARATOR, STOP, DASH) and size == start and c.peek(text, after) <= c.SPACE)
+            or (role == STOP == before)
+        ):
+            return at, trimmed if role in (SEPARATOR, STOP) or before == OPENING else size
+        at = after
+    return at, size
+
+
+@routine
+def put_words(text: Text, at: int, kind: int, out: Bytes, start: int) -> tuple[int, int]:
+    """Writes the piece at `text[at]` to `out[start]`, without outer spaces. Returns both new positions."""
+    size, last = start, c.SPACE
+    while True:
+        while at < len(text) and IS_PLAIN[text[at]]:
+            byte = out[size] = text[at]
+            size += (byte != c.SPACE) | (last > c.SPACE)
+            at, last = at + 1, byte
+        if at == len(text) or t.BLOCK <= text[at] <= t.HEADING:
+            return at, c.trim_space(out, start, size)
+        if text[at] == GAP:
+            at, size = _close_gap(text, at, out, start, size)
+        elif text[at] < t.LINE_BREAK:
+            at += 1
+        else:
+            at, size = _put_special(text, at, kind, out, start, size)
+        last = out[size - 1] if size > start else c.SPACE
+
+
+@routine
+def _put_special(text: Text, at: int, kind: int, out: Bytes, start: int, size: int) -> tuple[int, int]:
+    byte, following = text[at], c.peek(text, at + 1)
+    last = out[size - 1] if size > start else c.SPACE
+    after, end = decode_entity(text, at, out, size) if byte == c.AMPERSAND else (at, size)
+    if after == at:
+        code, after = c.read_code(text, at)
+        end = c.put_code(out, size, code)
+    code = c.read_code(out, size)[0]
+    if (code == c.NEWLINE and kind not in (t.ROW, t.HEADING)) or (code == t.LINE_BREAK and kind < t.ITEM):
+        size = c.trim_space(out, start, size)
+        size = c.put(out, size, c.NEWLINE) if size > start else size
+        while code == c.NEWLINE and size > start and c.starts(text, after, b"&#32;"):
+            after, size = after + len(b"&#32;"), c.put(out, size, c.SPACE)
+        return after, size
+    if code <= c.SPACE or code == NO_BREAK_SPACE:
+        return after, c.put(out, size, c.SPACE) if last > c.SPACE else size
+    if (c.starts(text, at, b"{|") or c.starts(text, at, b"|}")) and c.peek(text, at + 2) <= c.SPACE:
+        return at + 2, size
+    if byte == c.COMMA and last == c.SPACE and size > start and following <= c.SPACE:
+        return after, c.put(out, c.trim_space(out, start, size), byte)
+    starts_line = size == 0 or out[size - 1] == c.NEWLINE
+    if code == c.HASH and starts_line and (c.peek(text, after) <= c.SPACE or c.peek(text, after) in b"#&"):
+        return after, c.put_all(out, size, b" #")  # Only headings start like headings.
+    return after, end

@@ -29,6 +29,12 @@ def scan(
     ] = None,
     output: Annotated[str, _option("--output -o", "DIR", "The index to build or update.")] = "index",
     no_text: Annotated[bool, typer.Option("--no-text", help="Rank only: no texts and no search.")] = False,
+    links: Annotated[
+        str, _option("--links", "all|wikitext", "With the links that templates add, or only typed ones.")
+    ] = "all",
+    template_rules: Annotated[
+        list[str] | None, _option("--template-rules", "FILE", "How more inline templates read. Repeatable.")
+    ] = None,
     namespaces: Annotated[
         str, _option("--namespaces", "IDS", "The namespaces to index, such as 0,14.")
     ] = "0",
@@ -85,6 +91,8 @@ def scan(
         freq=freq,
         output=output,
         text=not no_text,
+        links=links,
+        template_rules=template_rules,
         namespaces=namespaces,
         profile=profile,
         weights=dict(map(_weight, weight or ())),

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 
 from archive_indexer.pipeline import settings as check
 from archive_indexer.pipeline.failures import explained
@@ -13,6 +14,7 @@ from archive_indexer.pipeline.timing import TimedProgress
 from archive_indexer.progress import Progress
 from archive_indexer.store.writer import open_writer
 from archive_ranking.profile import load_profile
+from archive_scanners.mediawiki.inline.rules import load_rules
 from archive_scanners.pageviews import TableOptions
 
 
@@ -22,6 +24,8 @@ def scan(
     freq: Argument | Iterable[Argument] | None = None,
     output: Argument = "index",
     text: bool = True,
+    links: str = "all",
+    template_rules: Argument | Iterable[Argument] | None = None,
     namespaces: str | int | Iterable[int] = 0,
     profile: Argument | None = None,
     weights: Mapping[str, float] | None = None,
@@ -51,7 +55,8 @@ def scan(
     check.at_least_one(workers=workers, shard_rows=shard_rows, limit=limit, keep=keep)
     with explained():
         settings = check.Settings(
-            text=text,
+            template_rules=load_rules([Path(path) for path in _listed(template_rules)]) if text else None,
+            links=check.one_of("--links", links, "all", "wikitext"),
             namespaces=check.namespace_ids(namespaces),
             base_url=check.article_prefix(base_url),
             limit=limit,

@@ -6,17 +6,19 @@ from pathlib import Path
 
 from archive_indexer.errors import InputError
 from archive_indexer.pipeline import record
-from archive_indexer.pipeline.graph import Graph, build_graph
+from archive_indexer.pipeline.archives import ScannedArchives
+from archive_indexer.pipeline.graph import Graph, build_graph, build_texts
 from archive_indexer.pipeline.identity import Identity
 from archive_indexer.pipeline.inputs import Inputs
 from archive_indexer.pipeline.settings import Settings
-from archive_indexer.pipeline.splits import SplitScanner
+from archive_indexer.pipeline.splits import scan_files
 from archive_indexer.pipeline.steps import Steps, step_key
 from archive_indexer.pipeline.views import (
     describe_views,
     match_views,
     plan_tables,
     require_rows,
+    undated_tables,
     unmatched_arguments,
 )
 from archive_indexer.store.cache import Entry
@@ -38,49 +40,59 @@ def build(
     inputs: Inputs,
     identities: Mapping[Path, Identity],
     settings: Settings,
-    scanner: SplitScanner,
     steps: Steps,
 ) -> Built:
     # Views go first, so that a table which is damaged or for another wiki fails before the long part.
     tables = plan_tables(inputs, identities, settings)
-    scanner.scan([each.file for each in tables], "Reading views")
+    scan_files([each.file for each in tables], "Reading views", steps)
     require_rows(tables, inputs)
     copies = {identities[each.path].sha256: each for each in reversed(inputs.archives)}
-    archives = [(each, identities[each.path]) for each in reversed(copies.values())]
-    graph = build_graph(archives, settings, scanner, steps)
+    archives = ScannedArchives(
+        [(each, identities[each.path]) for each in reversed(copies.values())], settings, steps
+    )
+    graph = build_graph(archives, settings, steps)
 
     views = match_views(tables, graph.resolved, settings, steps) if tables else None
     unmatched = unmatched_arguments(views, inputs) if views else []
     if unmatched and settings.limit is None:
         raise InputError(unmatched[0])
     pages = _rank(graph, views, settings, steps)
-    problems = record.list_problems(graph, tables, inputs)
+    texts = build_texts(archives, graph.resolved, steps) if settings.text else []
+    problems = record.list_problems(archives, tables, inputs)
     listed = steps.run(
         step_key("problems", problems), "", lambda out, _: write_problems(steps.db, problems, out)
     )
-    files = [file for entry in (graph.resolved, graph.links, pages, listed) for file in _table_files(entry)]
+    entries = (graph.resolved, graph.templates, graph.links, pages, listed, *texts)
+    files = [file for entry in entries for file in _table_files(entry)]
     manifest = Manifest(
-        inputs=record.list_inputs(graph, tables),
+        inputs=record.list_inputs(archives, tables),
         sites=record.list_sites(inputs),
         settings=settings.described(),
-        counts=record.count_rows(graph, problems)
-        | {"splits": sum(len(file.keys) for _, file in graph.archives)},
-        skipped=record.count_skipped(graph, inputs),
+        counts=record.count_rows(archives, graph, problems),
+        skipped=record.count_skipped(archives, graph, inputs),
         views=describe_views(views, tables) if views else None,
-        warnings=record.list_warnings(graph, pages, problems) + unmatched,
+        notes=record.list_notes(archives, graph),
+        warnings=record.list_warnings(archives, pages, problems)
+        + unmatched
+        + undated_tables(tables, settings),
     )
-    return Built(manifest, files + _empty_tables(files, steps), graph.reused)
+    return Built(manifest, files + _empty_tables(files, steps), archives.reused)
 
 
 def _rank(graph: Graph, views: Entry | None, settings: Settings, steps: Steps) -> Entry:
-    sources = (graph.resolved.folder, graph.pagerank.folder, views.folder if views else None)
+    sources = (
+        graph.resolved.folder,
+        graph.templates.folder,
+        graph.pagerank.folder,
+        views.folder if views else None,
+    )
     return steps.run(
         step_key(
             "pages", [folder and folder.name for folder in sources], settings.profile, settings.shard_rows
         ),
         "Ranking",
         lambda out, done: write_pages(steps.db, *sources, settings.profile, settings.shard_rows, out, done),
-        graph.resolved.result["pages"],
+        total=graph.resolved.result["pages"],
     )
 
 

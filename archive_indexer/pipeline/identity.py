@@ -16,6 +16,9 @@ from archive_indexer.store.cache import digest, read_checked, write_checked
 SETTLED_NANOSECONDS = 2 * 10**9
 #: Younger files up to this size are simply read again next time. For larger ones the run waits.
 QUICK_BYTES = 256 << 20
+#: The packages whose code decides what a split holds, and what the later steps make of it.
+SPLIT_CODE = ("archive_scanners",)
+STEP_CODE = ("archive_ranking", "archive_indexer.pipeline")
 
 
 @dataclass(frozen=True)

@@ -65,7 +65,7 @@ def find_inputs(archives: Sequence[Argument], freq: Sequence[Argument], settings
     for group, files in enumerate(table_files):
         tables = _recognised(
             files,
-            lambda path: inspect_views(path, sites, settings.freq_options),
+            lambda path: inspect_views(path, sites, settings.freq_options, settings.freq_combine == "median"),
             [freq[group]],
             "table of views",
             inputs,

@@ -1,17 +1,16 @@
-"""Compiles the scanners' kernels before any worker needs them."""
+"""Imports what tasks need, and compiles its kernels before any worker calls them."""
 
+from collections.abc import Sequence
 from importlib import import_module
 
 from archive_indexer.progress import Progress
 
-KERNEL_MODULES = ("archive_scanners.mediawiki.scan",)
 
-
-def prepare_kernels(progress: Progress) -> None:
+def prepare(modules: Sequence[str], progress: Progress) -> None:
     from archive_scanners.native import compile_missing, missing_kernels
 
-    for module in KERNEL_MODULES:
+    for module in modules:
         import_module(module)
     if missing_kernels():
-        with progress.stage("Compiling the scanner, once per installation"):
+        with progress.stage("Compiling inner loops, once per installation"):
             compile_missing()

@@ -1,117 +1,120 @@
-"""Runs tasks in worker processes, and replaces a worker that dies.
+"""Runs tasks in worker processes, and replaces a worker that dies."""
 
-Workers are fresh interpreters. Unlike those of multiprocessing, they never import the caller's script,
-so the library needs no `if __name__ == "__main__"`, and one death does not end the others.
-"""
-
-import os
 import signal
-import subprocess
-import sys
 from collections import Counter, deque
-from collections.abc import Callable, Generator, Sequence
-from functools import partial
-from multiprocessing.connection import Pipe, wait
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from multiprocessing.connection import Connection, wait
 from pathlib import Path
+from typing import NamedTuple
 
 from archive_indexer.errors import OutOfResources
+from archive_indexer.pipeline.runner import Finished, Report, Runner, modules_of
+from archive_indexer.pipeline.server import ForkServer
 from archive_indexer.pipeline.task import Task
+from archive_indexer.progress import Progress
 
 ATTEMPTS = 3
-#: Called with a task's number and the bytes of it that are done.
-Report = Callable[[int, int], None]
-#: Each task's number with its sealed folder, as they finish. Closing it stops the work.
-Finished = Generator[tuple[int, Path], None, None]
-
-_ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "RAYON_NUM_THREADS": "1"}
+#: What talking to a dead process raises.
+DEAD = (EOFError, ConnectionError)
 
 
-class Worker:
+class Assignment(NamedTuple):
+    pid: int
     number: int
     out: Path
 
-    def __init__(self) -> None:
-        self.connection, theirs = Pipe()
-        with theirs:
-            self.process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "archive_indexer.pipeline.worker", str(theirs.fileno())],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.DEVNULL,
-                pass_fds=[theirs.fileno()],
-                env=os.environ | _ONE_THREAD | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
-                # Out of reach of the terminal's Ctrl-C, which the parent handles.
-                process_group=0,
-            )
 
-    def start(self, number: int, task: Task, out: Path) -> None:
-        self.number, self.out = number, out
+class Pool(Runner):
+    def __init__(self, workers: int) -> None:
+        self._workers = workers
+        self._server: ForkServer | None = None
+        self._busy: dict[Connection, Assignment] = {}
+        self._waiting: deque[int] = deque()
+        self._deaths: Counter[int] = Counter()
+
+    def prepare(self, tasks: Sequence[Task], progress: Progress) -> None:
+        self._server = self._server or ForkServer()
         try:
-            self.connection.send((task, out))
-        except ConnectionError:
-            self.process.kill()  # Noticed, like any death, when its answer is read.
+            self._server.prepare(modules_of(tasks), progress)
+        except DEAD:
+            self.close()  # The workers of the next server import what they need themselves.
 
-    def stop(self) -> int:
-        self.process.kill()
-        self.connection.close()
-        self.process.communicate()
-        return self.process.returncode
+    def run(self, tasks: Sequence[Task], new_folder: Callable[[], Path], report: Report) -> Finished:
+        self._waiting, self._deaths = deque(range(len(tasks))), Counter()
+        try:
+            while self._waiting or self._busy:
+                while self._waiting and len(self._busy) < self._workers:
+                    self._hire(tasks, new_folder)
+                ready = wait(self._busy) if self._busy else []
+                for connection in [each for each in self._busy if each in ready][:1]:
+                    yield from self._listen(connection, tasks, new_folder, report)
+        except BaseException:
+            self.close()
+            raise
 
+    def close(self) -> None:
+        self._end_server()
 
-def run_here(tasks: Sequence[Task], new_folder: Callable[[], Path], report: Report) -> Finished:
-    for number, task in enumerate(tasks):
-        out = new_folder()
-        task.run(out, partial(report, number))
+    def _hire(self, tasks: Sequence[Task], new_folder: Callable[[], Path]) -> None:
+        self._server = self._server or ForkServer()
+        try:
+            pid, connection = self._server.fork()
+        except DEAD:
+            self._count_death(tasks, self._waiting[0], self._end_server())
+        else:
+            self._assign(pid, connection, tasks, new_folder)
+
+    def _assign(
+        self, pid: int, connection: Connection, tasks: Sequence[Task], new_folder: Callable[[], Path]
+    ) -> None:
+        assignment = self._busy[connection] = Assignment(pid, self._waiting.popleft(), new_folder())
+        with suppress(ConnectionError):  # Noticed, like any death, when its answer is read.
+            connection.send((tasks[assignment.number], assignment.out))
+
+    def _listen(
+        self, connection: Connection, tasks: Sequence[Task], new_folder: Callable[[], Path], report: Report
+    ) -> Finished:
+        pid, number, out = self._busy[connection]
+        try:
+            message = connection.recv()
+        except (EOFError, OSError):
+            self._waiting.appendleft(number)
+            self._count_death(tasks, number, self._dismiss(connection))
+            return
+        if isinstance(message, BaseException):
+            raise message
+        if message is not None:
+            report(number, message)
+            return
+        if self._waiting:
+            self._assign(pid, connection, tasks, new_folder)
+        else:
+            self._dismiss(connection)
         yield number, out
 
+    def _dismiss(self, connection: Connection) -> int:
+        pid = self._busy.pop(connection).pid
+        with connection, suppress(*DEAD):
+            if self._server:
+                return self._server.stop(pid)
+        return self._end_server()
 
-def run_in_workers(
-    tasks: Sequence[Task], workers: int, new_folder: Callable[[], Path], report: Report
-) -> Finished:
-    waiting = deque(range(len(tasks)))
-    deaths: Counter[int] = Counter()
-    busy: list[Worker] = []
+    def _end_server(self) -> int:
+        """Its workers end with it, and their tasks wait again."""
+        server, self._server = self._server, None
+        code = server.close() if server else 0
+        while self._busy:
+            connection, assignment = self._busy.popitem()
+            connection.close()
+            self._waiting.appendleft(assignment.number)
+        return code
 
-    def employ(worker: Worker) -> None:
-        if waiting:
-            number = waiting.popleft()
-            worker.start(number, tasks[number], new_folder())
-        else:
-            busy.remove(worker)
-            worker.stop()
-
-    try:
-        while waiting or busy:
-            while waiting and len(busy) < workers:
-                busy.append(Worker())
-                employ(busy[-1])
-            ready = wait([worker.connection for worker in busy])
-            for worker in [worker for worker in busy if worker.connection in ready]:
-                number, out = worker.number, worker.out
-                try:
-                    message = worker.connection.recv()
-                except (EOFError, OSError):
-                    busy.remove(worker)
-                    deaths[number] += 1
-                    _allow_retry(tasks[number], deaths[number], worker.stop())
-                    waiting.appendleft(number)
-                    continue
-                if isinstance(message, BaseException):
-                    raise message
-                if message is None:
-                    employ(worker)
-                    yield number, out
-                else:
-                    report(number, message)
-    finally:
-        for worker in busy:
-            worker.stop()
-
-
-def _allow_retry(task: Task, deaths: int, code: int) -> None:
-    if deaths >= ATTEMPTS:
-        how = signal.strsignal(-code) if code < 0 else f"exit code {code}"
-        raise OutOfResources(
-            f"{task.path}, bytes {task.split.start} to {task.split.end}: {deaths} workers died scanning this "
-            f"part ({how}). If memory ran out, use fewer --workers or a lower --memory. "
-            "The next run resumes from the finished parts."
-        )
+    def _count_death(self, tasks: Sequence[Task], number: int, code: int) -> None:
+        self._deaths[number] += 1
+        if self._deaths[number] >= ATTEMPTS:
+            how = signal.strsignal(-code) if code < 0 else f"exit code {code}"
+            raise OutOfResources(
+                f"{tasks[number]}: {ATTEMPTS} workers died on it ({how}). If memory ran out, use fewer "
+                "--workers or a lower --memory. The next run resumes from the finished work."
+            )

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from archive_indexer.pipeline.archives import ScannedArchives
 from archive_indexer.pipeline.graph import Graph
 from archive_indexer.pipeline.inputs import Inputs
 from archive_indexer.pipeline.splits import ScannedFile
@@ -18,10 +19,10 @@ PASSED_OVER = "file passed over"
 Problem = tuple[str, int | None, str]
 
 
-def list_inputs(graph: Graph, tables: Sequence[PlannedTable]) -> list[dict[str, Any]]:
+def list_inputs(archives: ScannedArchives, tables: Sequence[PlannedTable]) -> list[dict[str, Any]]:
     listed = [
         _described(file, "archive", "mediawiki", site=archive.dump.site.id, newest=_moment(file.newest))
-        for archive, file in graph.archives
+        for archive, file in archives.files
     ]
     for each in tables:
         first, last = (day and str(day) for day in (each.table.file.first_day, each.table.file.last_day))
@@ -42,23 +43,33 @@ def list_sites(inputs: Inputs) -> list[dict[str, Any]]:
     return [asdict(site) for site in inputs.sites]
 
 
-def count_rows(graph: Graph, problems: Sequence[Problem]) -> dict[str, int]:
+def count_rows(archives: ScannedArchives, graph: Graph, problems: Sequence[Problem]) -> dict[str, int]:
     return {
         "pages": graph.resolved.result["pages"],
         "redirects": graph.resolved.result["redirects"],
         "links": graph.links.result["links"],
-        "records": sum(file.total("counts")["records"] for _, file in graph.archives),
+        "links_via_templates": graph.links.result["via_templates"],
+        "splits": len(archives.keys),
+        "records": sum(file.total("counts")["records"] for _, file in archives.files),
         "problems": len(problems),
     }
 
 
-def count_skipped(graph: Graph, inputs: Inputs) -> dict[str, int]:
+def count_skipped(archives: ScannedArchives, graph: Graph, inputs: Inputs) -> dict[str, int]:
     skipped = Counter({PASSED_OVER: len(inputs.passed_over), **graph.resolved.result["skipped"]})
-    return dict(sum((file.total("skipped") for _, file in graph.archives), +skipped).most_common())
+    return dict(sum((file.total("skipped") for _, file in archives.files), +skipped).most_common())
 
 
-def list_problems(graph: Graph, tables: Sequence[PlannedTable], inputs: Inputs) -> list[Problem]:
-    files = [file for _, file in graph.archives] + [each.file for each in tables]
+def list_notes(archives: ScannedArchives, graph: Graph) -> dict[str, dict[str, int]]:
+    dropped = sum((file.total("dropped_templates") for _, file in archives.files), Counter())
+    return {
+        "most_linked_through_templates": dict(graph.links.result["most_linked_through_templates"]),
+        "templates_most_often_dropped_from_text": dict(dropped.most_common(20)),
+    }
+
+
+def list_problems(archives: ScannedArchives, tables: Sequence[PlannedTable], inputs: Inputs) -> list[Problem]:
+    files = [file for _, file in archives.files] + [each.file for each in tables]
     problems: list[Problem] = [(_printable(path), None, cause) for path, cause in inputs.passed_over.items()]
     for file in files:
         name = _printable(file.identity.path)
@@ -72,10 +83,10 @@ def _printable(path: Path) -> str:
     return str(path).encode(errors="surrogateescape").decode(errors="replace")
 
 
-def list_warnings(graph: Graph, pages: Entry, problems: Sequence[Problem]) -> list[str]:
+def list_warnings(archives: ScannedArchives, pages: Entry, problems: Sequence[Problem]) -> list[str]:
     warnings = [
         f"{archive.path}: {warning}"
-        for archive, file in graph.archives
+        for archive, file in archives.files
         for warning in dump_warnings(archive.dump.site, file.total("counts"))
     ]
     for term, count in pages.result["undefined"].items():

@@ -7,12 +7,13 @@ from pathlib import Path
 
 from archive_indexer.errors import InputError
 from archive_indexer.pipeline.build import build
-from archive_indexer.pipeline.identity import Identity, code_digest, identify
+from archive_indexer.pipeline.identity import SPLIT_CODE, STEP_CODE, Identity, code_digest, identify
 from archive_indexer.pipeline.inputs import Inputs
+from archive_indexer.pipeline.pool import Pool
 from archive_indexer.pipeline.resources import Resources
 from archive_indexer.pipeline.result import ScanResult
+from archive_indexer.pipeline.runner import Runner
 from archive_indexer.pipeline.settings import Settings
-from archive_indexer.pipeline.splits import SplitScanner
 from archive_indexer.pipeline.steps import Steps
 from archive_indexer.pipeline.timing import TimedProgress
 from archive_indexer.store.cache import Cache, digest
@@ -20,6 +21,9 @@ from archive_indexer.store.layout import GENERATIONS, MANIFEST, generation_ids
 from archive_indexer.store.manifest import Manifest
 from archive_indexer.store.writer import Writer
 from archive_ranking.database import Database
+
+#: Less input than this is scanned sooner than a worker starts.
+WORTH_WORKERS = 256 << 10
 
 
 def update_index(
@@ -37,13 +41,15 @@ def update_index(
     if current and current.fingerprint == fingerprint and _is_present(current, writer.path):
         result = ScanResult.of("unchanged", current, writer.path, current.counts["splits"])
     else:
-        scanner = SplitScanner(cache, resources.workers, progress)
+        size = sum(identity.size for identity in identities.values())
+        runner = Runner() if size < WORTH_WORKERS else Pool(resources.workers)
         with Database(
             resources.database_bytes, resources.database_threads, resources.temp_dir or writer.scratch
         ) as db:
             try:
-                built = build(inputs, identities, settings, scanner, Steps(cache, db, progress))
+                built = build(inputs, identities, settings, Steps(cache, db, runner, progress))
             finally:
+                runner.close()
                 # Also after an error: a file that is still being written looks damaged.
                 for identity in identities.values():
                     identity.require_unchanged()
@@ -63,7 +69,8 @@ def _fingerprint(inputs: Inputs, identities: Mapping[Path, Identity], settings: 
     archives = [(str(each.path), identities[each.path].sha256) for each in inputs.archives]
     tables = {(str(each.path), identities[each.path].sha256, repr(each.file)) for each in inputs.tables}
     return digest(
-        code_digest("archive_scanners", "archive_ranking", "archive_indexer.pipeline"),
+        code_digest(*SPLIT_CODE),
+        code_digest(*STEP_CODE),
         # Only a trial depends on the order of the inputs.
         archives if settings.limit else sorted(set(archives)),
         sorted(tables),

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, is_dataclass
 from pathlib import Path
 from typing import Any, Literal
 
 from archive_indexer.errors import UsageError
 from archive_ranking.profile import Profile
+from archive_scanners.mediawiki.inline.rules import Rules
 from archive_scanners.mediawiki.site import base_url_of
 from archive_scanners.pageviews import TableOptions
 
@@ -16,7 +17,9 @@ from archive_scanners.pageviews import TableOptions
 class Settings:
     """Everything besides the inputs that decides what an index holds."""
 
-    text: bool
+    #: None when no text is wanted.
+    template_rules: Rules | None
+    links: Literal["all", "wikitext"]
     namespaces: tuple[int, ...]
     base_url: str | None
     limit: int | None
@@ -26,8 +29,14 @@ class Settings:
     freq_options: TableOptions
     shard_rows: int
 
+    @property
+    def text(self) -> bool:
+        return self.template_rules is not None
+
     def described(self) -> dict[str, Any]:
-        return asdict(self) | {"profile": [asdict(term) for term in self.profile.terms]}
+        flags = {name: value for name, value in vars(self).items() if not is_dataclass(value)}
+        freq = {f"freq_{name}": value for name, value in asdict(self.freq_options).items()}
+        return {"text": self.text, **flags, **freq, "profile": [asdict(term) for term in self.profile.terms]}
 
 
 def at_least_one(**values: int | None) -> None:

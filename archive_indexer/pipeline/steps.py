@@ -1,43 +1,76 @@
-"""The ranking steps, each cached under a key made of what it reads."""
+"""Does the work that the cache lacks: tasks in parallel, and steps in the database."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping
+from contextlib import closing
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from archive_indexer.pipeline.identity import code_digest
+from archive_indexer.pipeline.identity import STEP_CODE, code_digest
+from archive_indexer.pipeline.runner import Runner
+from archive_indexer.pipeline.task import Task
 from archive_indexer.progress import Progress
 from archive_indexer.store.cache import Cache, Entry, digest, seal
 from archive_ranking.database import Database
 
 #: Writes into a folder, reports the amount done, and returns a dataclass of counts or nothing.
 Build = Callable[[Path, Callable[[int], None]], Any]
+#: Makes sure of the work's inputs, and is called only if the work has to be done.
+Prepare = Callable[[], object]
 
 
 def step_key(name: str, *sources: object) -> str:
-    return f"{name}-{digest(code_digest('archive_ranking', 'archive_indexer.pipeline'), sources)}"
+    return f"{name}-{digest(code_digest(*STEP_CODE), sources)}"
 
 
 class Steps:
-    def __init__(self, cache: Cache, db: Database, progress: Progress) -> None:
+    def __init__(self, cache: Cache, db: Database, runner: Runner, progress: Progress) -> None:
         self.db = db
-        self._cache, self._progress = cache, progress
-        self._checked: dict[str, Entry | None] = {}
+        self._cache, self._runner, self._progress = cache, runner, progress
+        #: The keys of the tasks that this run had to do.
+        self.done: set[str] = set()
 
-    def are_cached(self, keys: Sequence[str]) -> bool:
-        return all(self._cached(key) for key in keys)
-
-    def run(self, key: str, stage: str, build: Build, total: int | None = None) -> Entry:
+    def run(
+        self, key: str, stage: str, build: Build, prepare: Prepare = tuple, total: int | None = None
+    ) -> Entry:
         """A step too short to mention has no stage."""
-        if entry := self._cached(key):
+        if entry := self._cache.get(key):
             return entry
+        prepare()
         out = self._cache.attempt()
         with (self._progress if stage else Progress()).stage(stage, total) as advance:
             result = build(out, advance)
             seal(out, asdict(result) if result else {})
         return self._cache.commit(key, out)
 
-    def _cached(self, key: str) -> Entry | None:
-        if key not in self._checked:
-            self._checked[key] = self._cache.get(key)
-        return self._checked[key]
+    def run_tasks(
+        self,
+        tasks: Mapping[str, Task],
+        stage: str,
+        prepare: Prepare = tuple,
+        read_files: bool = True,
+        approve: Callable[[str], None] = lambda key: None,
+    ) -> dict[str, Entry]:
+        """Each key's entry. `approve` is called with a finished task's key, and raises to keep it out."""
+        entries = {key: entry for key in tasks if (entry := self._cache.get(key, read_files))}
+        # Largest first, so that no worker is left alone with a long one at the end.
+        keys = sorted((key for key in tasks if key not in entries), key=lambda key: -(tasks[key].size >> 16))
+        if not keys:
+            return entries
+        prepare()
+        missing, amounts, total = [tasks[key] for key in keys], [0] * len(keys), 0
+        self._runner.prepare(missing, self._progress)
+        with self._progress.stage(stage, sum(task.size for task in missing), "bytes") as advance:
+
+            def report(number: int, amount: int) -> None:
+                nonlocal total
+                total, amounts[number] = total + amount - amounts[number], amount
+                advance(total)
+
+            with closing(self._runner.run(missing, self._cache.attempt, report)) as finished:
+                for number, sealed in finished:
+                    approve(keys[number])
+                    entries[keys[number]] = self._cache.commit(keys[number], sealed)
+                    report(number, missing[number].size)
+        self.done.update(keys)
+        return entries

@@ -14,7 +14,7 @@ from archive_indexer.pipeline.steps import Steps, step_key
 from archive_indexer.store.cache import Entry
 from archive_ranking.views import ViewsInput, join_views
 
-SCANNER = "archive_scanners.pageviews:scan_views"
+SCANNER = "archive_scanners.pageviews.scan:scan_views"
 
 
 @dataclass(frozen=True)
@@ -76,6 +76,14 @@ def unmatched_arguments(views: Entry, inputs: Inputs) -> list[str]:
         for group in views.result["groups"]
         if not group["matched_rows"]
     ]
+
+
+def undated_tables(tables: Sequence[PlannedTable], settings: Settings) -> list[str]:
+    undated = [each.table.path for each in tables if not each.table.file.dated]
+    if settings.freq_combine != "median" or not undated:
+        return []
+    others = f" and {len(undated) - 1} more" if len(undated) > 1 else ""
+    return [f"{undated[0]}{others}: no dates were found, so the median takes each such file for one day."]
 
 
 def describe_views(views: Entry, tables: Sequence[PlannedTable]) -> dict[str, Any]:

@@ -74,11 +74,14 @@ class Cache:
         self._scratch = scratch
         self._attempts = 0
         self._used: set[str] = set()
+        self._trusted: dict[str, Entry] = {}
         for folder in (self._entries, self._runs):
             folder.mkdir(parents=True, exist_ok=True)
 
     def get(self, key: str, read_files: bool = True) -> Entry | None:
         """An entry that is whole. Without `read_files`, only its files' sizes vouch for that."""
+        if key in self._trusted:
+            return self._trusted[key]
         stored = read_checked(self._entries / key / MARKER)
         if stored is None:
             return None
@@ -89,6 +92,8 @@ class Cache:
         except OSError:
             return None
         self._used.add(key)
+        if read_files:
+            self._trusted[key] = entry
         return entry
 
     def attempt(self) -> Path:
@@ -103,7 +108,8 @@ class Cache:
         _remove(target)
         os.rename(sealed, target)
         self._used.add(key)
-        return Entry(target, **read_checked(target / MARKER))
+        self._trusted[key] = Entry(target, **read_checked(target / MARKER))
+        return self._trusted[key]
 
     def remember(self, run: str) -> None:
         """Ties the entries used so far to a run's fingerprint, so they last as long as its generation."""

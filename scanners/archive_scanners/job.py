@@ -31,6 +31,8 @@ class Job:
     skipped: Counter[str] = field(default_factory=Counter)
     #: (offset, reason) of what was damaged or passed over.
     problems: list[tuple[int, str]] = field(default_factory=list)
+    #: Templates that had no rule and were dropped from running text, by name.
+    dropped_templates: Counter[str] = field(default_factory=Counter)
     #: The time of the newest record, in seconds since 1970.
     newest: int = 0
 

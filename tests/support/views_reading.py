@@ -13,7 +13,8 @@ from archive_scanners.compression import plan_splits, whole
 from archive_scanners.job import Job
 from archive_scanners.mediawiki.site import Namespace, Site
 from archive_scanners.mediawiki.titles import title_keys
-from archive_scanners.pageviews import TableOptions, ViewsFile, inspect_views, scan_views
+from archive_scanners.pageviews import TableOptions, ViewsFile, inspect_views
+from archive_scanners.pageviews.scan import scan_views
 
 
 def wiki(host, **fields):

@@ -28,6 +28,11 @@ class Entries:
     is_candidate: Any
     #: Counts the split's candidates; meaningless for other pages.
     docs: Any
+    keys: Any
+    #: Whether the page is wikitext, and no redirect, so that including it brings its own text.
+    has_wikitext: Any
+    #: The page's row in entries.parquet, if it has one.
+    rows: Any
 
 
 def write_entries(
@@ -66,7 +71,11 @@ def write_entries(
         length=numbers(np.where(is_stub, batch.fields[:, e.DECLARED_BYTES], lengths)[rows], pa.int64()),
         content_digest=to_arrow(_digests(batch.texts, rows, has_digest), len(rows), has_digest),
     )
-    return Entries(titles.namespaces, is_candidate, docs)
+    numbered = job.counts["entries"] + np.cumsum(known) - 1
+    job.counts["entries"] += len(rows)
+    return Entries(
+        titles.namespaces, is_candidate, docs, titles.keys, known & is_wikitext & ~is_redirect, numbered
+    )
 
 
 def _without(pages: Any, unwanted: Any, reason: str, job: Job) -> Any:

@@ -52,3 +52,6 @@ OFFERS = pa.schema(
     ]
 )
 SOURCE, LINK, USE, CATEGORY, DISAMBIGUATION = range(5)
+
+#: texts.parquet: a row per candidate, unless no text is wanted.
+TEXTS = pa.schema([("doc", pa.int32()), ("summary", pa.string()), ("text", pa.string())])

@@ -20,6 +20,10 @@ class Strings(NamedTuple):
     def head(self, rows: int) -> "Strings":
         return Strings(self.data[: self.offsets[rows]], self.offsets[: rows + 1])
 
+    def then(self, more: "Strings") -> "Strings":
+        offsets = np.append(self.offsets, np.asarray(more.offsets[1:]) + len(self.data))
+        return Strings(np.append(self.data, more.data).data, offsets.data)
+
     def take(self, rows: Any, wanted: Any = True) -> "Strings":
         """A copy of the given rows, in which those that are not wanted are empty."""
         starts = np.asarray(self.offsets)[rows]

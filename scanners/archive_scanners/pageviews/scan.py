@@ -5,16 +5,15 @@ from collections.abc import Sequence
 from archive_scanners.job import Job
 from archive_scanners.mediawiki.site import Site
 from archive_scanners.pageviews.description import ViewsFile
+from archive_scanners.pageviews.output import SCHEMA, Output
 from archive_scanners.pageviews.projects import Wikis
+from archive_scanners.pageviews.tables import scan_table
+from archive_scanners.pageviews.wikimedia import scan_wikimedia
+from archive_scanners.parquet import TableWriter
 
 
 def scan_views(job: Job, file: ViewsFile, sites: Sequence[Site], by_day: bool) -> None:
     """Every row read is added to `job.counts["rows"]`, and either written or counted in `job.skipped`."""
-    from archive_scanners.pageviews.output import SCHEMA, Output
-    from archive_scanners.pageviews.tables import scan_table
-    from archive_scanners.pageviews.wikimedia import scan_wikimedia
-    from archive_scanners.parquet import TableWriter
-
     scan = scan_table if file.layout else scan_wikimedia
     with TableWriter(job.out / "views.parquet", SCHEMA, write_statistics=False) as writer:
         scan(Output(job, writer), file, Wikis(sites, file.wiki), by_day)

@@ -1,22 +1,13 @@
-"""Finds the links in marked wikitext."""
-
-from typing import NamedTuple
+"""The syntax of a link in marked wikitext."""
 
 from archive_scanners.mediawiki.wikitext import marks as m
-from archive_scanners.mediawiki.wikitext.braces import preprocess
-from archive_scanners.native import Ints, Ints32, Text, copy, kernel, part, routine
+from archive_scanners.native import Ints32, Text, part, routine
 from archive_scanners.native import chars as c
-from archive_scanners.native.columns import Strings
 
 #: In place of a link's closing position: another link opens first, as only an image's caption allows.
 NESTED, UNCLOSED = -1, -2
 SCHEMES = b" bitcoin: geo: magnet: mailto: matrix: news: sip: sips: sms: tel: urn: xmpp: "
 LONGEST_SCHEME = 12
-
-
-class Found(NamedTuple):
-    targets: Strings
-    pages: Ints32
 
 
 @routine
@@ -63,34 +54,3 @@ def read_link(text: Text, jump: Ints32, start: int) -> tuple[int, int, int]:
             return end, label, at
         at = m.end_of(jump, at) if m.opens(text[at]) else at + 1
     return end, label, UNCLOSED
-
-
-@routine
-def _add(found: Found, count: int, page: int, text: Text, start: int, end: int) -> int:
-    found.targets.offsets[count + 1] = copy(
-        found.targets.data, found.targets.offsets[count], text, start, end
-    )
-    found.pages[count] = page
-    return count + 1
-
-
-@routine
-def _add_links(text: Text, jump: Ints32, page: int, found: Found, count: int) -> int:
-    at = c.find(text, b"[[", 0, len(text))
-    while at < len(text):
-        end, _, close = read_link(text, jump, at + 2)
-        if close >= 0:
-            count = _add(found, count, page, text, at + 2, end)
-        at = c.find(text, b"[[", at + 2, len(text))
-    return count
-
-
-@kernel
-def find_links(texts: Strings, pages: Ints, markup: m.Markup, found: Found) -> int:
-    """Lists the targets of the links typed on the given pages, and returns their number."""
-    count = 0
-    for position in range(len(pages)):
-        page = pages[position]
-        text = preprocess(part(texts.data, texts.offsets[page], texts.offsets[page + 1]), False, markup)
-        count = _add_links(text, markup.jump, page, found, count)
-    return count

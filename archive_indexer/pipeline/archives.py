@@ -1,0 +1,97 @@
+"""Scans the archives, and puts their splits in the order that gives the doc ids."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+
+from archive_indexer.errors import InputError
+from archive_indexer.pipeline.identity import Identity
+from archive_indexer.pipeline.inputs import Archive
+from archive_indexer.pipeline.parts import NumberedSplit
+from archive_indexer.pipeline.settings import Settings
+from archive_indexer.pipeline.splits import ScannedFile, plan_file, scan_files
+from archive_indexer.pipeline.steps import Steps
+from archive_ranking.resolve import ScannedSplit
+from archive_scanners.mediawiki.options import DumpOptions
+from archive_scanners.mediawiki.tally import why_no_pages
+
+DUMP_SCANNER = "archive_scanners.mediawiki.scan:scan_dump"
+
+
+class ScannedArchives:
+    def __init__(
+        self, archives: Sequence[tuple[Archive, Identity]], settings: Settings, steps: Steps
+    ) -> None:
+        self._steps = steps
+        self._checked = False
+        self.files: list[tuple[Archive, ScannedFile]] = []
+        if settings.limit is None:
+            self.files = [(archive, _plan(archive, identity, settings)) for archive, identity in archives]
+            self._scan(self.files)
+        else:
+            self._scan_first_pages(archives, settings, settings.limit)
+        # By content alone, with the newest last: a later archive then leaves the earlier ids as they are.
+        self.files.sort(key=lambda pair: (pair[1].newest, pair[1].identity.sha256))
+
+    def _scan(self, files: Sequence[tuple[Archive, ScannedFile]], will_read: bool = False) -> None:
+        scan_files([file for _, file in files], "Scanning", self._steps, will_read)
+
+    def _scan_first_pages(
+        self, archives: Sequence[tuple[Archive, Identity]], settings: Settings, left: int
+    ) -> None:
+        for archive, identity in archives:
+            if left > 0:
+                self.files.append((archive, _plan(archive, identity, replace(settings, limit=left))))
+                self._scan(self.files[-1:])
+                left -= self.files[-1][1].total("counts")["candidates"]
+
+    def check(self) -> None:
+        """Scans again any cached split that is damaged. Only a step that will read them pays for this."""
+        if not self._checked:
+            self._scan(self.files, will_read=True)
+            self._checked = True
+
+    @property
+    def keys(self) -> list[str]:
+        return [key for _, file in self.files for key in file.keys]
+
+    @property
+    def reused(self) -> int:
+        return sum(key not in self._steps.done for key in self.keys)
+
+    @cached_property
+    def numbered(self) -> list[NumberedSplit]:
+        splits: list[NumberedSplit] = []
+        for _, file in self.files:
+            for entry in file.entries:
+                splits.append(NumberedSplit(entry, splits[-1].end_doc if splits else 0))
+        return splits
+
+    @cached_property
+    def for_ranking(self) -> list[ScannedSplit]:
+        sites = [archive.dump.site for archive, file in self.files for _ in file.entries]
+        return [
+            ScannedSplit(
+                split.entry.folder,
+                split.first_doc,
+                site.id,
+                site.host,
+                site.base_url,
+                site.language,
+                split.entry.result["counts"].get("main_page_key"),
+            )
+            for split, site in zip(self.numbered, sites, strict=True)
+        ]
+
+    def no_pages(self) -> InputError:
+        reasons = [
+            f"{archive.path}: {why_no_pages(archive.dump.site, file.total('counts'), file.total('skipped'))}"
+            for archive, file in self.files[:3]
+        ]
+        return InputError("\n".join(["No pages were found.", *reasons]))
+
+
+def _plan(archive: Archive, identity: Identity, settings: Settings) -> ScannedFile:
+    options = DumpOptions(settings.namespaces, settings.limit, settings.template_rules)
+    splittable = archive.dump.splittable and settings.limit is None
+    return plan_file(identity, DUMP_SCANNER, (archive.dump, options), splittable, settings.allow_damaged)

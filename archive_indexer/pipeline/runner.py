@@ -1,0 +1,35 @@
+"""Where tasks run: the interface, and its simplest form."""
+
+from collections.abc import Callable, Generator, Sequence
+from functools import partial
+from pathlib import Path
+
+from archive_indexer.pipeline.kernels import prepare
+from archive_indexer.pipeline.task import Task
+from archive_indexer.progress import Progress
+
+#: Called with a task's number and the amount of it that is done.
+Report = Callable[[int, int], None]
+#: Each task's number with its sealed folder, as they finish. Closing it stops the work.
+Finished = Generator[tuple[int, Path], None, None]
+
+
+class Runner:
+    """Runs tasks in this process, one after the other."""
+
+    def prepare(self, tasks: Sequence[Task], progress: Progress) -> None:
+        """Does what is needed once before these tasks can run."""
+        prepare(modules_of(tasks), progress)
+
+    def run(self, tasks: Sequence[Task], new_folder: Callable[[], Path], report: Report) -> Finished:
+        for number, task in enumerate(tasks):
+            out = new_folder()
+            task.run(out, partial(report, number))
+            yield number, out
+
+    def close(self) -> None:
+        """Ends whatever was started."""
+
+
+def modules_of(tasks: Sequence[Task]) -> list[str]:
+    return sorted({module for task in tasks for module in task.modules})

@@ -1,0 +1,97 @@
+"""A batch's links, uses of templates, categories and disambiguation marks, with normalised targets."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from archive_scanners.mediawiki import disambiguation
+from archive_scanners.mediawiki import site as namespaces
+from archive_scanners.mediawiki.entries import Entries
+from archive_scanners.mediawiki.export.pages import PageBatch
+from archive_scanners.mediawiki.site import Site
+from archive_scanners.mediawiki.subpages import absolute_title, may_have_subpages
+from archive_scanners.mediawiki.tables import CATEGORY, DISAMBIGUATION, LINK, USE
+from archive_scanners.mediawiki.titles import Titles, normalise
+from archive_scanners.mediawiki.wikitext.marks import new_markup
+from archive_scanners.mediawiki.wikitext.mentions import CONDITIONAL, SWITCH, Found, find_mentions
+from archive_scanners.native import new_bytes, new_ints32
+from archive_scanners.native.columns import Strings, from_list, new_strings, to_arrow
+
+
+@dataclass(frozen=True)
+class Mentions:
+    """Each array has an item per distinct mention, and `has_include_tags` one per page of the batch."""
+
+    pages: Any
+    kinds: Any
+    keys: Any
+    conditional: Any
+    has_include_tags: Any
+    _names: Strings
+    _name_rows: Any
+
+    def categories(self, chosen: Any) -> pa.Array:
+        """The names of the chosen mentions; NULL for those that are no category."""
+        is_category = self.kinds[chosen] == CATEGORY
+        return to_arrow(self._names.take(self._name_rows[chosen], is_category), len(is_category), is_category)
+
+
+def read_mentions(batch: PageBatch, entries: Entries, wanted: Any, site: Site, included: bool) -> Mentions:
+    size = len(batch.texts.data)
+    found = Found(
+        new_strings(size, size), new_ints32(size), new_bytes(size), np.zeros(len(wanted), np.uint8).data
+    )
+    markup = new_markup(int(np.diff(batch.texts.offsets).max()))
+    count = find_mentions(batch.texts, np.flatnonzero(wanted), included, markup, found)
+    typed, pages, kinds = (
+        found.targets.head(count),
+        np.asarray(found.pages[:count]),
+        np.asarray(found.kinds[:count]),
+    )
+    if not included:
+        typed, origins = _with_subpages(typed, pages, batch, entries, site)
+        pages, kinds = pages[origins], kinds[origins]
+    conditional, kinds = kinds >= CONDITIONAL, kinds % CONDITIONAL
+    titles = normalise(typed, site, np.where(kinds == USE, namespaces.TEMPLATE, 0))
+    kinds, kept = _classify(kinds, conditional, titles, site)
+    rows = _distinct(np.flatnonzero(kept), pages, kinds, titles.keys, conditional)
+    has_include_tags = np.asarray(found.has_include_tags) != 0
+    return Mentions(
+        pages[rows], kinds[rows], titles.keys[rows], conditional[rows], has_include_tags, titles.names, rows
+    )
+
+
+def _with_subpages(
+    typed: Strings, pages: Any, batch: PageBatch, entries: Entries, site: Site
+) -> tuple[Strings, Any]:
+    """Appends the absolute reading of each relative target, and gives the mention that each row is from."""
+    first_bytes = np.asarray(typed.data)[np.asarray(typed.offsets[:-1])]
+    absolute = {
+        row: b":" + title
+        for row in np.flatnonzero((first_bytes == ord("/")) | (first_bytes == ord("."))).tolist()
+        if may_have_subpages(site, entries.namespaces[pages[row]])
+        and (title := absolute_title(batch.titles.row(pages[row]), typed.row(row)))
+    }
+    origins = np.append(np.arange(len(pages)), np.array(list(absolute), np.int64))
+    return typed.then(from_list(list(absolute.values()))) if absolute else typed, origins
+
+
+def _classify(kinds: Any, conditional: Any, titles: Titles, site: Site) -> tuple[Any, Any]:
+    """Each mention's kind in `tables`, and whether it counts at all."""
+    is_plain_link = (kinds == LINK) & ~titles.leading_colon
+    is_category = is_plain_link & (titles.namespaces == namespaces.CATEGORY)
+    is_image = is_plain_link & (titles.namespaces == namespaces.FILE)
+    marks = (kinds == SWITCH) & np.isin(titles.keys, disambiguation.switch_keys(site))
+    kinds = np.where(is_category, CATEGORY, np.where(marks, DISAMBIGUATION, kinds))
+    unwanted = is_image | (is_category & conditional) | (kinds == SWITCH) | (titles.namespaces < 0)
+    return kinds, titles.valid & ~unwanted
+
+
+def _distinct(rows: Any, pages: Any, kinds: Any, keys: Any, conditional: Any) -> Any:
+    """Of equal mentions on a page, one: an unconditional one, if there is any."""
+    rows = np.append(rows[~conditional[rows]], rows[conditional[rows]])
+    # Keys are 64-bit hashes, so adding small numbers to them keeps them apart.
+    _, first = np.unique(keys[rows] + (pages[rows].astype(np.int64) * 8 + kinds[rows]), return_index=True)
+    return np.sort(rows[first])

@@ -1,0 +1,119 @@
+"""The kernel that lists what wikitext mentions: links, included pages and the disambiguation switch."""
+
+from typing import NamedTuple
+
+from archive_scanners.mediawiki.tables import DISAMBIGUATION, LINK, USE
+from archive_scanners.mediawiki.wikitext import marks as m
+from archive_scanners.mediawiki.wikitext.braces import preprocess
+from archive_scanners.mediawiki.wikitext.links import is_url, read_link, target_end
+from archive_scanners.native import Bytes, Ints, Ints32, Text, copy, find_byte, kernel, part, routine
+from archive_scanners.native import chars as c
+from archive_scanners.native.columns import Strings
+
+#: A kind of mention beside those in `tables`: a word between double underscores, such as __NOTOC__.
+SWITCH = DISAMBIGUATION + 1
+#: Added to the kind of a mention that stands in a branch or in a parameter's default.
+CONDITIONAL = 64
+LONGEST_SWITCH = 64
+
+
+class Found(NamedTuple):
+    #: Per mention: the target as typed, its page and its kind.
+    targets: Strings
+    pages: Ints32
+    kinds: Bytes
+    #: Per page: whether it reads differently when included.
+    has_include_tags: Bytes
+
+
+@routine
+def _has_include_tags(source: Text) -> bool:
+    at = find_byte(source, c.LESS, 0, len(source)) + 1
+    while at < len(source):
+        if (
+            c.starts_caseless(source, at, b"noinclude")
+            or c.starts_caseless(source, at, b"includeonly")
+            or c.starts_caseless(source, at, b"onlyinclude")
+        ):
+            return True
+        at = find_byte(source, c.LESS, at, len(source)) + 1
+    return False
+
+
+@routine
+def _after_modifiers(text: Text, jump: Ints32, at: int, end: int) -> int:
+    """Steps over what may precede a template's name, such as `{{{|safesubst:}}}`."""
+    at = c.skip_space(text, at, end)
+    if text[at] == m.PARAMETER and text[at + 3] != m.CLOSE and c.starts(text, jump[at] + 1, b"safesubst:"):
+        at = m.end_of(jump, at)
+    if text[at] == m.PARAMETER and c.starts_caseless(text, at + 3, b"subst"):
+        at = m.end_of(jump, at)
+    if c.starts_caseless(text, at, b"safesubst:"):
+        at += 10
+    elif c.starts_caseless(text, at, b"msg:") or c.starts_caseless(text, at, b"raw:"):
+        at += 4
+    return c.skip_space(text, at, end)
+
+
+@routine
+def _is_branching(text: Text, name: int) -> bool:
+    """Functions have local names, so all count as branching but the two common ones that are not."""
+    return text[name] == c.HASH and not (
+        c.starts_caseless(text, name, b"#tag:") or c.starts_caseless(text, name, b"#invoke:")
+    )
+
+
+@routine
+def _switch_end(text: Text, start: int) -> int:
+    end = start
+    while end < start + LONGEST_SWITCH and (c.is_letter(c.peek(text, end)) or c.peek(text, end) >= 0x80):
+        end += 1
+    return end if c.starts(text, end, b"__") else start
+
+
+@routine
+def _list_mentions(text: Text, jump: Ints32, page: int, found: Found, count: int) -> int:
+    at = branches_end = 0
+    while at < len(text):
+        byte = text[at]
+        at += 1
+        if byte > m.PARAMETER and byte not in b"[|_":
+            continue
+        kind, start, end = LINK, at, at
+        if byte == c.OPEN_BRACKET and c.peek(text, at) == c.OPEN_BRACKET:
+            start = at = at + 1
+            end, _, close = read_link(text, jump, start)
+            end = end if close >= 0 else start
+        elif byte == c.PIPE and c.starts(text, at, b"link=") and not is_url(text, at + 5):
+            # An image that leads to a page is a link to it.
+            start, end = at + 5, target_end(text, at + 5)
+            end = end if c.peek(text, end) in b"|]\n" else start
+        elif byte == c.UNDERSCORE and c.peek(text, at) == c.UNDERSCORE:
+            kind, start, end = SWITCH, at + 1, _switch_end(text, at + 1)
+        elif byte == m.PARAMETER:
+            branches_end = max(branches_end, m.end_of(jump, at - 1))
+        elif byte == m.TEMPLATE:
+            kind, start = USE, _after_modifiers(text, jump, at + 1, jump[at - 1])
+            end = target_end(text, start)
+            if _is_branching(text, start):
+                branches_end = max(branches_end, m.end_of(jump, at - 1))
+            if text[start] == c.HASH or c.skip_space(text, end, jump[at - 1]) != jump[at - 1]:
+                end = start
+        if end > start:
+            offsets = found.targets.offsets
+            offsets[count + 1] = copy(found.targets.data, offsets[count], text, start, end)
+            found.pages[count], found.kinds[count] = page, kind + CONDITIONAL * (at < branches_end)
+            count += 1
+    return count
+
+
+@kernel
+def find_mentions(texts: Strings, pages: Ints, included: int, markup: m.Markup, found: Found) -> int:
+    """Reads the given pages on their own or as included, and returns the number of mentions."""
+    count = 0
+    for position in range(len(pages)):
+        page = pages[position]
+        source = part(texts.data, texts.offsets[page], texts.offsets[page + 1])
+        found.has_include_tags[page] = _has_include_tags(source)
+        count = _list_mentions(preprocess(source, included != 0, markup), markup.jump, page, found, count)
+    return count

@@ -1,0 +1,27 @@
+"""Things for a worker to do in tests of the pool."""
+
+import os
+import signal
+import time
+
+
+def own_pid(out):
+    return {"pid": os.getpid()}
+
+
+def die(out):
+    os.kill(os.getpid(), signal.SIGKILL)
+
+
+def kill_once(victim, record, out):
+    if not record.exists():
+        record.touch()
+        os.kill(os.getpid() if victim == "worker" else os.getppid(), signal.SIGKILL)
+
+
+def sleep(out):
+    time.sleep(600)
+
+
+def divide(divisor, out):
+    return {"quotient": 1 / divisor}

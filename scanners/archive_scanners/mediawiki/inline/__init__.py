@@ -1,0 +1,1 @@
+"""Replaces the templates on a page by the words that they show, following rules that are data."""

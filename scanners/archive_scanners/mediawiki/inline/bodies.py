@@ -1,5 +1,6 @@
 """Compiles the bodies of rules to marked text, so that one interpreter runs both them and pages."""
 
+import re
 from typing import Any
 
 from mwparserfromhell.nodes import Argument, Template
@@ -38,6 +39,7 @@ class Bodies:
         """Returns where the body starts."""
         self.text.append(0)
         start = len(self.text)
+        body = re.sub("<!--.*?-->", "", body, flags=re.DOTALL)
         for typed, stand_in in STAND_INS:
             body = body.replace(typed, stand_in)
         if literal or not ("{{" in body or "}}" in body):

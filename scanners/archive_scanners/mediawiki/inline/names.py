@@ -6,7 +6,7 @@ from archive_scanners.mediawiki.inline.rules import LONGEST_NAME
 from archive_scanners.native import Bytes, part, routine
 from archive_scanners.native import chars as c
 
-#: The key of the argument that holds what a pattern's star matched.
+#: The key of the argument that holds what a pattern's star matched, or else the whole name, in lower case.
 STAR = c.hash_word("*")
 
 
@@ -34,7 +34,7 @@ def _match(program: p.Program, out: Bytes, start: int, end: int) -> tuple[int, i
 def resolve(program: p.Program, out: Bytes, start: int, end: int) -> tuple[int, int, int, int]:
     """The action for the name in `out[start:end]`, then the key, start and end of the argument in the name.
 
-    That is what follows a function's colon, or what a star matched in the folded copy that is put at `end`.
+    That is what follows a function's colon, or else a part of the folded copy that is put at `end`.
     """
     head = part(out, 0, end)
     at, size, typed, folded, gap = start, end, 1, 1, False
@@ -55,5 +55,5 @@ def resolve(program: p.Program, out: Bytes, start: int, end: int) -> tuple[int, 
             if action == a.SKIP:
                 size, typed, folded = end, 1, 1
             elif action != a.UNKNOWN:
-                return action, 1 if code == c.COLON else STAR, at, end
+                return (action, 1, at, end) if code == c.COLON else (action, STAR, end, size)
     return _match(program, out, end, size)

@@ -10,6 +10,7 @@ from archive_scanners.native import chars as c
 
 #: Stack entries. That of a link that shows nothing is the size of the output to go back to.
 SHOWN, EXTERNAL, PLAIN = -1, -2, -3
+LOWER_A = ord("a")
 EXTENSIONS = b".jpg.jpeg.png.svg.gif.tif.tiff.webp.ogg.ogv.oga.webm.pdf.djvu.mid.wav.mp3.flac.xcf."
 
 
@@ -45,8 +46,13 @@ def _read_target(text: Text, start: int, rules: TitleRules) -> tuple[int, bool]:
             words = end + 1 if text[end] == c.PIPE else words
             end += 1
         return words, False
-    if meaning in (CATEGORY, LANGUAGE) or (meaning == MAYBE_LANGUAGE and not is_piped and text[start] > 96):
-        return after, False
+    if meaning in (CATEGORY, LANGUAGE) or (
+        meaning == MAYBE_LANGUAGE and not is_piped and text[start] >= LOWER_A
+    ):
+        close = end
+        while close < len(text) and text[close] not in b"[]\n":
+            close += 1
+        return after, c.peek(text, close) != c.CLOSE_BRACKET
     return end + 1 if is_piped and not c.starts(text, end, b"|]]") else start + has_colon, True
 
 
@@ -92,5 +98,6 @@ def close_bracket(
     if top >= 0 and (is_double or c.peek(text, at + 1) == c.NEWLINE):
         return at + 1 + is_double, c.put(out, top, GAP), depth - 1
     if is_double:
+        size -= depth > 0 and out[size - 1] == c.PIPE  # `[[a|]]` shows its target.
         return at + 2, c.put(out, size, t.LINK), max(0, depth - 1)
     return at + 1, c.put(out, size, c.CLOSE_BRACKET), depth

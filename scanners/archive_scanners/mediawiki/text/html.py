@@ -101,7 +101,7 @@ def read_tag(text: Text, at: int, out: Bytes, size: int, searched: Ints) -> tupl
     """Writes what the `<` at a position stands for, and returns both new positions."""
     closing = c.peek(text, at + 1) == c.SLASH
     word, name_end = _read_word(text, at + 1 + closing)
-    if word < 0 or MARKS[word] == ATTRIBUTE or c.peek(text, name_end) not in b"> /\\\n\t\x0b":
+    if word < 0 or MARKS[word] == ATTRIBUTE or max(c.TAB, c.peek(text, name_end)) not in b"> /\\\n\t\x0b":
         return at + 1, c.put(out, size, c.LESS)
     mark, end = MARKS[word], name_end
     while end < len(text) and text[end] not in b"<>" and not c.starts(text, end, b"\n\n"):

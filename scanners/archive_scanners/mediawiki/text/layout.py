@@ -71,7 +71,7 @@ def lay_out(text: Text, out: Bytes, summary: Bytes, empty: Ints) -> tuple[int, i
         kind = _next_kind(mark, kind, in_row, in_grid)
         in_row &= kind == SAME_ROW or mark == t.BLOCK
         if kind == SAME_ROW and mark == t.CELL:
-            cells_end = c.put_all(out, cells_end, b" | ")
+            cells_end = c.put_all(out, size if out[size] == c.SEMICOLON else cells_end, b" | ")
         elif kind == SAME_ROW and mark == t.ITEM and cells_end == size and out[size - 1] not in b".,;:":
             cells_end = c.put_all(out, size, b"; ")
         elif kind != SAME_ROW:

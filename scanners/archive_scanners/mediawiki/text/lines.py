@@ -83,6 +83,8 @@ def _put_text_line(line: Text, first: int, out: Bytes, size: int) -> int:
     """`first` is the position of the first byte that is not blank."""
     at = first if first == 0 or line[first - 1] == GAP else 0
     end = _skip(line, at, b"*#:;")
+    if c.peek(line, _skip(line, end, b" ")) == c.STAR:
+        end = _skip(line, end, b" *")  # MediaWiki shows such a star, but its author meant a list.
     if c.starts(line, at, b"----"):
         return copy(out, c.put(out, size, t.BLOCK), line, _skip(line, at, b"-"), len(line))
     is_preformatted = first > 0 and _skip(line, 0, b" ") == first and not t.BLOCK <= line[first] <= t.HEADING
@@ -102,7 +104,7 @@ def mark_lines(text: Text, out: Bytes) -> int:
         first = _skip(line, 0, BLANK)
         byte, table = c.peek(line, first), _skip(line, _skip(line, first, b":"), BLANK)
         if first == len(line):
-            size = c.put(out, size, t.BLOCK)
+            size = c.put(out, size, t.BLOCK if len(line) else t.PARAGRAPH)
         elif c.starts(line, table, b"{|"):
             size, depth = c.put(out, size, table_mark(line)), depth + 1
         elif byte == c.PIPE or (

@@ -2,6 +2,7 @@
 
 from archive_scanners.mediawiki.text import marks as t
 from archive_scanners.native import Bytes, Ints32, routine
+from archive_scanners.native.chars import put
 
 # The fields of a stack entry.
 START, KIND, ROWS, CELLS, ITEMS, HEADINGS_BEFORE, FIELDS = range(7)
@@ -30,7 +31,7 @@ def classify_tables(text: Bytes, stack: Ints32) -> int:
         elif mark == t.TABLE_END and top:
             kind = stack[top + KIND] if stack[top + HEADINGS_BEFORE] == headings else t.LAYOUT
             if kind == t.BOX:
-                size = stack[top + START] + 1
+                size = put(text, stack[top + START], t.BLOCK)
             elif (
                 kind == t.GRID
                 and stack[top + ROWS] > 1

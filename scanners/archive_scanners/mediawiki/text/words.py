@@ -4,11 +4,14 @@ import numpy as np
 
 from archive_scanners.mediawiki.text import marks as t
 from archive_scanners.mediawiki.wikitext.marks import GAP
-from archive_scanners.native import Bytes, Text, routine, table
+from archive_scanners.native import Bytes, Text, find_byte, routine, table
 from archive_scanners.native import chars as c
 from archive_scanners.native.entities import decode_entity
 
-NO_BREAK_SPACE = 0xA0
+NO_BREAK_SPACE, FIRST_WIDE_SPACE, LAST_WIDE_SPACE = 0xA0, 0x2000, 0x200A
+IDEOGRAPHIC_SPACE = "\u3000".encode()
+DEEPEST_INDENT = 80
+LONGEST_CONNECTIVE = len("pronounced")
 OPENING, CLOSING, SEPARATOR, STOP, DASH, QUOTATION = range(1, 7)
 ROLES = {
     OPENING: "([（「『“«",
@@ -26,7 +29,9 @@ def _punctuation() -> np.ndarray:
 
 SIGNS = table(lambda: _punctuation()[:, 0])
 SIGN_ROLES = table(lambda: _punctuation()[:, 1])
-IS_PLAIN = table(lambda: np.array([byte >= 32 and byte not in b"&,#{|\xc2" for byte in range(256)], np.uint8))
+IS_PLAIN = table(
+    lambda: np.array([byte >= 32 and byte not in b"&,#{|\xc2\xe2" for byte in range(256)], np.uint8)
+)
 
 
 @routine
@@ -40,6 +45,22 @@ def _sign_before(out: Text, start: int, end: int) -> tuple[int, int]:
         end -= 1
     found = c.search_sorted(SIGNS, c.read_code(out, end)[0])
     return SIGN_ROLES[found] if found >= 0 else 0, end
+
+
+@routine
+def _empty_bracket(out: Text, start: int, end: int) -> int:
+    """Where a bracket opens that holds only punctuation or a word before a GAP, as "(from ", else -1."""
+    word = end - 1
+    while (
+        word > max(start, end - 1 - LONGEST_CONNECTIVE)
+        and out[end - 1] == c.SPACE
+        and 97 <= out[word - 1] <= 122
+    ):
+        word -= 1
+    role, at = _sign_before(out, start, word if word < end - 1 else end)
+    while role in (SEPARATOR, DASH):
+        role, at = _sign_before(out, start, at)
+    return at if role == OPENING else -1
 
 
 @routine
@@ -59,12 +80,9 @@ def _close_gap(text: Text, at: int, out: Bytes, start: int, size: int) -> tuple[
         before, last = _sign_before(out, start, size)
         trimmed = c.trim_space(out, start, size)
         if role == CLOSING:
-            opening = last
-            while before in (SEPARATOR, DASH):
-                trimmed = opening if before == SEPARATOR and opening == last else trimmed
-                before, opening = _sign_before(out, start, opening)
-            if before != OPENING:
-                return at, trimmed
+            opening = _empty_bracket(out, start, size)
+            if opening < 0:
+                return at, c.trim_space(out, start, last) if before == SEPARATOR else trimmed
             size = opening
         elif role == QUOTATION == before and last == size - 1:
             size = last
@@ -81,27 +99,15 @@ def _close_gap(text: Text, at: int, out: Bytes, start: int, size: int) -> tuple[
 
 
 @routine
-def put_words(text: Text, at: int, kind: int, out: Bytes, start: int) -> tuple[int, int]:
-    """Writes the piece at `text[at]` to `out[start]`, without outer spaces. Returns both new positions."""
-    size, last = start, c.SPACE
-    while True:
-        while at < len(text) and IS_PLAIN[text[at]]:
-            byte = out[size] = text[at]
-            size += (byte != c.SPACE) | (last > c.SPACE)
-            at, last = at + 1, byte
-        if at == len(text) or t.BLOCK <= text[at] <= t.HEADING:
-            return at, c.trim_space(out, start, size)
-        if text[at] == GAP:
-            at, size = _close_gap(text, at, out, start, size)
-        elif text[at] < t.LINE_BREAK:
-            at += 1
-        else:
-            at, size = _put_special(text, at, kind, out, start, size)
-        last = out[size - 1] if size > start else c.SPACE
+def _is_punctuation(out: Text, start: int, end: int) -> bool:
+    while start < end and out[start] in b" \n!\"'()*+,-./:;=?[\\]|":
+        start += 1
+    return start == end
 
 
 @routine
 def _put_special(text: Text, at: int, kind: int, out: Bytes, start: int, size: int) -> tuple[int, int]:
+    """Writes a reference, line break or character that is not always plain. Returns both new positions."""
     byte, following = text[at], c.peek(text, at + 1)
     last = out[size - 1] if size > start else c.SPACE
     after, end = decode_entity(text, at, out, size) if byte == c.AMPERSAND else (at, size)
@@ -112,16 +118,44 @@ def _put_special(text: Text, at: int, kind: int, out: Bytes, start: int, size: i
     if (code == c.NEWLINE and kind not in (t.ROW, t.HEADING)) or (code == t.LINE_BREAK and kind < t.ITEM):
         size = c.trim_space(out, start, size)
         size = c.put(out, size, c.NEWLINE) if size > start else size
-        while code == c.NEWLINE and size > start and c.starts(text, after, b"&#32;"):
+        deepest = size + DEEPEST_INDENT
+        while code == c.NEWLINE and start < size < deepest and c.starts(text, after, b"&#32;"):
             after, size = after + len(b"&#32;"), c.put(out, size, c.SPACE)
         return after, size
-    if code <= c.SPACE or code == NO_BREAK_SPACE:
+    if code <= c.SPACE or code == NO_BREAK_SPACE or FIRST_WIDE_SPACE <= code <= LAST_WIDE_SPACE:
         return after, c.put(out, size, c.SPACE) if last > c.SPACE else size
     if (c.starts(text, at, b"{|") or c.starts(text, at, b"|}")) and c.peek(text, at + 2) <= c.SPACE:
         return at + 2, size
     if byte == c.COMMA and last == c.SPACE and size > start and following <= c.SPACE:
         return after, c.put(out, c.trim_space(out, start, size), byte)
     starts_line = size == 0 or out[size - 1] == c.NEWLINE
-    if code == c.HASH and starts_line and (c.peek(text, after) <= c.SPACE or c.peek(text, after) in b"#&"):
+    if (
+        code == c.HASH
+        and starts_line
+        and not (c.is_letter(c.peek(text, after)) or c.is_digit(c.peek(text, after)))
+    ):
         return after, c.put_all(out, size, b" #")  # Only headings start like headings.
     return after, end
+
+
+@routine
+def put_words(text: Text, at: int, kind: int, out: Bytes, start: int) -> tuple[int, int]:
+    """Writes the piece at `text[at]` to `out[start]`, without outer spaces. Returns both new positions."""
+    first, size, last = at, start, c.SPACE
+    while c.peek(text, at) == c.SPACE or c.starts(text, at, IDEOGRAPHIC_SPACE):
+        at += 1 if text[at] == c.SPACE else len(IDEOGRAPHIC_SPACE)
+    while True:
+        while at < len(text) and IS_PLAIN[text[at]]:
+            byte = out[size] = text[at]
+            size += (byte != c.SPACE) | (last > c.SPACE)
+            at, last = at + 1, byte
+        if at == len(text) or t.BLOCK <= text[at] <= t.HEADING:
+            is_debris = _is_punctuation(out, start, size) and find_byte(text, GAP, first, at) < at
+            return at, start if is_debris else c.trim_space(out, start, size)
+        if text[at] == GAP:
+            at, size = _close_gap(text, at, out, start, size)
+        elif text[at] < t.LINE_BREAK:
+            at += 1
+        else:
+            at, size = _put_special(text, at, kind, out, start, size)
+        last = out[size - 1] if size > start else c.SPACE

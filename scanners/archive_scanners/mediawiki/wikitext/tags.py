@@ -91,7 +91,7 @@ def _escape(text: Text, kind: int, is_block: bool, out: Bytes, size: int) -> int
         in_reference = kind <= PREFORMATTED and (byte == c.AMPERSAND or in_reference)
         if in_reference and byte in b"&#;":
             size = c.put(out, size, byte)
-        elif indenting or byte in b"<>[]{}|'=*#:;_-!&":
+        elif indenting or byte in b"<>[]{}|'=*#:;_-!&,":
             size = c.put_all(out, size, b"&#")
             size = c.put(out, size, c.ZERO + 1) if byte >= 100 else size
             size = c.put(out, c.put(out, size, c.ZERO + byte // 10 % 10), c.ZERO + byte % 10)

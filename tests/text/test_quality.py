@@ -1,0 +1,39 @@
+from archive_scanners.job import Job, Split
+from archive_scanners.mediawiki.export import elements
+from archive_scanners.mediawiki.export.header import inspect_dump
+from archive_scanners.mediawiki.export.pages import PageReader
+from benchmarks.text_quality import leftover_share, leftovers, read_paragraphs, words_kept
+from support import real
+from support.rendering import extract
+
+
+def articles(path, folder):
+    dump, pages = inspect_dump(path), {}
+    for batch in PageReader(Job(path, Split(0, path.stat().st_size), folder), dump.encoding):
+        wanted = (batch.fields[:, elements.NAMESPACE] == 0) & ~batch.has(elements.REDIRECT)
+        pages |= {
+            batch.titles.row(row).decode(): batch.texts.row(row).decode() for row in wanted.nonzero()[0]
+        }
+    return {
+        title: text for title, (_, text) in zip(pages, extract(list(pages.values()), dump.site), strict=True)
+    }
+
+
+def test_words_count_with_their_repeats_and_a_missing_page_keeps_none():
+    assert words_kept({"A": "x y z"}, {"A": ["x x", "y"], "B": ["z"]}) == 0.5
+
+
+def test_the_detector_knows_markup_from_the_form_of_the_text():
+    dirty = ["a }}", "[[a", "x\n* a", "''a''", "<ref name=a>", "&nbsp;", "thumb|a", "== a ==", "$5 }} and $6"]
+    assert leftover_share(dict(enumerate(dirty))) == 1
+    assert leftovers("a < b\n\n## C\n\n- d [sic]\n\ne |  | $x^{y^{2}}$") == {}
+
+
+def test_the_words_that_mediawiki_shows_are_kept(tmp_path):
+    paragraphs = read_paragraphs(real("wiki/expected/ltgwiki-paragraphs.jsonl.gz"))
+    texts = articles(real("wiki/ltgwiki-201709-pages-articles.xml.bz2"), tmp_path)
+    assert words_kept(texts, paragraphs) >= 0.98
+
+
+def test_few_english_articles_show_markup(tmp_path):
+    assert leftover_share(articles(real("wiki/enwiki-articles.xml.bz2"), tmp_path)) <= 0.02

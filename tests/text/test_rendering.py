@@ -1,0 +1,113 @@
+import pytest
+
+from archive_scanners.mediawiki.site import Namespace, Site
+from support.rendering import extract, text_of
+
+INLINE = [
+    ("[[a]] [[b|c]]s [[d#e|f|g]] [[h|]]", "a cs f|g h"),
+    ("[[:Category:Foo]] [[:de:Haus]] [[:File:A.jpg|a file]]", "Category:Foo de:Haus a file"),
+    ("a [[Category:Foo|key]] [[de:Haus]] [[zh-min-nan:X]] b", "a b"),
+    ("[[wikt:word|word]] [[Media:A.ogg|listen]] [[Star Trek: Voyager]]", "word listen Star Trek: Voyager"),
+    ("a [[File:A.jpg|thumb|200px|left|The [[cat]] at [http://x.org home]]] b", "a b"),
+    ("a [[image : A.jpg|one\ntwo [1]]] [[Unknown:B.PNG|thumb|c]] b", "a b"),
+    ("[[Node.js]] [[[a]]] [b] [[c|[d]]]", "Node.js [a] [b] [d]"),
+    ("[http://x.org a ''b''] c [https://y.org], http://z.org", "a b c, http://z.org"),
+    ("''a'' '''b''' '''''c''''' ''''d'''' it's", "a b c 'd' it's"),
+    ("de l'''Iliade'' et", "de l'Iliade et"),
+    ("'''a''' ''Jaws'''s end", "'a Jawss end"),
+    ("''Jaws'''s end\n'''b'''", "Jaws's end b"),
+    ("a __NOTOC__ __БЕЗ_ОГЛАВЛЕНИЯ__ __notoc__ __init__ ____", "a __init__ ____"),
+    ('<span class="x">a</span> <B>b</B> a < b > c <vector> x<y', "a b a < b > c <vector> x<y"),
+    ("H<sub>2</sub>O km<sup>2</sup> 10<sup>3</sup>", "H2O km2 10^3"),
+    ('<span style="display:none">0<span>0</span>7</span>seven', "seven"),
+    ("&amp;lt; &eacute;&#233;&#xE9; a&nbsp;b &nosuch; AT&T &#91;&#91;", "&lt; ééé a b &nosuch; AT&T [["),
+    ("a<ref name=x>b [[c]]</ref><ref name=x /><!-- d --> e", "a e"),
+    ("<nowiki>[[a]] {{b}} ''c'' &amp; <b></nowiki>", "[[a]] {{b}} ''c'' & <b>"),
+    (
+        "<math>\n\\frac{{a}}{b} , &lt;\n f''</math> <chem>H2O</chem><math></math>",
+        "$\\frac{{a}}{b} , &lt; f''$ $H2O$",
+    ),
+    ("a <syntaxhighlight inline>x[[0]]</syntaxhighlight> b", "a x[[0]] b"),
+    ("a -{b}- c", "a -{b}- c"),
+]
+BLOCKS = [
+    ("a\nb\n\n\n\nc\n----\nd<br />e", "a b\n\nc\n\nd\ne"),
+    ("=A=\na\n== B ==\nb\n===''C''=== <!-- -->\nc", "## A\n\na\n\n## B\n\nb\n\n### C\n\nc"),
+    ("<h3>A</h3>a", "### A\n\na"),
+    ("a\n==B==\n===C===\n==D==\n===E===\n===F===\nf\n==G==\n{{x}}", "a\n\n## D\n\n### F\n\nf"),
+    ("a\n* b\n** c\n*\n# d\n: * e\nf", "a\n\n- b\n- c\n- d\n- e\n\nf"),
+    ("; term\n: meaning\n code", "term\nmeaning\ncode"),
+    ("<ul>\n<li>a</li>\n<li><div>b</div>\n</ul>c", "- a\n- b\n\nc"),
+    ("a\n<pre>\nif x:\n  ## y\n## z\n</pre>\nb", "a\nif x:\n  ## y\n ## z\nb"),
+    ("<nowiki>## a</nowiki>\n\n&#35; b", " ## a\n\n # b"),
+    ('{| border=1\n|+ T\n! a !! b\n|- id=x\n| align="left" | [[c|d]] || e\nf\n|}g', "T\na | b\nd | e f\n\ng"),
+    ("{|\n|\n|a\n|\n|b\n|\n|-\n|[[c]] | d\n|\n* e\n* f\n*\n|g<br>h\n|}", "a |  | b\nc | d | e; f | g h"),
+    ("{|\n|a\n|-\n|colspan=2 {{x}} b\n|}", "a\nb"),
+    ("<table><tr><th>a<th>b<tr><td>c</td>\n<td><p>d</p></td></tr></table>", "a | b\nc | d"),
+    ("{|\n|valign=top|\n* a\n* b\n|\n* c\n|}", "- a\n- b\n- c"),
+    ("{|\n|\n{|\n|a||b\n|-\n|c||d\n|}\n|-\n|\n==E==\ne\n|}", "a | b\nc | d\n\n## E\n\ne"),
+    ('{| class="Infobox vcard"\n|a\n{|\n|b\n|}\n|}\nc<table class=navbox><td>d</table>', "c"),
+    ("{{start}}\n|-\n| a || b\n|-\n! c\n| d\n|}\ne", "a | b\nc | d\n\ne"),
+]
+DROPPED = [
+    ("A ({{x}}; {{x}}) is {{x}}, b", "A is, b"),
+    ("A ({{x}}; born 1950, {{x}}) b, {{x}}.", "A (born 1950) b."),
+    ("A ({{x}} or {{x}}) (from {{x}}) (disputed{{x}})", "A (disputed)"),
+    ('a, {{x}}, b "{{x}}" f() {{x}} .NET', "a, b f() .NET"),
+    ("東京（{{x}}、{{x}}）は", "東京は"),
+    ("* {{x}}.\n* {{x}} – a\n* {{x}} + {{x}}\n* b <ref>r</ref>, c", "- a\n- b, c"),
+]
+BROKEN = [
+    ("a {{b|c\n\nd }e", "a c\n\nd }e"),
+    ("{{Infobox x\n| name = y\n\nProse.", "Prose."),
+    ("a ]] b }} c [[d e", "a b c d e"),
+    ("[[File:A.jpg|thumb|20px|a b\n==C==\nd]]", "a b\n\n## C\n\nd"),
+    ("[[Category:A\nb c]]", "A b c"),
+    ("a [http://x.org b\nc", "a b c"),
+    ('a <div style="x" b\n\nc <ref>d <nowiki>e </b', "a b\n\nc d e"),
+    ('<div class="navbox">a\n==B==\nc</div>', "a\n\n## B\n\nc"),
+    ("{| class=infobox\n|a\n\nb\n\nc", "a\n\nb\n\nc"),
+    ("{| class=infobox\n|a\n==B==\nc\n|}", "a\n\n## B\n\nc"),
+    ("== a\nb\n== C == d", "a b\n\n## C\n\nd"),
+    ("a {| b |} c", "a b c"),
+]
+
+
+@pytest.mark.parametrize(("page", "text"), INLINE + BLOCKS + DROPPED + BROKEN)
+def test_text(page, text):
+    assert text_of(page) == text
+
+
+@pytest.mark.parametrize(
+    ("page", "summary"),
+    [
+        (":''Hatnote''\n{|\n|a||b\n|}\nOne.\n* c\nTwo.\n==D==\ne", "One.\n\nTwo."),
+        ("It is\n:<math>x</math>\n==D==\ne", "It is\n\n$x$"),
+        ("* a\n* b\n==C==\nd", "- a\n- b"),
+        ("a\n==Empty==\n==C==\nd", "a"),
+        ("==C==\nd", ""),
+        ("", ""),
+    ],
+)
+def test_the_summary_is_the_prose_of_the_lead(page, summary):
+    assert extract([page])[0][0] == summary
+
+
+def test_namespaces_go_by_their_local_names_and_aliases():
+    names = (Namespace(0, ""), Namespace(6, "Bestand"), Namespace(14, "Categorie"))
+    dutch = Site("https://nl.wikipedia.org/wiki/", names, "nl")
+    assert text_of("[[Bestand:A|miniatuur|b]][[afbeelding:C|d]]e[[Categorie:F]]", dutch) == "e"
+
+
+def test_a_language_code_may_start_a_title_on_other_wikis():
+    assert text_of("[[It: A Novel]] [[de:Haus]]", Site("https://example.org/wiki/")) == "It: A Novel"
+
+
+def test_variant_rules_leave_their_first_variant():
+    chinese = Site("https://zh.wikipedia.org/wiki/", language="zh")
+    page = "-{H|zh-cn:甲;zh-tw:乙}--{丙}--{zh-hans:丁; zh-hant:戊;}--{R|zh:己}--{A|zh-cn:-{庚}-}- -{辛"
+    assert text_of(page, chinese) == "丙丁zh:己庚 辛"
+
+
+def test_a_batch_may_be_empty():
+    assert extract([]) == []

@@ -2,7 +2,7 @@
 
 # A rule's action is the position of its body in the program, so these are negative.
 UNKNOWN, DROP, SKIP, IF, IFEQ, SWITCH, JOIN, LAST, LOOKUP, NUMBER, PART = range(-1, -12, -1)
-LOWER, UPPER, LOWER_FIRST, UPPER_FIRST, TITLE, CELL = range(-12, -18, -1)
+LOWER, UPPER, LOWER_FIRST, UPPER_FIRST, TITLE, CELL, APART = range(-12, -19, -1)
 
 FUNCTIONS = {
     "#if:": IF,
@@ -15,6 +15,7 @@ FUNCTIONS = {
     "#part:": PART,
     "#title:": TITLE,
     "#cell:": CELL,
+    "#apart:": APART,
     "lc:": LOWER,
     "uc:": UPPER,
     "lcfirst:": LOWER_FIRST,
@@ -24,6 +25,8 @@ FUNCTIONS = {
 
 #: Where a table cell's attributes end, if it has any.
 CELL_START = 12
+#: A space if a digit comes before, so that "2{{frac|1|2}}" does not read as 21/2.
+AFTER_DIGIT = 0
 #: White space that a rule asks for, which trimming must leave.
 KEPT_SPACE, KEPT_NEWLINE = 14, 15
 #: After a GAP, the position of the dropped template follows in hexadecimal digits that start here.

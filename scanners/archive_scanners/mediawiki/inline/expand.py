@@ -87,8 +87,8 @@ def _tally(dropped: Dropped, count: int, site: Site) -> Counter[str]:
 
 
 @routine
-def _finish(out: Bytes, start: int, end: int, notes: Ints, noted: int) -> tuple[int, int]:
-    """Resolves the marks that only expansion uses. Returns the new end, and that of the notes."""
+def _finish(out: Bytes, base: int, start: int, end: int, notes: Ints, noted: int) -> tuple[int, int]:
+    """Resolves the marks that only expansion uses, in a page at `out[base:]`. Returns both new ends."""
     size = start
     for at in range(start, end):
         byte = out[at]
@@ -102,9 +102,11 @@ def _finish(out: Bytes, start: int, end: int, notes: Ints, noted: int) -> tuple[
                 noted += NOTE_FIELDS
         if byte == a.CELL_START:
             before = size - 1
-            while before > max(0, size - LONGEST_ATTRIBUTES) and out[before] not in b"=|!\n":
+            while before > max(base, size - LONGEST_ATTRIBUTES) and out[before] not in b"=|!\n":
                 before -= 1
-            size = c.put(out, size, c.PIPE) if c.peek(out, before) == c.EQUALS else size
+            size = c.put(out, size, c.PIPE) if before >= base and out[before] == c.EQUALS else size
+        elif byte == a.AFTER_DIGIT:
+            size = c.put(out, size, c.SPACE) if size > base and c.is_digit(out[size - 1]) else size
         elif byte in (a.KEPT_SPACE, a.KEPT_NEWLINE):
             size = c.put(out, size, c.SPACE if byte == a.KEPT_SPACE else c.NEWLINE)
         elif not a.FIRST_DIGIT <= byte < c.SPACE:
@@ -125,7 +127,7 @@ def _expand_page(vm: v.Machine, text: Text, jump: Ints32, base: int, notes: Ints
             vm.registers[v.ROOM] = min(base + GROWTH * at + ALLOWANCE, len(vm.out) - len(text) - v.SLACK)
             end = expand(vm, text, jump, mark, at, part(vm.arguments, 0, 0), 0, size, 0)
             end = c.put(vm.out, size, m.GAP) if vm.registers[v.FUEL] < 0 else end
-            size, noted = _finish(vm.out, size, end, notes, noted)
+            size, noted = _finish(vm.out, base, size, end, notes, noted)
     return size, noted
 
 

@@ -103,8 +103,8 @@ def apply(vm: v.Machine, action: int, size: int, own: Ints, caller: Ints) -> int
         return _join(vm, size, caller, skipped, one, three, _operand(out, own, 4))
     if action == a.TITLE:
         return v.emit(out, size, vm.titles, registers[v.TITLE_START], registers[v.TITLE_END], registers)
-    if action == a.CELL:
-        return c.put(out, size, a.CELL_START)
+    if action in (a.CELL, a.APART):
+        return c.put(out, size, a.CELL_START if action == a.CELL else a.AFTER_DIGIT)
     if action == a.LAST:
         start = end = 0
         for at in range(0, len(caller), v.FIELDS):

@@ -7,7 +7,7 @@ from archive_scanners.native import Bytes, part, routine
 from archive_scanners.native import chars as c
 
 #: The key of the argument that holds what a pattern's star matched, or else the whole name, in lower case.
-STAR = c.hash_word("*")
+STAR = p.word_key("*")
 
 
 @routine

@@ -14,7 +14,8 @@ from archive_scanners.native.chars import hash_word
 # The fields of a pattern: where the text before its star starts, where that after it starts and ends.
 BEFORE, AFTER, END, ACTION, PATTERN_FIELDS = range(5)
 LONGEST_NUMBER = 9
-TABLE_SEED = 2
+#: Far from any number, since empty text hashes to its seed.
+WORD_SEED, TABLE_SEED = -1 << 40, -2 << 40
 
 
 class Program(NamedTuple):
@@ -64,19 +65,19 @@ def _target(name: str, aliases: dict[str, str]) -> str:
 
 
 def _entries(layers: list[RuleFile]) -> dict[int, str]:
-    entries = {}
+    entries: dict[int, str] = {}
     for layer in layers:
         for table, pairs in layer.tables:
-            seed = _mix(TABLE_SEED, _key(table))
-            entries |= {_mix(seed, _key(key)): value for key, value in pairs}
+            seed = _mix(TABLE_SEED, word_key(table))
+            entries |= {_mix(seed, word_key(key)): value for key, value in pairs}
     return entries
 
 
-def _key(word: str) -> int:
+def word_key(word: str) -> int:
     """As `values.key_of`."""
     if word.isascii() and word.isdigit() and len(word) <= LONGEST_NUMBER:
         return int(word)
-    return hash_word(word.encode().decode("latin-1"))
+    return hash_word(word.encode().decode("latin-1"), WORD_SEED % 2**64)
 
 
 def _mix(state: int, value: int) -> int:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from archive_scanners.mediawiki.inline.program import LONGEST_NUMBER, Program
+from archive_scanners.mediawiki.inline.program import LONGEST_NUMBER, WORD_SEED, Program
 from archive_scanners.native import Bytes, Ints, Text, copy, routine
 from archive_scanners.native import chars as c
 
@@ -55,7 +55,11 @@ def key_of(text: Text, start: int, end: int) -> int:
     at, number = start, 0
     while at < end and c.is_digit(text[at]):
         at, number = at + 1, number * 10 + text[at] - c.ZERO
-    return number if at == end and 0 < end - start <= LONGEST_NUMBER else c.hash_bytes(1, text, start, end)
+    return (
+        number
+        if at == end and 0 < end - start <= LONGEST_NUMBER
+        else c.hash_bytes(WORD_SEED, text, start, end)
+    )
 
 
 @routine

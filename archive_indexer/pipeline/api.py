@@ -68,6 +68,7 @@ def scan(
         )
         resources = plan_resources(workers, memory, check.optional_path(temp_dir))
         found = find_inputs(_listed(inputs), _listed(freq), settings)
+        check.plain_folders(output, temp_dir)
         with open_writer(output) as writer:
             return update_index(writer, found, settings, resources, keep, timed)
 

@@ -30,7 +30,7 @@ class Resources:
 
 
 def plan_resources(workers: int | None, memory: int | str | None, temp_dir: Path | None) -> Resources:
-    budget = _default_budget() if memory is None else parse_size(memory)
+    budget = _default_budget() if memory is None else min(parse_size(memory), 1 << 50)
     if budget < LEAST_BYTES:
         raise UsageError(f"--memory {memory} is too little. The least that works is {LEAST_BYTES // MB}MB.")
     cores = workers or usable_cores()

@@ -67,5 +67,15 @@ def article_prefix(base_url: str | None) -> str | None:
         raise UsageError(f"--base-url: {error}. Give one such as https://en.wikipedia.org/wiki/.") from None
 
 
+def plain_folders(*folders: Any) -> None:
+    for folder in filter(None, folders):
+        path = str(Path(folder).absolute())
+        if ("\\" in path and re.search(r"[\[*?]", path)) or re.search("[\ud800-\udfff]", path):
+            raise UsageError(
+                f"{path}: DuckDB cannot read a path that is not UTF-8, or that has both a backslash and "
+                "one of [ * ?. Choose another folder."
+            )
+
+
 def optional_path(path: Any) -> Path | None:
     return None if path is None else Path(path)

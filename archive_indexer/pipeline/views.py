@@ -1,5 +1,7 @@
 """Reads the view tables and matches them to pages."""
 
+import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,8 +15,10 @@ from archive_indexer.pipeline.splits import ScannedFile, plan_file
 from archive_indexer.pipeline.steps import Steps, step_key
 from archive_indexer.store.cache import Entry
 from archive_ranking.views import ViewsInput, join_views
+from archive_scanners.compression import read_head
 
 SCANNER = "archive_scanners.pageviews.scan:scan_views"
+COMPARED_BYTES = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -26,16 +30,27 @@ class PlannedTable:
 def plan_tables(
     inputs: Inputs, identities: Mapping[Path, Identity], settings: Settings
 ) -> list[PlannedTable]:
-    """A file counts once, however often it is named or copied. Equal days under other names all count."""
+    """Files of one name and content count once, compressed or not. Other names may be other days."""
     planned: dict[object, PlannedTable] = {}
     sites, by_day = inputs.sites, settings.freq_combine == "median"
+    names = {(_stem(table.path), table.path.resolve().name) for table in inputs.tables}
+    stems = Counter(stem for stem, _ in names)
     for table in inputs.tables:
         identity = identities[table.path]
         file = plan_file(
             identity, SCANNER, (table.file, sites, by_day), table.file.splittable, settings.allow_damaged
         )
-        planned.setdefault((identity.sha256, table.path.resolve().name), PlannedTable(table, file))
+        planned.setdefault(_name_and_content(table.path, identity, stems), PlannedTable(table, file))
     return list(planned.values())
+
+
+def _stem(path: Path) -> str:
+    return re.sub(r"\.(gz|bz2|xz|zst|zip|7z)$", "", path.resolve().name)
+
+
+def _name_and_content(path: Path, identity: Identity, stems: Counter[str]) -> tuple[str, str | bytes]:
+    """Across containers the checksums differ, so the start of the data stands for it."""
+    return _stem(path), identity.sha256 if stems[_stem(path)] == 1 else read_head(path, COMPARED_BYTES)
 
 
 def require_rows(tables: Sequence[PlannedTable], inputs: Inputs) -> None:
@@ -57,6 +72,7 @@ def match_views(tables: Sequence[PlannedTable], resolved: Entry, settings: Setti
             each.table.group,
             each.table.file.first_day,
             each.table.file.last_day,
+            settings.freq_combine == "median" and each.table.file.lists_every_wiki,
         )
         for each in tables
     ]

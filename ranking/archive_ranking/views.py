@@ -29,6 +29,8 @@ class ViewsInput:
     #: The days that the file spans, where it says so.
     first_day: date | None = None
     last_day: date | None = None
+    #: Whether those days count for every covered site, also one that has no row in the file.
+    lists_every_site: bool = False
 
 
 class GroupReport(TypedDict):
@@ -88,6 +90,7 @@ def _expose_inputs(db: Database, resolved: Path, inputs: Sequence[ViewsInput]) -
         groups=[one.group for one in inputs],
         first_days=[one.first_day for one in inputs],
         last_days=[one.last_day for one in inputs],
+        lists_every_site=[one.lists_every_site for one in inputs],
         file_inputs=[number for number, one in enumerate(inputs) for _ in one.files],
     )
     if files := [file for one in inputs for file in one.files]:

@@ -144,6 +144,14 @@ def test_random_damage_never_crashes_the_reader(tmp_path):
         assert len(found) >= 4
 
 
+def test_a_hole_of_zeros_is_damage_wherever_it_lies(tmp_path):
+    content = dump(*(page(title, "some text") for title in "ABCD")).encode()
+    size = content.index(b"<page><title>C") - content.index(b"<page><title>B")
+    for at in range(content.index(b"<page>"), content.index(b"<page><title>B")):
+        with pytest.raises(BadInput):
+            read(write(tmp_path / "d.xml", content[:at] + bytes(size) + content[at + size :]))
+
+
 def test_a_dtd_is_refused(tmp_path):
     content = '<!DOCTYPE mediawiki [<!ENTITY a "x">]>' + dump(page("A", "T")).replace(">T<", ">&a;<")
     with pytest.raises(BadInput, match="DTD"):

@@ -126,6 +126,7 @@ def test_a_normalised_title_is_a_fixed_point_and_its_url_leads_back():
             "http://example.org:8080/index.php?title=",
             "Café X",
         ),
+        ("https://example.org/wiki/Home/Start", "https://example.org/wiki/", "Home/Start"),
         ("//example.org/Main_Page", "https://example.org/", "Main Page"),
         ("https://example.org/", "https://example.org/wiki/", None),
     ],

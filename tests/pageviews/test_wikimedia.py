@@ -79,7 +79,7 @@ def test_copies_of_a_wikimedia_wiki(tmp_path):
 
 def test_raw_counts_are_escaped_and_not_always_utf8(tmp_path):
     read = read_content(tmp_path, b"en Caf%C3%A9 2 999\nen caf\xc3\xa9 3 99\nen Caf%E9 7 9\nen \xff 1 1\n")
-    assert read.by("key") == {**keyed({"Café": 5}), None: 8}
+    assert read.by("key") == keyed({"Café": 12, "ÿ": 1})
 
 
 def test_complete(tmp_path):

@@ -26,6 +26,7 @@ INDEX_FILE = bz2.compress(b"600:1:Owl\n600:2:Kite\n")
         (GOOD[:-20].encode(), r"byte \d+: the dump is cut short.*--allow-damaged"),
         (GOOD[:150].encode(), "siteinfo"),
         (gzip.compress(GOOD.encode())[:-6], r"byte \d+"),
+        (bz2.compress(GOOD.encode())[:99], r"loses its header. Fetch the file again.$"),
         (dump().encode(), "no pages"),
         (dump(page("File:A", ns=6)).encode(), r"--namespaces.* 6 \(File: 1\)"),
         (dump(page("Q1", model="wikibase-item")).encode(), "no wikitext"),
@@ -70,6 +71,11 @@ def test_what_can_be_checked_is_checked_before_the_index_is_touched(tmp_path, op
     with pytest.raises(error):
         scan_text(tmp_path, GOOD, **options)
     assert not (tmp_path / "index").exists()
+
+
+def test_a_folder_that_duckdb_cannot_read_is_refused(tmp_path):
+    with pytest.raises(UsageError, match="backslash"):
+        scan(SAMPLES / "birds.xml.bz2", output=tmp_path / "a\\b[c]")
 
 
 def test_a_pipe_is_refused_without_waiting_on_it(tmp_path):

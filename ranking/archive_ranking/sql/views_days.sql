@@ -23,11 +23,15 @@ UNION
 SELECT input, unnest(generate_series(day_number(input, first_day), day_number(input, last_day)))
 FROM inputs
 -- One total for a whole month says nothing of its days, which would all count 0.
-WHERE first_day <= last_day AND input IN (SELECT input FROM totals WHERE day IS NOT NULL);
+WHERE first_day <= last_day AND (lists_every_site OR input IN (SELECT input FROM totals WHERE day IS NOT NULL));
 
 CREATE TABLE covered AS
 SELECT site, count(DISTINCT day_number) AS days
-FROM (SELECT DISTINCT input, site FROM totals) JOIN input_days USING (input)
+FROM (
+    SELECT input, site FROM totals
+    UNION
+    SELECT input, site FROM inputs, (SELECT DISTINCT site FROM totals) WHERE lists_every_site
+) JOIN input_days USING (input)
 GROUP BY site;
 
 SELECT count(DISTINCT day_number) FROM input_days;

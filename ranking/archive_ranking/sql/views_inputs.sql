@@ -5,7 +5,8 @@ SELECT
     generate_subscripts($groups::INTEGER[], 1) - 1 AS input,
     unnest($groups::INTEGER[]) AS input_group,
     unnest($first_days::DATE[]) AS first_day,
-    unnest($last_days::DATE[]) AS last_day;
+    unnest($last_days::DATE[]) AS last_day,
+    unnest($lists_every_site::BOOLEAN[]) AS lists_every_site;
 
 CREATE TABLE input_files AS
 SELECT

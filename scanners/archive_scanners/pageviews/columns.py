@@ -140,7 +140,11 @@ def _views(sample: Sample, taken: set[int | None]) -> int:
         other = matching(sample.names, headings.OTHER_NUMBERS)
         found = [n for n in free if n not in other and sample.share(n, is_numeric) >= 0.5]
         found = [n for n in found if set(sample.cells(n)) != {"0"}] or found
-        found = [n for n in found if not is_numbering(sample.cells(n))] or found
+        # In "Owl,1,234" the 1 may be a rank or the thousands.
+        if not any(n - 1 in found and {len(cell) for cell in sample.cells(n)} == {3} for n in found) or any(
+            sample.names
+        ):
+            found = [n for n in found if not is_numbering(sample.cells(n))] or found
     if len(found) > 1:
         raise sample.refuse(f"the views could be in any of columns {sample.describe(found)}")
     if not found:

@@ -78,5 +78,10 @@ class ViewsFile:
     layout: Layout | None = None
 
     @property
+    def lists_every_wiki(self) -> bool:
+        """Whether a wiki without a row in it had no views on its days."""
+        return self.dated and self.format in (HOURLY, EZ, COMPLETE)
+
+    @property
     def only_day(self) -> date | None:
         return self.first_day if self.first_day == self.last_day else None

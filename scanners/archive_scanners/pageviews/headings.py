@@ -19,7 +19,7 @@ VIEWS = _any_of(
     "(total|sum|num|numberof|count)?(page)?views?(count|total|sum|ceil)?",
     "(seiten)?aufrufe|vues|vistas|visualizaciones|visualizzazioni|просмотры|hits|freq|frequency|requests",
     "counts?|total|sum|n|visits|visitas|popularity",
-    "(?!.*(avg|average|mean|percent|per|rank|share|review|preview)).*views.*",
+    "(?!.*(avg|average|mean|percent|per|rank|share|review|preview|mobile|desktop)).*views.*",
 )
 DAY = _any_of("date|day|viewdate|datum|fecha|tag|jour|dt", "timestamp|datetime|time")
 PROJECT = _any_of("project|wiki|wikidb|dbname|domain|domaincode|wikicode|site|host|hostname", "lang|language")

@@ -1,8 +1,9 @@
 """The table that every views file becomes, and the tally of rows that goes with it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
-from urllib.parse import unquote_to_bytes
+from urllib.parse import quote, unquote_to_bytes
 
 import numpy as np
 import pyarrow as pa
@@ -67,6 +68,7 @@ class Output:
         """An empty title goes with a page id. `pages` gives each row's place in `titles` and `page_ids`."""
         if not len(views):
             return
+        titles = _as_utf8(titles)
         names, keys = _readable(titles), title_keys(titles, site)
         if (untitled := pc.equal(pc.binary_length(titles), 0)).true_count:
             by_id = pc.binary_join_element_wise("page id", page_ids.cast(pa.string()), " ")
@@ -80,16 +82,37 @@ class Output:
         )
 
 
-def _readable(titles: pa.Array) -> pa.Array:
+def _as_utf8(titles: pa.Array) -> pa.Array:
+    """Old logs hold titles, raw or escaped, as browsers sent them: often in Windows-1252."""
     titles = titles.cast(pa.binary())
-    escaped = pc.match_substring(titles, "%")
-    if escaped.true_count:
-        decoded = [unquote_to_bytes(title) for title in titles.filter(escaped).to_pylist()]
-        titles = pc.replace_with_mask(titles, escaped, pa.array(decoded, pa.binary()))
+    suspect = pc.match_substring(titles, "%")
     try:
-        names = titles.cast(pa.string())
+        titles.cast(pa.string())
     except pa.ArrowInvalid:
-        names = pa.array([title.decode("utf-8", "replace") for title in titles.to_pylist()], pa.string())
+        suspect = pc.match_substring_regex(titles, rb"[%\x80-\xff]")
+    return _replaced(titles, suspect, _title_as_utf8).cast(pa.string())
+
+
+def _title_as_utf8(title: bytes) -> bytes:
+    decoded = unquote_to_bytes(title)
+    try:
+        decoded.decode()
+        title.decode()
+        return title
+    except UnicodeDecodeError:
+        return quote(decoded.decode("cp1252", "replace")).encode()
+
+
+def _replaced(titles: pa.Array, chosen: pa.Array, change: Callable[[bytes], bytes]) -> pa.Array:
+    if not chosen.true_count:
+        return titles
+    changed = [change(title) for title in titles.filter(chosen).to_pylist()]
+    return pc.replace_with_mask(titles, chosen, pa.array(changed, pa.binary()))
+
+
+def _readable(titles: pa.Array) -> pa.Array:
+    escaped = pc.match_substring(titles, "%")
+    names = _replaced(titles.cast(pa.binary()), escaped, unquote_to_bytes).cast(pa.string())
     # One byte replaces another, so the offsets hold; this is several times faster than Arrow's kernel.
     _, offsets, data = names.buffers()
     spaced = pa.py_buffer(data.to_pybytes().replace(b"_", b" ") if data else b"")

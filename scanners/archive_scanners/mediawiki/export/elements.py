@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from archive_scanners.mediawiki.export import xml as x
 from archive_scanners.mediawiki.titles import STORED
-from archive_scanners.native import Ints, Text, find_byte, kernel, part, routine
+from archive_scanners.native import Ints, Text, kernel, part, routine
 from archive_scanners.native import chars as c
 from archive_scanners.native.columns import Strings
 
@@ -66,8 +66,7 @@ def _read_revision(xml: Text, start: int, at: int, row: Ints) -> int:
     text_start = text_end = 0
     flags = HAS_REVISION
     while True:
-        tag = find_byte(xml, c.LESS, at, len(xml))
-        kind, content = x.read_tag(xml, tag)
+        tag, kind, content = x.next_tag(xml, at)
         if kind < 0:
             return kind
         if kind == x.CLOSE:
@@ -156,8 +155,8 @@ def _read_page(xml: Text, start: int, at: int, out: PageColumns, page: int, curs
     """Fills a row from the children at `at`, and returns the position after the page."""
     row = _start_row(out, page, start, cursor)
     while True:
-        tag = cursor[UNFINISHED_CHILD] = find_byte(xml, c.LESS, at, len(xml))
-        kind, content = x.read_tag(xml, tag)
+        tag, kind, content = x.next_tag(xml, at)
+        cursor[UNFINISHED_CHILD] = tag
         if kind < 0:
             return kind
         if kind == x.CLOSE:
@@ -207,12 +206,9 @@ def read_pages(xml: Text, out: PageColumns, cursor: Ints) -> int:
     """Reads whole pages until the buffer ends or is malformed, and returns their number."""
     pages = at = 0
     while at >= 0:
-        at = cursor[STOPPED_AT] = cursor[UNFINISHED_CHILD] = c.skip_space(xml, at, len(xml))
-        cursor[FIRST_REVISION] = -1
-        kind, content = x.read_tag(xml, at)
-        if at < len(xml) and xml[at] != c.LESS:
-            at = x.MALFORMED
-        elif kind < 0:
+        at, kind, content = x.next_tag(xml, at)
+        cursor[STOPPED_AT], cursor[UNFINISHED_CHILD], cursor[FIRST_REVISION] = at, at, -1
+        if kind < 0:
             at = kind
         elif kind == x.OPEN and cursor[PLACE] == IN_ROOT and x.same(x.local_name(xml, at), b"page"):
             at = _read_page(xml, at, content, out, pages, cursor)

@@ -11,7 +11,7 @@ from typing import Any
 from xml.etree import ElementTree
 
 from archive_scanners.compression import read_head
-from archive_scanners.errors import BadInput, Unrecognised
+from archive_scanners.errors import DAMAGE_REMEDY, BadInput, Unrecognised
 from archive_scanners.mediawiki.site import UNKNOWN_BASE_URL, Namespace, Site, split_main_page_url
 
 HEAD_BYTES = 256 << 10
@@ -44,7 +44,12 @@ class Dump:
 
 
 def inspect_dump(path: Path) -> Dump:
-    head = read_head(path, HEAD_BYTES)
+    try:
+        head = read_head(path, HEAD_BYTES)
+    except BadInput as error:
+        if error.remedy != DAMAGE_REMEDY:
+            raise
+        raise BadInput(path, f"{error.cause}, which loses its header", REFETCH, error.position) from None
     encoding = _encoding(path, head)
     text = head.decode(encoding, "replace").removeprefix("\ufeff")
     prolog = _PROLOG.match(text)

@@ -34,7 +34,7 @@ def read_tag(xml: Text, at: int) -> tuple[int, int]:
     quote = 0
     for end in range(at + 1, len(xml)):
         byte = xml[end]
-        if byte == c.LESS:
+        if byte == c.LESS or not byte:
             return MALFORMED, at
         if quote:
             quote = 0 if byte == quote else quote
@@ -43,6 +43,14 @@ def read_tag(xml: Text, at: int) -> tuple[int, int]:
         elif byte == c.GREATER:
             return CLOSE if second == c.SLASH else EMPTY if xml[end - 1] == c.SLASH else OPEN, end + 1
     return INCOMPLETE, at
+
+
+@routine
+def next_tag(xml: Text, at: int) -> tuple[int, int, int]:
+    """Among an element's children: where the next tag starts, then what `read_tag` says of it."""
+    tag = c.skip_space(xml, at, len(xml))
+    kind, after = read_tag(xml, tag)
+    return tag, MALFORMED if tag < len(xml) and xml[tag] != c.LESS else kind, after
 
 
 @routine
@@ -71,6 +79,9 @@ def read_element(xml: Text, at: int, kind: int, content: int) -> tuple[int, int]
         if inner < 0:
             return end, inner
         depth += 1 if inner == OPEN else -1 if inner == CLOSE else 0
+    # A hole of zeros, as a broken download leaves, can join two pages into one that is well-formed.
+    if find_byte(xml, 0, at, after) < after:
+        return end, MALFORMED
     if kind == OPEN and not same(local_name(xml, at), local_name(xml, end)):
         return end, MALFORMED
     return end, after

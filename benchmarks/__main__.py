@@ -6,11 +6,11 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from benchmarks import machine, speed
+from benchmarks import accuracy, machine, speed
 from benchmarks.errors import BenchmarkError
 from benchmarks.workspace import ROOT, Workspace
 
-SUITES: dict[str, Callable[[Workspace], str]] = {"speed": speed.run}
+SUITES: dict[str, Callable[[Workspace], str]] = {"speed": speed.run, "accuracy": accuracy.run}
 
 
 def parse_arguments() -> argparse.Namespace:

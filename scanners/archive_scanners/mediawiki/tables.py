@@ -21,6 +21,8 @@ ENTRIES = pa.schema(
         # Title and URL are given for candidates and for redirects in a chosen namespace.
         ("title", pa.string()),
         ("url", pa.string()),
+        # The hash of that URL which `web.tables` describes.
+        ("loose_key", pa.int64()),
         ("length", pa.int64()),
         ("content_digest", pa.string()),
     ]

@@ -1,0 +1,70 @@
+"""The Parquet files that scanning one split of a web archive leaves behind.
+
+A URL has two 64-bit hashes. Its `key` stands for the normalised URL. Its `loose_key` ignores the scheme,
+percent escapes and the other spellings of a wiki article's address, so that it also finds a dump's page.
+"""
+
+import pyarrow as pa
+
+# What a record says of its URL.
+#: An HTML body, from a 200 response or a resource record.
+PAGE = 0
+#: The text of a page without its HTML, from a WET record.
+TEXT = 1
+#: The text that a browser rendered for a PAGE; FINAL once the page's scripts had run.
+RENDERED, RENDERED_FINAL = 2, 3
+#: The payload is that of an earlier record. A revisit whose own headers tell more has that outcome instead.
+REVISIT = 4
+#: An HTTP redirect or an immediate meta refresh, to another URL.
+REDIRECT = 5
+#: 404 or 410.
+GONE = 6
+#: A page that asks not to be indexed.
+NOINDEX = 7
+
+#: captures.parquet: a row per record with one of those outcomes, in file order.
+CAPTURES = pa.schema(
+    [
+        # 0, 1, 2... over the split's PAGE, TEXT and RENDERED rows, else NULL.
+        ("doc", pa.int32()),
+        ("outcome", pa.int8()),
+        ("key", pa.int64()),
+        ("loose_key", pa.int64()),
+        # A hash of the path and query alone, for tables of views that name no host.
+        ("path_key", pa.int64()),
+        ("url", pa.string()),
+        ("host", pa.string()),
+        # NULL where the record's date is invalid.
+        ("timestamp", pa.timestamp("us")),
+        # Of a REDIRECT: where it leads. NULL if that is no http(s) URL.
+        ("target", pa.int64()),
+        ("loose_target", pa.int64()),
+        # Hashes of the record's id and of its payload digest, as revisits refer to them.
+        ("record_id", pa.int64()),
+        ("payload", pa.int64()),
+        # Of a REVISIT: what it says of its original, each NULL where it does not.
+        ("refers_to_id", pa.int64()),
+        ("refers_to_key", pa.int64()),
+        ("refers_to_time", pa.timestamp("us")),
+        ("title", pa.string()),
+        ("language", pa.string()),
+        ("mime", pa.string()),
+        ("length", pa.int64()),
+        ("content_digest", pa.string()),
+        # Where a reader can enter the file at this record, else NULL.
+        ("offset", pa.int64()),
+    ]
+)
+
+#: url_links.parquet: the URLs that each PAGE links to, each once. A dump's split has this file too, with
+#: its pages' external links.
+URL_LINKS = pa.schema(
+    [
+        ("doc", pa.int32()),
+        ("target", pa.int64()),
+        ("loose_target", pa.int64()),
+        ("host", pa.string()),
+        # The link's text, kept for search: NULL in a dump, and when no text is wanted.
+        ("anchor", pa.string()),
+    ]
+)

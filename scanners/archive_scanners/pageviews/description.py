@@ -21,6 +21,8 @@ class TableOptions:
     decimal: str | None = None
     #: --freq-date-format: a strptime format.
     date_format: str | None = None
+    #: --freq-host: the site or wiki that bare paths belong to.
+    host: str | None = None
 
 
 @dataclass(frozen=True)
@@ -76,6 +78,8 @@ class ViewsFile:
     #: None for UTF-8 in which stray bytes are Windows-1252.
     encoding: str | None = None
     layout: Layout | None = None
+    #: Whether the index has web archives, so that addresses outside its wikis are kept.
+    web: bool = False
 
     @property
     def lists_every_wiki(self) -> bool:

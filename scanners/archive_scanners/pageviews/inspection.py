@@ -43,12 +43,17 @@ _LINES = {
 
 
 def inspect_views(
-    path: Path, sites: Sequence[Site], options: TableOptions, by_day: bool = False
+    path: Path, sites: Sequence[Site], options: TableOptions, by_day: bool = False, web: bool = False
 ) -> ViewsFile:
     """Raises Unrecognised for a file that holds no views of these wikis, and BadInput for a faulty one.
 
-    With `by_day`, a date column that cannot be read is a fault too.
+    With `by_day`, a date column that cannot be read is a fault too. `web` says that the index has
+    web archives too.
     """
+    return replace(_inspect(path, sites, options, by_day), web=web)
+
+
+def _inspect(path: Path, sites: Sequence[Site], options: TableOptions, by_day: bool) -> ViewsFile:
     wikis = Wikis(sites, options.wiki)
     wikis.check_choice(path)
     if options.decimal not in (None, ".", ","):

@@ -20,6 +20,8 @@ SCHEMA = pa.schema(
         ("site", pa.string()),
         ("name", pa.string()),
         ("key", pa.int64()),
+        # Of a web page: the key that ignores the scheme.
+        ("loose_key", pa.int64()),
         ("page_id", pa.int64()),
         ("day", pa.date32()),
         ("views", pa.int64()),

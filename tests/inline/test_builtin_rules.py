@@ -31,6 +31,7 @@ CASES = [
     ("en", "2{{frac|1|2}}, {{frac|2|1|2}}, ({{frac|4}})", "2 1/2, 2 1/2, (1/4)"),
     ("en", "{{chem|SO|4|2-}}", "SO4<sup>2−</sup>"),
     ("en", "{{IPAc-en|US|'|h|aʊ|s}} {{IPA-de|haʊs|lang}}", "/ˈhaʊs/ [haʊs]"),
+    ("en", "{{respell|bə|RAHK|'|_|oh|BAH|mə}}", "bə-RAHK oh-BAH-mə"),
     ("en", "{{ill|Ewald Wüst|de}}, {{ill|de|Ewald Wüst}}", "Ewald Wüst, Ewald Wüst"),
     ("en", "{{quote|text=Words.|author=Someone}}", "\n\nWords. — Someone\n\n"),
     ("en", "{{flag|GER}}, {{flag|Peru}}, {{USA}}", "Germany, Peru, United States"),

@@ -3,7 +3,7 @@
 from archive_scanners.mediawiki.inline import actions as a
 from archive_scanners.mediawiki.inline import values as v
 from archive_scanners.mediawiki.inline.names import action_of
-from archive_scanners.mediawiki.inline.program import LONGEST_NUMBER, TABLE_SEED
+from archive_scanners.mediawiki.inline.program import LONGEST_NUMBER, TABLE_SEED, Program
 from archive_scanners.mediawiki.titles import TITLE_CASE
 from archive_scanners.native import Bytes, Ints, Text, part, routine
 from archive_scanners.native import chars as c
@@ -13,11 +13,10 @@ MINUS = "−".encode()
 
 
 @routine
-def _look_up(vm: v.Machine, size: int, table: Text, key: Text, default: Text) -> int:
+def _look_up(program: Program, table: Text, key: Text, default: Text) -> Text:
     seed = c.mix(TABLE_SEED, v.key_of(table, 0, len(table)))
-    entry = action_of(vm.program, c.mix(seed, v.key_of(key, 0, len(key))))
-    value = default if entry < 0 else part(vm.program.text, entry, vm.program.jump[entry - 1])
-    return v.emit(vm.out, size, value, 0, len(value), vm.registers)
+    entry = action_of(program, c.mix(seed, v.key_of(key, 0, len(key))))
+    return default if entry < 0 else part(program.text, entry, program.jump[entry - 1])
 
 
 @routine
@@ -25,7 +24,7 @@ def _join(
     vm: v.Machine, size: int, caller: Ints, skipped: int, between: Text, final: Text, table: Text
 ) -> int:
     """Joins the caller's numbered arguments after the skipped ones. Blank ones are left out."""
-    start, waiting = size, part(vm.out, 0, 0)
+    after_word, waiting = False, part(vm.out, 0, 0)
     for at in range(0, len(caller) + v.FIELDS, v.FIELDS):
         ended, item = at == len(caller), part(vm.out, 0, 0)
         if not ended:
@@ -34,11 +33,13 @@ def _join(
                 continue
             item = part(vm.out, low, high)
         # An item waits for the next, as only that tells whether it is the final one.
-        if size > start:
-            separator = final if ended and len(final) else between
-            size = v.emit(vm.out, size, separator, 0, len(separator), vm.registers)
         if len(waiting):
-            size = _look_up(vm, size, table, waiting, waiting)
+            separator = final if ended and len(final) else between
+            word = _look_up(vm.program, table, waiting, waiting)
+            # What the table makes blank is a break between words, and needs no separator.
+            is_word = not v.is_blank(word, 0, len(word))
+            size = v.emit(vm.out, size, separator, 0, len(separator) * (after_word and is_word), vm.registers)
+            size, after_word = v.emit(vm.out, size, word, 0, len(word), vm.registers), is_word
         waiting = item
     return size
 
@@ -94,7 +95,8 @@ def apply(vm: v.Machine, action: int, size: int, own: Ints, caller: Ints) -> int
     one, two, three = _operand(out, own, 1), _operand(out, own, 2), _operand(out, own, 3)
     registers[v.FUEL] -= len(caller)
     if action == a.LOOKUP:
-        return _look_up(vm, size, one, two, three if len(own) > 2 * v.FIELDS else two)
+        value = _look_up(vm.program, one, two, three if len(own) > 2 * v.FIELDS else two)
+        return v.emit(out, size, value, 0, len(value), registers)
     if action == a.NUMBER:
         return _number(out, size, one, two, three, registers)
     if action == a.JOIN:

@@ -54,6 +54,11 @@ CASES = [
         "|AnnoMorte=1980|Attività=pittrice|Attività2=poetessa|Nazionalità=italiana}}",
         "Ada Neri (Roma, 1900 – Pisa, 1980) è stata una pittrice e poetessa italiana.",
     ),
+    (
+        "it",
+        "{{Bio|Nome=Ugo|Sesso=M|AnnoNascita=1950|Attività=storico|Nazionalità=ceco}}",
+        "Ugo (1950) è uno storico ceco.",
+    ),
     ("ru", "{{lang-en|house}}, {{Дата|9|5|1945}}", "англ. house, 9 мая 1945"),
     ("ja", "{{仮リンク|家|en|House}}{{生年月日と年齢|1950|1|2}}", "家1950年1月2日"),
     ("zh", "{{link-en|房子|House}}{{tsl|en|House|房子}}", "房子房子"),

@@ -11,9 +11,8 @@ import pytest
 from archive_indexer import open_index, scan
 from archive_scanners.mediawiki.tables import LINK, USE
 from archive_scanners.mediawiki.wikitext import marks
-from archive_scanners.mediawiki.wikitext.mentions import CONDITIONAL, Found, find_mentions
-from archive_scanners.native import new_bytes, new_ints32
-from archive_scanners.native.columns import from_list, new_strings
+from archive_scanners.mediawiki.wikitext.mentions import CONDITIONAL, find_mentions, new_found
+from archive_scanners.native.columns import from_list
 from support import real
 from support.dumps import column, dump, links, page, rows, scan_text, write
 
@@ -155,7 +154,7 @@ def test_relative_links_where_a_wiki_has_subpages(tmp_path, host, expected):
 def mentions(text, included=False):
     source = text.encode()
     size = len(source)
-    found = Found(new_strings(size, size), new_ints32(size), new_bytes(size), new_bytes(1))
+    found = new_found(1, size)
     count = find_mentions(from_list([source]), np.zeros(1, np.int64), included, marks.new_markup(size), found)
     return [(found.kinds[row] % CONDITIONAL, found.targets.row(row).decode()) for row in range(count)]
 
@@ -225,3 +224,22 @@ def test_no_markup_hides_a_later_link_or_breaks_the_lexer():
     for _ in range(3000):
         text = "".join(rng.choices(pieces, k=rng.randrange(30)))
         assert (LINK, "End") in mentions(f"{text}> [[End]]", included=rng.random() < 0.5), text
+
+
+def test_web_addresses_in_wikitext():
+    text = (
+        b"[http://a.org/x?y=1&amp;z=2 label] [//b.org/.] (see HTTPS://c.org/p). {{cite|url=http://d.org/(e)|x}} "
+        b"''http://e.org'' http://f.org/{{x}} <nowiki>http://g.org</nowiki> <!--http://h-->"
+        b" //i.org http://"
+    )
+    found = new_found(1, len(text))
+    find_mentions(from_list([text]), np.zeros(1, np.int64), False, marks.new_markup(len(text)), found)
+    assert [found.addresses.urls.row(row) for row in range(found.addresses.count[0])] == [
+        *(
+            b"http://a.org/x?y=1&z=2",
+            b"https://b.org/.",
+            b"HTTPS://c.org/p",
+            b"http://d.org/(e)",
+            b"http://e.org",
+        )
+    ]

@@ -18,6 +18,7 @@ from archive_scanners.mediawiki.titles import stored_titles
 from archive_scanners.mediawiki.urls import page_urls
 from archive_scanners.native.columns import Strings, numbers, to_arrow
 from archive_scanners.parquet import TableWriter
+from archive_scanners.web.urls.keys import url_keys
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,7 @@ def write_entries(
     rows = np.flatnonzero(known)
     names = batch.titles.take(rows, listed[rows])
     np.asarray(names.data)[np.asarray(names.data) == ord("_")] = ord(" ")
+    urls = page_urls(names, dump.site.base_url)
     has_digest = (is_candidate & ~is_stub)[rows]
     out.write(
         doc=numbers(docs[rows], pa.int32(), is_candidate[rows]),
@@ -67,7 +69,8 @@ def write_entries(
         namespace=numbers(titles.namespaces[rows], pa.int32()),
         timestamp=_field(batch.fields[rows, e.TIMESTAMP], pa.timestamp("us"), 1_000_000),
         title=to_arrow(names, len(rows), listed[rows]),
-        url=to_arrow(page_urls(names, dump.site.base_url), len(rows), listed[rows]),
+        url=to_arrow(urls, len(rows), listed[rows]),
+        loose_key=numbers(url_keys(urls).loose, pa.int64(), listed[rows]),
         length=numbers(np.where(is_stub, batch.fields[:, e.DECLARED_BYTES], lengths)[rows], pa.int64()),
         content_digest=to_arrow(_digests(batch.texts, rows, has_digest), len(rows), has_digest),
     )

@@ -1,4 +1,4 @@
-"""Writes a batch's rows of links, uses, labels and offers."""
+"""Writes a batch's rows of links, external links, uses, labels and offers."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -12,13 +12,17 @@ from archive_scanners.mediawiki.export.pages import PageBatch
 from archive_scanners.mediawiki.mentions import Mentions, read_mentions
 from archive_scanners.mediawiki.site import TEMPLATE, Site
 from archive_scanners.mediawiki.tables import CATEGORY, DISAMBIGUATION, LINK, SOURCE, USE
-from archive_scanners.native.columns import numbers
+from archive_scanners.mediawiki.wikitext.external import Addresses
+from archive_scanners.native.columns import numbers, to_arrow
 from archive_scanners.parquet import TableWriter
+from archive_scanners.web.urls.column import normalise_urls
+from archive_scanners.web.urls.keys import url_keys
 
 
 def write_graph(batch: PageBatch, entries: Entries, site: Site, out: Mapping[str, TableWriter]) -> None:
     own = read_mentions(batch, entries, entries.is_candidate, site, included=False)
     _write_own(own, entries, site, out)
+    _write_addresses(own.addresses, entries, out["url_links"])
     offering = entries.has_wikitext & ((entries.namespaces == TEMPLATE) | own.has_include_tags)
     if offering.any():
         _write_offers(
@@ -43,6 +47,19 @@ def _write_own(own: Mentions, entries: Entries, site: Site, out: Mapping[str, Ta
         conditional=numbers(own.conditional[uses], pa.bool_()),
     )
     out["labels"].write(doc=docs(labels), category=own.categories(labels))
+
+
+def _write_addresses(found: Addresses, entries: Entries, out: TableWriter) -> None:
+    urls, valid = normalise_urls(found.urls.head(found.count[0]))
+    keys, docs = url_keys(urls), entries.docs[np.asarray(found.pages[: found.count[0]])]
+    _, first = np.unique(keys.exact + docs, return_index=True)
+    rows = np.sort(first[valid[first]])
+    out.write(
+        doc=numbers(docs[rows], pa.int32()),
+        target=numbers(keys.exact[rows], pa.int64()),
+        loose_target=numbers(keys.loose[rows], pa.int64()),
+        host=to_arrow(keys.hosts.take(rows), len(rows)),
+    )
 
 
 def _write_offers(offered: Mentions, offering: Any, entries: Entries, site: Site, out: TableWriter) -> None:

@@ -14,10 +14,10 @@ from archive_scanners.mediawiki.site import Site
 from archive_scanners.mediawiki.subpages import absolute_title, may_have_subpages
 from archive_scanners.mediawiki.tables import CATEGORY, DISAMBIGUATION, LINK, USE
 from archive_scanners.mediawiki.titles import Titles, normalise
+from archive_scanners.mediawiki.wikitext.external import Addresses
 from archive_scanners.mediawiki.wikitext.marks import new_markup
-from archive_scanners.mediawiki.wikitext.mentions import CONDITIONAL, SWITCH, Found, find_mentions
-from archive_scanners.native import new_bytes, new_ints32
-from archive_scanners.native.columns import Strings, from_list, new_strings, to_arrow
+from archive_scanners.mediawiki.wikitext.mentions import CONDITIONAL, SWITCH, find_mentions, new_found
+from archive_scanners.native.columns import Strings, from_list, to_arrow
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,8 @@ class Mentions:
     keys: Any
     conditional: Any
     has_include_tags: Any
+    #: The web addresses, as typed, and the page of each.
+    addresses: Addresses
     _names: Strings
     _name_rows: Any
 
@@ -39,10 +41,7 @@ class Mentions:
 
 
 def read_mentions(batch: PageBatch, entries: Entries, wanted: Any, site: Site, included: bool) -> Mentions:
-    size = len(batch.texts.data)
-    found = Found(
-        new_strings(size, size), new_ints32(size), new_bytes(size), np.zeros(len(wanted), np.uint8).data
-    )
+    found = new_found(len(wanted), len(batch.texts.data))
     markup = new_markup(int(np.diff(batch.texts.offsets).max()))
     count = find_mentions(batch.texts, np.flatnonzero(wanted), included, markup, found)
     typed, pages, kinds = (
@@ -59,7 +58,14 @@ def read_mentions(batch: PageBatch, entries: Entries, wanted: Any, site: Site, i
     rows = _distinct(np.flatnonzero(kept), pages, kinds, titles.keys, conditional)
     has_include_tags = np.asarray(found.has_include_tags) != 0
     return Mentions(
-        pages[rows], kinds[rows], titles.keys[rows], conditional[rows], has_include_tags, titles.names, rows
+        pages[rows],
+        kinds[rows],
+        titles.keys[rows],
+        conditional[rows],
+        has_include_tags,
+        found.addresses,
+        titles.names,
+        rows,
     )
 
 

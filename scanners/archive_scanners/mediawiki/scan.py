@@ -12,10 +12,12 @@ from archive_scanners.mediawiki.options import DumpOptions
 from archive_scanners.mediawiki.texts import write_texts
 from archive_scanners.mediawiki.titles import title_key
 from archive_scanners.parquet import TableWriter
+from archive_scanners.web.tables import URL_LINKS
 
 SCHEMAS = {
     "entries": tables.ENTRIES,
     "links": tables.LINKS,
+    "url_links": URL_LINKS,
     "uses": tables.USES,
     "labels": tables.LABELS,
     "offers": tables.OFFERS,

@@ -2,13 +2,28 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from archive_scanners.mediawiki.tables import DISAMBIGUATION, LINK, USE
 from archive_scanners.mediawiki.wikitext import marks as m
 from archive_scanners.mediawiki.wikitext.braces import preprocess
+from archive_scanners.mediawiki.wikitext.external import Addresses, list_addresses
 from archive_scanners.mediawiki.wikitext.links import is_url, read_link, target_end
-from archive_scanners.native import Bytes, Ints, Ints32, Text, copy, find_byte, kernel, part, routine
+from archive_scanners.native import (
+    Bytes,
+    Ints,
+    Ints32,
+    Text,
+    copy,
+    find_byte,
+    kernel,
+    new_bytes,
+    new_ints32,
+    part,
+    routine,
+)
 from archive_scanners.native import chars as c
-from archive_scanners.native.columns import Strings
+from archive_scanners.native.columns import Strings, new_strings
 
 #: A kind of mention beside those in `tables`: a word between double underscores, such as __NOTOC__.
 SWITCH = DISAMBIGUATION + 1
@@ -24,6 +39,15 @@ class Found(NamedTuple):
     kinds: Bytes
     #: Per page: whether it reads differently when included.
     has_include_tags: Bytes
+    addresses: Addresses
+
+
+def new_found(pages: int, size: int) -> Found:
+    """Room for whatever that many pages, of that many bytes in all, can mention."""
+    addresses = Addresses(new_strings(size, 3 * size), new_ints32(size), np.zeros(1, np.int64).data)
+    return Found(
+        new_strings(size, size), new_ints32(size), new_bytes(size), np.zeros(pages, np.uint8).data, addresses
+    )
 
 
 @routine
@@ -115,5 +139,8 @@ def find_mentions(texts: Strings, pages: Ints, included: int, markup: m.Markup, 
         page = pages[position]
         source = part(texts.data, texts.offsets[page], texts.offsets[page + 1])
         found.has_include_tags[page] = _has_include_tags(source)
-        count = _list_mentions(preprocess(source, included != 0, markup), markup.jump, page, found, count)
+        text = preprocess(source, included != 0, markup)
+        count = _list_mentions(text, markup.jump, page, found, count)
+        if not included:
+            list_addresses(text, page, found.addresses)
     return count

@@ -1,0 +1,1 @@
+"""The one URL normaliser, and the keys on which URLs join."""

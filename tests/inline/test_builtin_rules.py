@@ -30,6 +30,8 @@ CASES = [
     ("en", "{{val|1.5|0.2|e=3|u=m2}}", "1.5±0.2×10<sup>3</sup> m²"),
     ("en", "2{{frac|1|2}}, {{frac|2|1|2}}, ({{frac|4}})", "2 1/2, 2 1/2, (1/4)"),
     ("en", "{{chem|SO|4|2-}}", "SO4<sup>2−</sup>"),
+    ("en", "{{IPA|en|/kat/}} {{IPA|en|[kat]}} {{IPA|fr|ʃa}}", "/kat/ [kat] [ʃa]"),
+    ("ltg", "{{Vol-lv|kaķis}}", "kaķis"),
     ("en", "{{IPAc-en|US|'|h|aʊ|s}} {{IPA-de|haʊs|lang}}", "/ˈhaʊs/ [haʊs]"),
     ("en", "{{respell|bə|RAHK|'|_|oh|BAH|mə}}", "bə-RAHK oh-BAH-mə"),
     ("en", "{{ill|Ewald Wüst|de}}, {{ill|de|Ewald Wüst}}", "Ewald Wüst, Ewald Wüst"),

@@ -228,7 +228,8 @@ def test_no_markup_hides_a_later_link_or_breaks_the_lexer():
 
 def test_web_addresses_in_wikitext():
     text = (
-        b"[http://a.org/x?y=1&amp;z=2 label] [//b.org/.] (see HTTPS://c.org/p). {{cite|url=http://d.org/(e)|x}} "
+        b"[http://a.org/x?y=1&amp;z=2 label] [//b.org/.] (see HTTPS://c.org/p). "
+        b"{{cite|url=http://d.org/(e)|x}} "
         b"''http://e.org'' http://f.org/{{x}} <nowiki>http://g.org</nowiki> <!--http://h-->"
         b" //i.org http://"
     )

@@ -57,6 +57,8 @@ def split_main_page_url(url: str) -> tuple[str, str | None]:
     if path in ("", "/"):
         return base_url_of(f"{origin}/wiki/"), None
     # A title may hold slashes, so the last one ends the prefix only where nothing else tells.
-    split = re.match(r"(.*[?&]title=|.*?\.php5?/|.*?/wiki/|[^:]*/)([^&]*)", path if path[0] == "/" else f"/{path}")
+    split = re.match(
+        r"(.*[?&]title=|.*?\.php5?/|.*?/wiki/|[^:]*/)([^&]*)", path if path[0] == "/" else f"/{path}"
+    )
     assert split, "the path starts with a slash"
     return base_url_of(origin + split[1]), unquote(split[2]).replace("_", " ") or None

@@ -9,6 +9,7 @@ import sys
 import tempfile
 import unicodedata
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
@@ -19,6 +20,8 @@ import llvmlite
 
 HERE = Path(__file__).parent
 CHECKSUM_BYTES = 32
+#: Each takes some 300 MB.
+MOST_COMPILERS = 2
 
 
 def file_name(function: Callable[..., Any]) -> str:
@@ -115,10 +118,17 @@ def run_compiler(kernels: list[str], folder: Path) -> None:
         "NUMBA_DISABLE_JIT": "0",
         "PYTHONPATH": os.pathsep.join(filter(None, sys.path)),
     }
-    command = [sys.executable, "-P", "-m", "archive_scanners.native.compiler", str(folder), *kernels]
-    done = subprocess.run(command, env=os.environ | settings, capture_output=True, text=True, check=False)
-    if done.returncode:
-        raise RuntimeError(f"The kernels could not be compiled:\n{done.stderr[-4000:]}")
+    command = [sys.executable, "-P", "-m", "archive_scanners.native.compiler", str(folder)]
+    processes = min(os.cpu_count() or 1, MOST_COMPILERS, len(kernels))
+
+    def compile_share(first: int) -> subprocess.CompletedProcess[str]:
+        share = kernels[first::processes]
+        return subprocess.run([*command, *share], env=os.environ | settings, capture_output=True, text=True)
+
+    with ThreadPoolExecutor(processes) as pool:
+        for done in pool.map(compile_share, range(processes)):
+            if done.returncode:
+                raise RuntimeError(f"The kernels could not be compiled:\n{done.stderr[-4000:]}")
 
 
 def load(name: str, symbol: str) -> tuple[object, int]:

@@ -1,7 +1,7 @@
 """gzip, xz and zstd: each is a row of independent frames (members, streams) that start with a magic."""
 
 import lzma
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -26,11 +26,11 @@ _LARGEST_DICTIONARY = 32 << 20
 _TAPE_RECORD = 10240
 # How far a decoder may run into the next frames before it notices damage, and how much input a
 # frame found after damage must get through to be believed.
-_OVERRUN = 1 << 17
+OVERRUN = 1 << 17
 
 
 @dataclass(frozen=True)
-class _Format:
+class Format:
     name: str
     #: What a frame can start with. Only the first is searched for after damage.
     magics: tuple[bytes, ...]
@@ -38,25 +38,33 @@ class _Format:
     skip_padding: Callable[[Cursor], None] = lambda cursor: None
 
 
+def gzip_format() -> Format:
+    return Format("gzip", (b"\x1f\x8b\x08",), partial(Inflater, gzip=True), _skip_gzip_padding)
+
+
 def read_gzip(cursor: Cursor) -> Pieces:
-    decoder = partial(Inflater, gzip=True)
-    return _read(cursor, _Format("gzip", (b"\x1f\x8b\x08",), decoder, _skip_gzip_padding))
+    return _read(cursor, gzip_format())
 
 
 def read_xz(cursor: Cursor) -> Pieces:
     decoder = partial(lzma.LZMADecompressor, lzma.FORMAT_XZ, memlimit=1 << WINDOW_LOG)
-    return _read(cursor, _Format("xz", (b"\xfd7zXZ\x00",), decoder, _skip_xz_padding))
+    return _read(cursor, Format("xz", (b"\xfd7zXZ\x00",), decoder, _skip_xz_padding))
 
 
-def read_zstd(cursor: Cursor) -> Pieces:
+def zstd_format(stored: StoredFile) -> Format | Damage:
     zstd = zstd_module()
     options = {zstd.DecompressionParameter.window_log_max: WINDOW_LOG}
     try:
-        decoder = partial(zstd.ZstdDecompressor, _zstd_dictionary(cursor.stored), options)
+        decoder = partial(zstd.ZstdDecompressor, _zstd_dictionary(stored), options)
         decoder()  # The dictionary is parsed on first use.
     except (zstd.ZstdError, ValueError):
-        return iter([Damage(0, "the zstd dictionary is cut, corrupt or larger than 32 MiB")])
-    return _read(cursor, _Format("zstd", (_ZSTD_MAGIC, *_SKIPPABLE_MAGICS), decoder))
+        return Damage(0, "the zstd dictionary is cut, corrupt or larger than 32 MiB")
+    return Format("zstd", (_ZSTD_MAGIC, *_SKIPPABLE_MAGICS), decoder)
+
+
+def read_zstd(cursor: Cursor) -> Pieces:
+    form = zstd_format(cursor.stored)
+    return iter([form]) if isinstance(form, Damage) else _read(cursor, form)
 
 
 def _zstd_dictionary(stored: StoredFile) -> Any:
@@ -89,42 +97,51 @@ def _skip_xz_padding(cursor: Cursor) -> None:
         cursor.offset += (len(data) - len(data.lstrip(b"\0"))) // 4 * 4
 
 
-def _read(cursor: Cursor, form: _Format) -> Pieces:
-    size = cursor.stored.size
-    while cursor.offset < size:
-        start, head = cursor.offset, cursor.peek(len(form.magics[0]))
-        if not any(magic.startswith(head) for magic in form.magics):
-            yield Damage(start, f"the {form.name} data is damaged, or followed by foreign data")
-        else:
-            try:
-                yield from cursor.decode(form.decoder(), size)
-            except Cut:
-                yield Damage(size, f"the {form.name} data is cut short")
-            except Corrupt as error:
-                yield Damage(cursor.offset, f"the {form.name} data is corrupt ({error})")
-            else:
-                form.skip_padding(cursor)
-                continue
-        cursor.offset = _next_frame(cursor.stored, form, max(start + 1, cursor.offset - _OVERRUN))
+def read_frame(cursor: Cursor, form: Format) -> Pieces:
+    """The output of the frame at the cursor. Damage, if there is any, comes last."""
+    head, size = cursor.peek(len(form.magics[0])), cursor.stored.size
+    if head not in form.magics and not any(magic.startswith(head) for magic in form.magics):
+        yield Damage(cursor.offset, f"the {form.name} data is damaged, or followed by foreign data")
+        return
+    try:
+        yield from cursor.decode(form.decoder(), size)
+    except Cut:
+        yield Damage(size, f"the {form.name} data is cut short")
+    except Corrupt as error:
+        yield Damage(cursor.offset, f"the {form.name} data is corrupt ({error})")
+    else:
+        form.skip_padding(cursor)
 
 
-def _next_frame(stored: StoredFile, form: _Format, start: int) -> int:
-    """Where the first believable frame from `start` on lies, or else the end of the file."""
+def _read(cursor: Cursor, form: Format) -> Pieces:
+    while (start := cursor.offset) < cursor.stored.size:
+        for piece in read_frame(cursor, form):
+            yield piece
+            if isinstance(piece, Damage):
+                cursor.offset = next_frame(cursor.stored, form, max(start + 1, cursor.offset - OVERRUN))
+
+
+def find_magics(stored: StoredFile, form: Format, start: int, end: int) -> Iterator[int]:
+    """The places from `start` up to `end` where a frame may begin."""
     magic = form.magics[0]
-    for base in range(start, stored.size, _OVERRUN):
-        window = stored.read(base, _OVERRUN + len(magic) - 1)
+    for base in range(start, end, OVERRUN):
+        window = stored.read(base, min(OVERRUN, end - base) + len(magic) - 1)
         at = -1
         while (at := window.find(magic, at + 1)) >= 0:
-            if _is_frame(stored, form, base + at):
-                return base + at
-    return stored.size
+            yield base + at
 
 
-def _is_frame(stored: StoredFile, form: _Format, start: int) -> bool:
+def next_frame(stored: StoredFile, form: Format, start: int) -> int:
+    """Where the first believable frame from `start` on lies, or else the end of the file."""
+    places = find_magics(stored, form, start, stored.size)
+    return next((place for place in places if _is_frame(stored, form, place)), stored.size)
+
+
+def _is_frame(stored: StoredFile, form: Format, start: int) -> bool:
     trial = Cursor(stored, start, CHUNK)
     has_output = False
     try:
-        for _ in trial.decode(form.decoder(), start + _OVERRUN, CHUNK):
+        for _ in trial.decode(form.decoder(), start + OVERRUN, CHUNK):
             has_output = True
     except Cut:
         return has_output

@@ -53,14 +53,14 @@ def lzma_decoder(filters: Sequence[tuple[int, bytes | None]]) -> Decoder:
 
 def only_file(path: Path, kind: str, files: Iterable[tuple[str, Entry]]) -> Entry:
     """The single file among an archive's (name, entry) pairs, apart from what macOS adds."""
-    kept = [entry for name, entry in files if not _is_finder_litter(PurePosixPath(name))]
+    kept = [entry for name, entry in files if not is_finder_litter(PurePosixPath(name))]
     if len(kept) != 1:
         cause = f"this {kind} archive holds {len(kept)} files, and only one of a single file can be read"
         raise Unrecognised(path, cause, "Unpack it and name the files in it; save a spreadsheet as CSV.")
     return kept[0]
 
 
-def _is_finder_litter(name: PurePosixPath) -> bool:
+def is_finder_litter(name: PurePosixPath) -> bool:
     return "__MACOSX" in name.parts or name.name == ".DS_Store" or name.name.startswith("._")
 
 

@@ -32,7 +32,12 @@ def plan_splits(path: Path | str) -> list[Split]:
     """One split, or an even number of equal ones. They depend on the file alone."""
     with open_stored(path) as stored:
         size, scale = stored.size, _SPLIT_SCALE.get(container_of(stored))
-    count = 1 if scale is None else _split_count(size, scale)
+    return [Split(0, size)] if scale is None else equal_splits(size, scale)
+
+
+def equal_splits(size: int, scale: int = 1) -> list[Split]:
+    """Splits of `size` bytes. Data that is less dense than bzip2's takes a larger `scale`."""
+    count = _split_count(size, scale)
     return [Split(start, end) for start, end in pairwise(size * i // count for i in range(count + 1))]
 
 

@@ -36,7 +36,10 @@ class StoredFile:
         size = min(size, self.size - offset)
         if size <= 0:
             return b""
-        data = os.pread(self.file.fileno(), size, offset)
+        try:
+            data = os.pread(self.file.fileno(), size, offset)
+        except OSError as error:
+            raise _unreadable(self.path, error) from error
         if len(data) < size:
             raise BadInput(self.path, "the file shrank while it was read", "Run again once it is complete.")
         return data
@@ -54,5 +57,9 @@ def open_stored(path: Path | str) -> Iterator[StoredFile]:
     except FileNotFoundError:
         raise BadInput(path, "no such file", "Check the path.") from None
     except OSError as error:
-        cause = f"cannot be read ({error.strerror or error})"
-        raise BadInput(path, cause, "Check the path, its permissions and the disk.") from error
+        raise _unreadable(path, error) from error
+
+
+def _unreadable(path: Path | str, error: OSError) -> BadInput:
+    cause = f"cannot be read ({error.strerror or error})"
+    return BadInput(path, cause, "Check the path, its permissions and the disk.")

@@ -1,0 +1,177 @@
+"""Decides what one record says of its URL."""
+
+import hashlib
+import re
+from dataclasses import dataclass, field
+
+from archive_scanners.web import tables, tally
+from archive_scanners.web.digests import hash_of, id_hash, payload_hash
+from archive_scanners.web.html import Page, read_page
+from archive_scanners.web.html.blocks import join_blocks, plain_blocks, summarise
+from archive_scanners.web.html.directives import refresh_target, robot_rules
+from archive_scanners.web.http.body import MAX_STORED_BYTES, Body, decode_body
+from archive_scanners.web.http.charset import to_utf8
+from archive_scanners.web.http.head import HTML_TYPES, MAX_HEAD_BYTES, Head, Headers, parse_head
+from archive_scanners.web.http.sniff import is_html
+from archive_scanners.web.records.read import Record, parse_date
+from archive_scanners.web.urls.normalise import normalise_url
+
+#: A WET text starts with the page's title, where it had one. A longer line is a paragraph.
+MAX_WET_TITLE_CHARACTERS = 200
+
+_REDIRECTS = (300, 301, 302, 303, 307, 308)
+_REVISIT_PROFILES = ("identical-payload-digest", "server-not-modified")
+_RENDERED = re.compile(r"urn:text(final)?:(.*)", re.IGNORECASE | re.DOTALL)
+_UNREAD_TYPES = {
+    "request": tally.REQUEST,
+    "metadata": tally.METADATA,
+    "continuation": tally.CONTINUATION,
+}
+
+
+class Skipped(Exception):
+    """A record that gives no capture. Its argument is one of the reasons in `tally`."""
+
+
+@dataclass
+class Capture:
+    """A row of `tables.CAPTURES`, with URLs in place of their keys."""
+
+    outcome: int
+    url: str
+    page: Page = field(default_factory=Page)
+    target: str | None = None
+    payload: int | None = None
+    mime: str | None = None
+    length: int | None = None
+    content_digest: str | None = None
+    refers_to_id: int | None = None
+    refers_to_url: str | None = None
+    refers_to_time: int | None = None
+    #: The body is longer than what is read.
+    is_cut: bool = False
+
+    @property
+    def has_doc(self) -> bool:
+        return self.outcome in (tables.PAGE, tables.TEXT, tables.RENDERED, tables.RENDERED_FINAL)
+
+
+def read_capture(record: Record, want_text: bool) -> Capture:
+    """Raises `Skipped` for a record that says nothing about a page."""
+    if record.type not in ("response", "resource", "revisit", "conversion"):
+        raise Skipped(_UNREAD_TYPES.get(record.type, tally.OTHER_RECORD))
+    rendered = _RENDERED.match(record.uri or "") if record.type == "resource" else None
+    if (url := normalise_url(rendered[2] if rendered else record.uri or "")) is None:
+        raise Skipped(tally.NOT_HTTP)
+    if rendered:
+        return _text(record, url, tables.RENDERED_FINAL if rendered[1] else tables.RENDERED, want_text)
+    if record.type == "conversion":
+        return _text(record, url, tables.TEXT, want_text)
+    if record.type == "revisit":
+        return _revisit(record, url)
+    start = record.read(MAX_HEAD_BYTES)
+    # Some crawlers store a whole response as a resource, and a response of HTTP/0.9 is a bare body.
+    head = parse_head(start) or Head(200, _own_headers(record), 0)
+    return _moved_or_gone(head, url) or _page(record, url, head.headers, start[head.size :], want_text)
+
+
+def _own_headers(record: Record) -> Headers:
+    """The record's type, where that describes a payload rather than an HTTP message."""
+    is_payload = record.type != "response"
+    return Headers([("content-type", record.header("Content-Type") or "")] if is_payload else [])
+
+
+def _moved_or_gone(head: Head, url: str) -> Capture | None:
+    """What the status says. None for 200."""
+    if head.status == 200:
+        return None
+    if head.status in (404, 410):
+        return Capture(tables.GONE, url)
+    if head.status in _REDIRECTS and (location := head.headers.first("location")):
+        if (target := normalise_url(location, url)) == url:
+            raise Skipped(tally.SELF_REDIRECT)
+        return Capture(tables.REDIRECT, url, target=target)
+    raise Skipped(tally.PASSING_ERROR if head.status >= 500 or head.status == 429 else tally.OTHER_STATUS)
+
+
+def _page(record: Record, url: str, headers: Headers, start: bytes, want_text: bool) -> Capture:
+    mime = headers.media_type
+    if mime and mime not in HTML_TYPES:
+        raise Skipped(tally.NOT_HTML)
+    stored = start + record.read(MAX_STORED_BYTES)
+    body = decode_body(stored, "chunked" in headers.first("transfer-encoding").lower())
+    if body is None:
+        raise Skipped(tally.UNDECODABLE if mime else tally.NOT_HTML)
+    if not body.data or body.data.isspace():
+        return _without_body(headers, url)
+    if not mime and not is_html(body.data):
+        raise Skipped(tally.NOT_HTML)
+    page = read_page(body.data, url, headers, want_text)
+    outcome = tables.REDIRECT if page.refresh else tables.NOINDEX if page.noindex else tables.PAGE
+    capture = _with_body(outcome, url, page, body, mime or HTML_TYPES[0])
+    capture.target, capture.payload = page.refresh, _payload(record, stored)
+    return capture
+
+
+def _without_body(headers: Headers, url: str) -> Capture:
+    if (target := refresh_target(headers.first("refresh"), url)) in (None, url):
+        raise Skipped(tally.EMPTY)
+    return Capture(tables.REDIRECT, url, target=target)
+
+
+def _with_body(outcome: int, url: str, page: Page, body: Body, mime: str) -> Capture:
+    digest = hashlib.sha1(body.data, usedforsecurity=False).hexdigest()
+    is_cut = body.is_cut or page.is_cut
+    return Capture(outcome, url, page, mime=mime, length=len(body.data), content_digest=digest, is_cut=is_cut)
+
+
+def _payload(record: Record, stored: bytes) -> int:
+    if (declared := payload_hash(record.header("WARC-Payload-Digest"))) is not None:
+        return declared
+    digest = hashlib.sha1(stored, usedforsecurity=False)
+    while more := record.read(1 << 20):
+        digest.update(more)
+    return hash_of(digest.digest())
+
+
+def _text(record: Record, url: str, outcome: int, want_text: bool) -> Capture:
+    headers = _own_headers(record)
+    if headers.media_type not in (None, "text/plain"):
+        raise Skipped(tally.NOT_HTML)
+    if (body := decode_body(record.read(MAX_STORED_BYTES))) is None:
+        raise Skipped(tally.UNDECODABLE)
+    text = to_utf8(body.data, headers.charset or "utf-8").decode().strip()
+    if not (blocks := plain_blocks(text if want_text else text.partition("\n")[0])):
+        raise Skipped(tally.EMPTY)
+    page = Page()
+    if outcome == tables.TEXT and len(blocks[0].text) <= MAX_WET_TITLE_CHARACTERS:
+        page.title = blocks[0].text
+    if want_text:
+        page.summary, page.text = summarise(blocks[bool(page.title) :] or blocks), join_blocks(blocks)
+    return _with_body(outcome, url, page, body, "text/plain")
+
+
+def _revisit(record: Record, url: str) -> Capture:
+    profile = (record.header("WARC-Profile") or "").strip("<> /")
+    if profile and not profile.endswith(_REVISIT_PROFILES):
+        raise Skipped(tally.OTHER_RECORD)
+    head = parse_head(record.read(MAX_HEAD_BYTES))
+    if head and head.status != 304 and (told := _moved_or_gone(head, url) or _told_by(head.headers, url)):
+        return told
+    return Capture(
+        tables.REVISIT,
+        url,
+        payload=payload_hash(record.header("WARC-Payload-Digest")),
+        refers_to_id=id_hash(record.header("WARC-Refers-To")),
+        refers_to_url=normalise_url((record.header("WARC-Refers-To-Target-URI") or "").strip("<>")),
+        refers_to_time=parse_date(record.header("WARC-Refers-To-Date")),
+    )
+
+
+def _told_by(headers: Headers, url: str) -> Capture | None:
+    """What the headers of a revisited 200 response settle without its body."""
+    if headers.media_type not in (None, *HTML_TYPES):
+        raise Skipped(tally.NOT_HTML)
+    if (target := refresh_target(headers.first("refresh"), url)) not in (None, url):
+        return Capture(tables.REDIRECT, url, target=target)
+    return Capture(tables.NOINDEX, url) if "noindex" in robot_rules(headers) else None

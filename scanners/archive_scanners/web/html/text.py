@@ -1,0 +1,231 @@
+"""Walks a parsed page and collects its readable text."""
+
+from collections.abc import Callable, Sequence
+
+from selectolax.lexbor import LexborNode
+
+from archive_scanners.web.html.blocks import Block, Form, one_line, visible
+from archive_scanners.web.html.furniture import Suspicion, content_of, suspect
+
+#: Below this depth text loses its form, which keeps the walk within Python's stack.
+MAX_DEPTH = 180
+#: A table row with a cell of more blocks than this only arranges the page.
+MAX_BLOCKS_IN_CELL = 8
+
+# Marks a <br> while white space is collapsed. The parser lets no NUL into text.
+_BREAK = "\0"
+_UNREAD = frozenset(
+    ("audio", "canvas", "datalist", "rp", "rt", "select", "svg", "template", "title", "video")
+)
+_SECTIONS = ("article", "main", "section")
+_BLOCKS = (
+    "address aside blockquote caption center dd details dialog dir div dl dt fieldset figcaption figure "
+    "footer form header hgroup hr legend menu nav noscript ol p summary table ul"
+)
+_SUSPECT_TAGS = {"nav": Suspicion.STRONG, "noscript": Suspicion.STRONG, "aside": Suspicion.SOME}
+
+
+def read_blocks(body: LexborNode) -> list[Block]:
+    """The page's content, or where it has nothing else, its navigation."""
+    walk = _Walk(keep_navigation=False)
+    walk.block(body)
+    if walk.has_dropped and not walk.blocks:
+        walk = _Walk(keep_navigation=True)
+        walk.block(body)
+    return walk.blocks
+
+
+class _Walk:
+    def __init__(self, keep_navigation: bool) -> None:
+        self.blocks: list[Block] = []
+        self.has_dropped = False
+        self._keep_navigation = keep_navigation
+        #: The pieces of the paragraph that is being read, and how much of them is in links.
+        self._words: list[str] = []
+        self._linked = 0
+        self._depth = self._open_links = self._open_sections = self._mains = 0
+
+    def inline(self, parent: LexborNode) -> None:
+        if self._depth == MAX_DEPTH:
+            self._words.append(parent.text(separator=" "))
+            return
+        self._depth += 1
+        for node in parent.iter(include_text=True):
+            tag = node.tag or ""
+            if tag == "-text":
+                text = node.text_content or ""
+                self._words.append(text)
+                if self._open_links:
+                    self._linked += len(text.strip())
+            elif tag not in _UNREAD:
+                read = _READERS.get(tag, _Walk.inline)
+                if suspicion := self._suspicion(tag, node):
+                    self._suspect(node, read, suspicion)
+                else:
+                    read(self, node)
+        self._depth -= 1
+
+    def _suspicion(self, tag: str, node: LexborNode) -> Suspicion:
+        attributes = node.attributes
+        found = suspect(tag, attributes) if attributes else Suspicion.NONE
+        if tag in _SUSPECT_TAGS:
+            return max(found, _SUSPECT_TAGS[tag])
+        if tag in ("header", "footer") and not self._open_sections:
+            return max(found, Suspicion.STRONG)
+        return found
+
+    def _suspect(self, node: LexborNode, read: "_Reader", suspicion: Suspicion) -> None:
+        if suspicion is Suspicion.CERTAIN:
+            return
+        if self._keep_navigation:
+            read(self, node)
+        elif read in (_Walk.inline, _Walk.link):
+            self._suspect_inline(node, read, suspicion)
+        else:
+            self._end_paragraph()
+            start, mains = len(self.blocks), self._mains
+            read(self, node)
+            if self._mains == mains:
+                self._drop_furniture(start, suspicion)
+
+    def _suspect_inline(self, node: LexborNode, read: "_Reader", suspicion: Suspicion) -> None:
+        """Drops icons and the like, without breaking the sentence around them."""
+        if suspicion is Suspicion.SOME or len(node.text(strip=True)) > 200:
+            read(self, node)
+
+    def _drop_furniture(self, start: int, suspicion: Suspicion) -> None:
+        found = self.blocks[start:]
+        kept = content_of(found, suspicion)
+        self.blocks[start:] = kept
+        self.has_dropped |= len(kept) < len(found)
+
+    def _end_paragraph(self) -> None:
+        if not self._words:
+            return
+        text = "".join(self._words)
+        if _BREAK in text:
+            text = "\n".join(filter(None, map(one_line, text.split(_BREAK))))
+        else:
+            text = one_line(text)
+        if text:
+            self.blocks.append(Block(Form.PARAGRAPH, text, min(self._linked, len(text))))
+        self._words.clear()
+        self._linked = 0
+
+    def block(self, node: LexborNode) -> None:
+        self._end_paragraph()
+        self.inline(node)
+        self._end_paragraph()
+
+    def _take(self, node: LexborNode) -> list[Block]:
+        """An element's blocks, for the caller to arrange."""
+        self._end_paragraph()
+        start = len(self.blocks)
+        self.inline(node)
+        self._end_paragraph()
+        taken = self.blocks[start:]
+        del self.blocks[start:]
+        return taken
+
+    def section(self, node: LexborNode) -> None:
+        self._mains += node.tag == "main"
+        self._open_sections += 1
+        self.block(node)
+        self._open_sections -= 1
+
+    def heading(self, node: LexborNode) -> None:
+        blocks = self._take(node)
+        # Without its end tag, a heading holds the paragraphs after it.
+        size = len(blocks) if sum(len(block.text) for block in blocks) <= 120 and len(blocks) <= 2 else 1
+        if blocks:
+            level = int((node.tag or "h2")[1])
+            self.blocks += [Block(Form.HEADING, *_merged(blocks[:size]), level), *blocks[size:]]
+
+    def item(self, node: LexborNode) -> None:
+        blocks = self._take(node)
+        if blocks and blocks[0].form is Form.PARAGRAPH:
+            text, linked = _merged(blocks[:1])
+            blocks[0] = Block(Form.ITEM, f"- {text}", linked and linked + 2)
+        self.blocks += blocks
+
+    def row(self, node: LexborNode) -> None:
+        self._end_paragraph()
+        cells = [self._cell(cell) for cell in node.iter() if cell.tag in ("td", "th")]
+        if any(map(_is_layout, cells)) or (len(cells) == 1 and not self._follows_row()):
+            self.blocks += [block for cell in cells for block in cell]
+        elif any(cells):
+            texts, linked = zip(*map(_merged, cells), strict=True)
+            filled = [at for at, text in enumerate(texts) if text]
+            self.blocks.append(Block(Form.ROW, " | ".join(texts[filled[0] : filled[-1] + 1]), sum(linked)))
+
+    def _follows_row(self) -> bool:
+        return bool(self.blocks) and self.blocks[-1].form is Form.ROW
+
+    def _cell(self, node: LexborNode) -> list[Block]:
+        suspicion = self._suspicion("td", node)
+        if suspicion is Suspicion.CERTAIN:
+            return []
+        blocks = self._take(node)
+        return list(content_of(blocks, suspicion)) if suspicion and not self._keep_navigation else blocks
+
+    def code(self, node: LexborNode) -> None:
+        self._end_paragraph()
+        pieces = (
+            each.text_content or "\n" * (each.tag in ("br", "div"))
+            for each in node.traverse(include_text=True)
+        )
+        if text := visible("".join(pieces)).replace("\xa0", " ").rstrip().lstrip("\n"):
+            self.blocks.append(Block(Form.CODE, text))
+
+    def link(self, node: LexborNode) -> None:
+        is_link = "href" in node.attributes
+        self._open_links += is_link
+        self.inline(node)
+        self._open_links -= is_link
+
+    def line_break(self, _: LexborNode) -> None:
+        self._words.append(_BREAK)
+
+    def apart(self, node: LexborNode) -> None:
+        self._words.append(" ")
+        self.inline(node)
+        self._words.append(" ")
+
+    def superscript(self, node: LexborNode) -> None:
+        if node.text().lstrip("-−+")[:1].isdigit():
+            self._words.append("^")
+        self.inline(node)
+
+    def formula(self, node: LexborNode) -> None:
+        sources = (
+            each.text()
+            for each in node.traverse()
+            if each.tag == "annotation" and "tex" in (each.attributes.get("encoding") or "").lower()
+        )
+        tex = (next(sources, "") or node.attributes.get("alttext") or "").strip()
+        self._words.append(f"${tex}$" if tex else node.text(separator=" "))
+
+
+def _merged(blocks: Sequence[Block]) -> tuple[str, int]:
+    """Blocks on one line, and how much of that is in links."""
+    return one_line(" ".join(block.text for block in blocks)), sum(block.linked for block in blocks)
+
+
+def _is_layout(cell: Sequence[Block]) -> bool:
+    return len(cell) > MAX_BLOCKS_IN_CELL or any(block.form in (Form.HEADING, Form.ROW) for block in cell)
+
+
+_Reader = Callable[[_Walk, LexborNode], None]
+_READERS: dict[str, _Reader] = {
+    **dict.fromkeys(_BLOCKS.split(), _Walk.block),
+    **dict.fromkeys(_SECTIONS, _Walk.section),
+    **dict.fromkeys(("h1", "h2", "h3", "h4", "h5", "h6"), _Walk.heading),
+    **dict.fromkeys(("button", "img", "input", "label"), _Walk.apart),
+    "a": _Walk.link,
+    "br": _Walk.line_break,
+    "li": _Walk.item,
+    "math": _Walk.formula,
+    "pre": _Walk.code,
+    "sup": _Walk.superscript,
+    "tr": _Walk.row,
+}

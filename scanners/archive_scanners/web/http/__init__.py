@@ -1,0 +1,1 @@
+"""HTTP responses as archives store them: head, body and character encoding."""

@@ -12,6 +12,7 @@ from archive_scanners.web.records.head import Grammar, Head
 
 FILEDESC = b"filedesc:"
 _SCHEME = re.compile(rb"[A-Za-z][A-Za-z0-9+.-]{0,23}:")
+_USUAL_SCHEME = re.compile(rb"(?:https?|ftp|dns|filedesc):")
 _MARKER = re.compile(rb"(?<=\n)[a-z][a-z0-9+.-]{0,23}:|filedesc://")
 _ADDRESS_AND_DATE = re.compile(rb" (\d{1,3}(?:\.\d{1,3}){3}) (\d{8,20})(?= )")
 _ANYTHING_AND_DATE = re.compile(rb" ([\w.:-]{0,255}) (\d{8,20})(?= )")
@@ -44,7 +45,13 @@ def _parse(line: bytes) -> _Line | None:
 
 def _starts(data: bytes, at: int) -> bool:
     end = data.find(b"\n", at, at + STEP)
-    return end > at and _parse(data[at:end]) is not None
+    return end > at and _parse(data[at:end]) is not None and not _is_within_scheme(data, at)
+
+
+def _is_within_scheme(data: bytes, at: int) -> bool:
+    """A length that is a little too great leaves `ttp://...`, which would pass for a URL."""
+    schemes = _USUAL_SCHEME.finditer(data, max(at - 10, 0), at + 10)
+    return any(scheme.start() < at < scheme.end() for scheme in schemes)
 
 
 def _head(buffer: Buffer, limit: int) -> Head | None:

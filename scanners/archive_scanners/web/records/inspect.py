@@ -41,7 +41,8 @@ def plan_web_splits(path: Path | str, archive: WebArchive) -> list[Split]:
     with open_stored(path) as stored:
         if not archive.splittable:
             return [Split(0, stored.size)]
-        if container_of(stored) == "plain" and (layout := find_layout(stored, stored.path.name)):
+        layout = find_layout(stored, stored.path.name) if container_of(stored) == "plain" else None
+        if layout and layout.container == "plain":
             return _aligned_splits(layout)
         return equal_splits(stored.size)
 

@@ -16,6 +16,7 @@ from archive_scanners.web.records.head import Grammar
 from archive_scanners.web.records.warc import WARC
 
 ARCHIVE_NAME = re.compile(r"\.(warc|wet|wat|arc)(\.(gz|zstd?|bz2|xz))?\Z", re.IGNORECASE)
+_FRAMED: dict[str, Container] = {"gz": "gzip", "zst": "zstd", "zstd": "zstd"}
 _SAMPLED_FRAMES = 4
 
 
@@ -40,6 +41,15 @@ class Layout:
 def find_layout(stored: StoredFile, name: str) -> Layout | None:
     """None for a file of another kind. The name counts only where the file's start is damaged."""
     container = container_of(stored)
+    layout = _layout_as(stored, container, name)
+    if layout is None and container == "plain" and (suffix := ARCHIVE_NAME.search(name)):
+        named = _FRAMED.get((suffix[3] or "").lower())
+        # Its magic number may be what is damaged. Then the frames after it must tell.
+        return _layout_as(stored, named, name="") if named else None
+    return layout
+
+
+def _layout_as(stored: StoredFile, container: Container, name: str) -> Layout | None:
     frames = _frames(stored, container)
     sample = _sample(_pieces(stored, frames))
     grammar = _by_content(sample) or _by_name(name, sample)
@@ -96,8 +106,6 @@ def _by_name(name: str, sample: list[Piece]) -> Grammar | None:
     grammar, magic = (ARC, FILEDESC) if suffix[1].lower() == "arc" else (WARC, b"WARC/1.0\r\n")
     start = sample[0].data
     if any(piece.damage for piece in sample) or magic.startswith(start) or start.startswith(magic[:5]):
-        return grammar
-    if suffix[2] and not sample[0].opens_frame and gzip_format().magics[0] in start:
         return grammar
     has_record = any(grammar.starts(start, place.start()) for place in grammar.marker.finditer(start))
     return grammar if has_record or grammar.starts(start, 0) else None

@@ -78,15 +78,22 @@ class Database:
         """Execute sql/<name>.sql, which ends in one number, such as the rows that a COPY wrote."""
         return int(self.run(name, **values)[0][0])
 
-    def expose(self, view: str, files: Sequence[Path], *, numbered: bool = False) -> None:
-        """Make Parquet files a view. `numbered` adds `file_index` and `file_row_number`, both from 0."""
+    def expose(
+        self, view: str, files: Sequence[Path], *, numbered: bool = False, mixed: bool = False
+    ) -> None:
+        """Make Parquet files a view. `numbered` adds `file_index` and `file_row_number`, both from 0.
+
+        With `mixed`, a column that only some files have is NULL in the others.
+        """
         variable = f"{view}_files"
         self._variables.add(variable)
         numbers = ", file_index::BIGINT AS file_index, file_row_number" if numbered else ""
         self.execute(
             f"""SET VARIABLE {variable} = $files;
             CREATE OR REPLACE VIEW {view} AS
-            SELECT *{numbers} FROM read_parquet(getvariable('{variable}'), hive_partitioning = false)""",
+            SELECT *{numbers}
+            FROM read_parquet(getvariable('{variable}'), hive_partitioning = false, union_by_name = {mixed})
+            """,
             files=[literal_path(file) for file in files],
         )
 

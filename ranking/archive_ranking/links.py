@@ -1,4 +1,4 @@
-"""Turn the titles that pages link to, and the templates that they use, into the table `links`."""
+"""Turn the titles and URLs that pages link to, and the templates that they use, into the table `links`."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,12 +6,27 @@ from pathlib import Path
 
 from archive_ranking.database import Database, Progress
 from archive_ranking.ranges import each_range
-from archive_ranking.resolve import DOCS, TITLES, ScannedSplit, expose_splits
+from archive_ranking.resolve import (
+    DOCS,
+    LOOSE_NAMES,
+    TITLES,
+    URLS,
+    ScannedSplit,
+    Split,
+    dump_splits,
+    expose_resolved,
+    expose_splits,
+)
 from archive_ranking.schema import new_part, table_files, write_empty
 from archive_ranking.templates import TEMPLATE_LINKS, TEMPLATE_USES
 
+#: dst, anchor, sources, sorted by dst and anchor: the texts of the web links that are edges, and how many
+#: pages use each.
+ANCHORS = "anchors.parquet"
+
 #: About this many links, repeats included, are sorted at once and make one file.
 RANGE_ROWS = 4_000_000
+ANCHOR_RANGE_ROWS = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -27,40 +42,66 @@ class Links:
 
 def build_links(
     db: Database,
-    splits: Sequence[ScannedSplit],
+    splits: Sequence[Split],
     resolved: Path,
     templates: Path | None,
     out: Path,
     progress: Progress | None = None,
 ) -> Links:
-    """Write the table `links`, sorted by (dst, src) within and across files. Progress is in links written.
+    """Write ANCHORS and the table `links`, sorted by (dst, src) within and across files.
 
     `templates` is the `out` folder of `resolve_templates`, or None for typed links alone.
+    Progress is in links written.
     """
     links = 0
     with db.step():
-        _expose_inputs(db, splits, resolved, templates)
-        [(scanned, included)] = db.run("links_resolve")
+        expose_url_links(db, splits, resolved)
+        to_titles = _expose_title_links(db, dump_splits(splits), resolved, templates)
+        [(to_urls, anchors, included)] = db.run("links_resolve")
+        scanned = to_titles + to_urls
         for number in each_range(db, "pairs", "dst", scanned + included, RANGE_ROWS, weight="uses"):
             links += db.count("links_write", path=new_part(out, "links", number))
             if progress:
                 progress(links)
         if not table_files(out, "links"):
             write_empty(db, "links", out)
+        _write_anchors(db, anchors, out / ANCHORS)
         if not included:
             return Links(links, scanned, 0, [])
         db.expose("links", table_files(out, "links"))
         return Links(links, scanned, db.count("links_included"), db.run("links_most_included"))
 
 
-def _expose_inputs(
-    db: Database, splits: Sequence[ScannedSplit], resolved: Path, templates: Path | None
-) -> None:
-    expose_splits(db, splits, "links")
-    db.expose("docs", [resolved / DOCS])
-    db.expose("titles", [resolved / TITLES])
-    if templates:
+def expose_url_links(db: Database, splits: Sequence[Split], resolved: Path) -> None:
+    """Make the views `docs` and `url_links`."""
+    db.expose("scanned_url_links", [split.folder / "url_links.parquet" for split in splits], numbered=True)
+    expose_resolved(db, resolved, DOCS, URLS, LOOSE_NAMES)
+    db.run("url_links", first_doc=[split.first_doc for split in splits])
+
+
+def _expose_title_links(
+    db: Database, dumps: Sequence[ScannedSplit], resolved: Path, templates: Path | None
+) -> int:
+    """Returns the number of typed links to titles."""
+    if dumps and templates:
         db.expose("template_links", [templates / TEMPLATE_LINKS])
         db.expose("template_uses", [templates / TEMPLATE_USES])
     else:
         db.run("links_no_templates")
+    if not dumps:
+        db.run("links_no_titles")
+        return 0
+    expose_splits(db, dumps, "links")
+    expose_resolved(db, resolved, TITLES)
+    return db.count("links_titles")
+
+
+def _write_anchors(db: Database, rows: int, path: Path) -> None:
+    with db.scratch() as scratch:
+        files = []
+        for number in each_range(db, "anchored", "dst", rows, ANCHOR_RANGE_ROWS) if rows else ():
+            files.append(scratch / f"{number}.parquet")
+            db.run("anchors_write", path=files[-1])
+        if files:
+            db.expose("anchor_ranges", files)
+        db.run("anchors_join" if files else "anchors_none", path=path)

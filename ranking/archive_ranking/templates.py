@@ -6,7 +6,15 @@ from pathlib import Path
 
 from archive_ranking.database import Database
 from archive_ranking.ranges import each_range
-from archive_ranking.resolve import DOCS, INCLUDABLE, TITLES, ScannedSplit, expose_splits
+from archive_ranking.resolve import (
+    DOCS,
+    INCLUDABLE,
+    TITLES,
+    Split,
+    dump_splits,
+    expose_resolved,
+    expose_splits,
+)
 from archive_ranking.schema import new_part, table_files, write_empty
 
 #: template, dst, uses: every page that a template links to, itself or through those that it includes.
@@ -31,12 +39,15 @@ class Templates:
     disambiguations: int
 
 
-def resolve_templates(db: Database, splits: Sequence[ScannedSplit], resolved: Path, out: Path) -> Templates:
+def resolve_templates(db: Database, splits: Sequence[Split], resolved: Path, out: Path) -> Templates:
     """Write TEMPLATE_LINKS, TEMPLATE_USES, DISAMBIGUATIONS and the table `categories`, sorted by doc_id."""
+    if not (dumps := dump_splits(splits)):
+        db.run("templates_none", path=out / DISAMBIGUATIONS)
+        write_empty(db, "categories", out)
+        return Templates(0, 0, 0)
     with db.step():
-        expose_splits(db, splits, "links", "uses", "labels", "offers")
-        for view, file in (("docs", DOCS), ("titles", TITLES), ("includable", INCLUDABLE)):
-            db.expose(view, [resolved / file])
+        expose_splits(db, dumps, "links", "uses", "labels", "offers")
+        expose_resolved(db, resolved, DOCS, TITLES, INCLUDABLE)
         db.run("templates_included")
         _walk(db, "templates_walk_down")
         db.run("templates_in_use")

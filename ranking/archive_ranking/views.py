@@ -8,9 +8,9 @@ from typing import Literal, TypedDict
 
 from archive_ranking.database import Database, Progress
 from archive_ranking.ranges import each_range
-from archive_ranking.resolve import DOCS, PAGE_IDS, TITLES
+from archive_ranking.resolve import DOCS, LOOSE_NAMES, PAGE_IDS, TITLES, URLS, expose_resolved
 
-#: doc_id, views, popularity: one row per page of a covered site.
+#: doc_id, views, popularity: one row per page that a table covers.
 VIEWS = "views.parquet"
 
 #: The medians of about this many view rows are taken at once.
@@ -21,7 +21,11 @@ Combine = Literal["sum", "median"]
 
 @dataclass(frozen=True)
 class ViewsInput:
-    """One view file, as Parquet files with the columns site, name, key, page_id, day, views and rows."""
+    """One view file, as Parquet files with the columns site, name, key, page_id, day, views and rows.
+
+    `key` is a title's key, or a URL's exact, loose or path key. A row for a URL has its host as `site`,
+    or '' if it names none, and may have a `loose_key`, which is tried last.
+    """
 
     files: list[Path]
     #: Which of the user's arguments the file came from.
@@ -29,7 +33,7 @@ class ViewsInput:
     #: The days that the file spans, where it says so.
     first_day: date | None = None
     last_day: date | None = None
-    #: Whether those days count for every covered site, also one that has no row in the file.
+    #: Whether those days count for every covered wiki, also one that has no row in the file.
     lists_every_site: bool = False
 
 
@@ -62,14 +66,16 @@ def join_views(
     combine: Combine,
     out: Path,
     progress: Progress | None = None,
+    path_host: str | None = None,
 ) -> ViewsReport:
-    """Write VIEWS. Progress is in passes: one to match, and one for each range of medians."""
+    """Write VIEWS. Progress is in passes: one to match, and one for each range of medians.
+
+    `path_host` is the host of the rows that name none.
+    """
     advance = progress or (lambda _: None)
     with db.step(), db.scratch() as scratch:
-        matched = scratch / "matched.parquet"
         _expose_inputs(db, resolved, inputs)
-        rows = db.count("views_match", path=matched)
-        db.expose("matched", [matched])
+        rows = _match(db, scratch, path_host)
         advance(1)
         days = db.count("views_days")
         db.run("views_daily")
@@ -81,10 +87,20 @@ def join_views(
         return _report(db, days)
 
 
+def _match(db: Database, scratch: Path, path_host: str | None) -> int:
+    """Make the view `matched`. URLs come second, so that tables of titles do not pay for their names."""
+    by_title, by_url = scratch / "by_title.parquet", scratch / "by_url.parquet"
+    rows = db.count("views_match", path=by_title, path_host=path_host)
+    db.expose("matched", [by_title])
+    if db.count("views_url_names", path_host=path_host):
+        db.run("views_match_urls", path=by_url)
+        db.expose("matched", [by_url])
+        by_title.unlink()
+    return rows
+
+
 def _expose_inputs(db: Database, resolved: Path, inputs: Sequence[ViewsInput]) -> None:
-    db.expose("docs", [resolved / DOCS])
-    db.expose("titles", [resolved / TITLES])
-    db.expose("page_ids", [resolved / PAGE_IDS])
+    expose_resolved(db, resolved, DOCS, TITLES, PAGE_IDS, URLS, LOOSE_NAMES)
     db.run(
         "views_inputs",
         groups=[one.group for one in inputs],
@@ -94,7 +110,7 @@ def _expose_inputs(db: Database, resolved: Path, inputs: Sequence[ViewsInput]) -
         file_inputs=[number for number, one in enumerate(inputs) for _ in one.files],
     )
     if files := [file for one in inputs for file in one.files]:
-        db.expose("view_rows", files, numbered=True)
+        db.expose("view_rows", files, numbered=True, mixed=True)
     else:
         db.run("views_none")
 

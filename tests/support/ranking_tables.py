@@ -3,7 +3,7 @@
 import hashlib
 import itertools
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from pathlib import Path
 from types import SimpleNamespace
 from urllib.parse import urlsplit
@@ -11,20 +11,23 @@ from urllib.parse import urlsplit
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from archive_ranking.links import build_links
+from archive_ranking.hosts import build_hosts
+from archive_ranking.links import ANCHORS, build_links
 from archive_ranking.pagerank import compute_pagerank
 from archive_ranking.pages import write_pages
 from archive_ranking.profile import load_profile
-from archive_ranking.resolve import ScannedSplit, resolve
+from archive_ranking.resolve import COPIES, ScannedSplit, WebSplit, resolve
 from archive_ranking.schema import table_files
 from archive_ranking.templates import resolve_templates
 from archive_ranking.views import ViewsInput, join_views
 from archive_scanners.mediawiki import tables
+from archive_scanners.web import tables as web
 
 SITE = "en.wikipedia.org"
 SCANNED = {
     "entries": tables.ENTRIES,
     "links": tables.LINKS,
+    "url_links": web.URL_LINKS,
     "uses": tables.USES,
     "labels": tables.LABELS,
     "offers": tables.OFFERS,
@@ -40,6 +43,8 @@ VIEW_ROWS = pa.schema(
         "rows": pa.int64(),
     }
 )
+URL_VIEW_ROWS = VIEW_ROWS.append(pa.field("loose_key", pa.int64()))
+CANDIDATES = (web.PAGE, web.TEXT, web.RENDERED, web.RENDERED_FINAL)
 
 
 @dataclass
@@ -73,6 +78,58 @@ class Entry:
     if_uses: tuple = ()
     labels: tuple = ()
     offer: Offer | None = None
+    external: tuple = ()
+
+
+@dataclass(eq=False)
+class Capture:
+    """A record of a web archive, `time` seconds into 2024. A link is a URL, or a URL and its text."""
+
+    url: str
+    time: float | None = 0
+    outcome: int = web.PAGE
+    body: str | None = None
+    to: str | None = None
+    links: tuple = ()
+    record: str | None = None
+    refers_to: str | None = None
+    refers_to_url: str | None = None
+    refers_to_time: float | None = None
+    title: str | None = None
+    #: Set when it is added to a split.
+    doc_id: int | None = None
+    filename: str | None = None
+    offset: int | None = None
+
+
+def moment(seconds):
+    return None if seconds is None else datetime(2024, 1, 1) + timedelta(seconds=seconds)
+
+
+def loose(url):
+    return url.partition("://")[2]
+
+
+def host_of(url):
+    return urlsplit(url).hostname
+
+
+def path_of(url):
+    return "/" + loose(url).partition("/")[2]
+
+
+def hash_of(text):
+    return text and key_of(text, "")
+
+
+def url_view(url, views, day=None):
+    """A row of a table of URLs, or of paths."""
+    row = view(url, views, day, site=host_of(url) or "")
+    return row | {"key": hash_of(url), "loose_key": hash_of(loose(url)) if host_of(url) else None}
+
+
+def last_labels(hosts):
+    return [".".join(host.split(".")[-2:]) if "." in host else None for host in hosts]
 
 
 def template(title, year=2020, **offered):
@@ -140,44 +197,110 @@ class Workbench:
         self.splits.append(ScannedSplit(folder, self._docs, site, host, base_url, "en", main_key))
         self._docs += docs
 
+    def add_crawl(self, captures, filename=None):
+        folder, first_doc = self.folder(), self._docs
+        filename = filename or f"{folder.name}.warc"
+        rows, links = [], []
+        for offset, capture in enumerate(captures):
+            capture.filename, capture.offset, doc = filename, offset, None
+            if capture.outcome in CANDIDATES:
+                capture.doc_id, doc = self._docs, self._docs - first_doc
+                links += [{"doc": doc, **_link_row(link)} for link in capture.links]
+                self._docs += 1
+            rows.append({"doc": doc, **_capture_row(capture)})
+        pq.write_table(pa.Table.from_pylist(rows, web.CAPTURES), folder / "captures.parquet")
+        pq.write_table(pa.Table.from_pylist(links, web.URL_LINKS), folder / "url_links.parquet")
+        self.splits.append(WebSplit(folder, first_doc, filename))
+
     def add_views(self, rows, group=0, first_day=None, last_day=None):
         folder = self.folder()
         files = [folder / "even.parquet", folder / "odd.parquet"]
+        schema = URL_VIEW_ROWS if any("loose_key" in row for row in rows) else VIEW_ROWS
         for start, file in enumerate(files):
-            pq.write_table(pa.Table.from_pylist(rows[start::2], VIEW_ROWS), file)
+            pq.write_table(pa.Table.from_pylist(rows[start::2], schema), file)
         self.inputs.append(ViewsInput(files, group, first_day, last_day))
 
-    def resolve(self):
+    def resolve(self, live_only=False):
         out = self.folder()
-        return out, resolve(self.db, self.splits, out)
+        return out, resolve(self.db, self.splits, out, live_only, self._docs)
 
-    def rank(self, combine="sum", profile=None, shard_rows=1000, typed_only=False):
+    def rank(
+        self, combine="sum", profile=None, shard_rows=1000, typed_only=False, live_only=False, path_host=None
+    ):
         db, run = self.db, SimpleNamespace(views=None)
-        resolved, run.resolved = self.resolve()
+        resolved, run.resolved = self.resolve(live_only)
+        run.copies = read_file(resolved / COPIES)
         templates, links, ranks, pages = (self.folder() for _ in range(4))
         views = self.folder() if self.inputs else None
         run.templates = resolve_templates(db, self.splits, resolved, templates)
         run.linked = build_links(db, self.splits, resolved, None if typed_only else templates, links)
         run.pagerank = compute_pagerank(db, resolved, links, ranks)
         if views:
-            run.views = join_views(db, resolved, self.inputs, combine, views)
+            run.views = join_views(db, resolved, self.inputs, combine, views, path_host=path_host)
         run.written = write_pages(
             db, resolved, templates, ranks, views, profile or load_profile(None, {}), shard_rows, pages
         )
         run.folders = {"pages": pages, "links": links, "redirects": resolved, "categories": templates}
         for table, folder in run.folders.items():
             setattr(run, table, read_table(folder, table))
+        run.anchors = read_file(links / ANCHORS)
+        run.by_url = {page["url"]: page for page in run.pages}
+        url = {page["doc_id"]: page["url"] for page in run.pages}
+        run.edges = {(url[row["src"]], url[row["dst"]]) for row in run.links}
+        run.aliases = {row["url"]: url[row["doc_id"]] for row in run.redirects}
         run.by_title = {page["title"]: page for page in run.pages}
         title = {page["doc_id"]: page["title"] for page in run.pages}
         run.via_template = {(title[row["src"]], title[row["dst"]]): row["via_template"] for row in run.links}
         run.memberships = [(title[row["doc_id"]], row["category"]) for row in run.categories]
         return run
 
+    def rank_hosts(self, run, domain_of=last_labels):
+        out = self.folder()
+        report = build_hosts(
+            self.db, self.splits, run.folders["redirects"], run.folders["links"], domain_of, out
+        )
+        return report, read_table(out, "hosts"), read_table(out, "host_links")
+
+
+def _link_row(link):
+    url, anchor = (link, None) if isinstance(link, str) else link
+    return {
+        "target": hash_of(url),
+        "loose_target": hash_of(loose(url)),
+        "host": host_of(url),
+        "anchor": anchor,
+    }
+
+
+def _capture_row(capture):
+    return {
+        "outcome": capture.outcome,
+        "key": hash_of(capture.url),
+        "loose_key": hash_of(loose(capture.url)),
+        "path_key": hash_of(path_of(capture.url)),
+        "url": capture.url,
+        "host": host_of(capture.url),
+        "timestamp": moment(capture.time),
+        "target": hash_of(capture.to),
+        "loose_target": capture.to and hash_of(loose(capture.to)),
+        "record_id": hash_of(capture.record),
+        "payload": hash_of(capture.body),
+        "refers_to_id": hash_of(capture.refers_to),
+        "refers_to_key": hash_of(capture.refers_to_url),
+        "refers_to_time": moment(capture.refers_to_time),
+        "title": capture.title,
+        "mime": "text/plain" if capture.outcome == web.TEXT else "text/html",
+        "length": len(capture.body or ""),
+        "content_digest": capture.body if capture.outcome in CANDIDATES else None,
+        "offset": capture.offset,
+    }
+
 
 def _own_rows(entry, site):
     uses = dict.fromkeys(entry.if_uses, True) | dict.fromkeys(entry.uses, False)
     return {
         "links": [{"target": key_of(to, site)} for to in dict.fromkeys(entry.links)],
+        "url_links": [_link_row(link) for link in entry.external],
         "uses": [{"target": key_of(to, site), "conditional": branch} for to, branch in uses.items()],
         "labels": [{"category": label} for label in entry.labels],
     }
@@ -209,6 +332,7 @@ def _entry_row(entry, site, base_url):
         "timestamp": entry.year and datetime(entry.year, 1, 1),
         "title": entry.title if chosen else None,
         "url": base_url + entry.title if chosen else None,
+        "loose_key": hash_of(loose(base_url + entry.title)) if chosen else None,
         "length": entry.length,
         "content_digest": "digest",
     }

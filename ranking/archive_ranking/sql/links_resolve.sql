@@ -1,12 +1,14 @@
--- In:  scanned_links, splits, docs, titles, template_links.
+-- In:  title_links, url_links, scanned_url_links, template_links.
 -- Out: pairs, a row per link to a page from a page (src) or from a template, with repeats. A template's row
---      stands for a link from each of its uses. Returns the typed rows scanned and the links stood for.
+--      stands for a link from each of its uses. anchored, a row per link that makes an edge and has a text.
+--      Returns the links to URLs that were scanned, those with a text, and the links that templates stand for.
 CREATE VIEW pairs AS
-SELECT src, NULL::INTEGER AS template, titles.doc_id AS dst, 1::BIGINT AS uses
-FROM (SELECT first_doc + doc AS src, target FROM scanned_links JOIN splits USING (file_index))
-JOIN titles ON titles.key = target
-SEMI JOIN docs ON docs.doc_id = src
+SELECT src, NULL::INTEGER AS template, dst, 1::BIGINT AS uses FROM title_links
+UNION ALL
+SELECT src, NULL, dst, 1 FROM url_links WHERE dst IS NOT NULL
 UNION ALL
 SELECT NULL, template, dst, uses FROM template_links;
 
-SELECT (SELECT count(*) FROM scanned_links), (SELECT coalesce(sum(uses), 0) FROM template_links);
+CREATE VIEW anchored AS SELECT src, dst, anchor FROM url_links WHERE dst <> src AND anchor <> '';
+
+SELECT count(*), count(anchor), (SELECT coalesce(sum(uses), 0) FROM template_links) FROM scanned_url_links;

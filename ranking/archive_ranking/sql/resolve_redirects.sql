@@ -1,5 +1,5 @@
 -- In:  entries, redirect_ends.
--- Out: $path, the table redirects: a row per redirect that has a URL and reaches a page.
+-- Out: $path, a file of the table redirects: a row per redirect that has a URL and reaches a page.
 COPY (
     SELECT url, title, ends.doc_id
     FROM entries JOIN redirect_ends AS ends USING (position)

@@ -3,7 +3,7 @@
 import pickle
 import tempfile
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import pyarrow as pa
@@ -13,8 +13,11 @@ from archive_scanners.compression import plan_splits, whole
 from archive_scanners.job import Job
 from archive_scanners.mediawiki.site import Namespace, Site
 from archive_scanners.mediawiki.titles import title_keys
+from archive_scanners.native.columns import from_list
 from archive_scanners.pageviews import TableOptions, ViewsFile, inspect_views
 from archive_scanners.pageviews.scan import scan_views
+from archive_scanners.web.urls.keys import url_keys
+from archive_scanners.web.urls.normalise import normalise_url
 
 
 def wiki(host, **fields):
@@ -32,6 +35,8 @@ class Read:
     rows: list
     skipped: Counter
     problems: list
+    counts: Counter = field(default_factory=Counter)
+    newest: int = 0
 
     def by(self, *columns):
         sums = Counter()
@@ -49,17 +54,26 @@ def keyed(views, site=EN):
     return dict(zip(title_keys(pa.array(list(views)), site).to_pylist(), views.values(), strict=True))
 
 
-def read_views(path, sites=(EN,), by_day=False, allow_damaged=False, splits=None, **options):
-    file = pickle.loads(pickle.dumps(inspect_views(path, sites, TableOptions(**options), by_day)))
+def keys_of(url):
+    keys = url_keys(from_list([normalise_url(url).encode()]))
+    return keys._replace(exact=keys.exact[0], loose=keys.loose[0], path=keys.path[0])
+
+
+def read_views(path, sites=(EN,), by_day=False, allow_damaged=False, splits=None, web=False, **options):
+    file = pickle.loads(pickle.dumps(inspect_views(path, sites, TableOptions(**options), by_day, web)))
     read = Read(file, [], Counter(), [])
     for split in splits or (plan_splits(path) if file.splittable else [whole(path)]):
         with tempfile.TemporaryDirectory() as out:
             job = Job(path, split, Path(out), allow_damaged)
             scan_views(job, file, sites, by_day)
-            rows = pq.ParquetFile(job.out / "views.parquet").read().to_pylist()
+            rows = pq.ParquetFile(job.out / "views.parquet").read(use_threads=False).to_pylist()
         assert job.counts["rows"] == sum(row["rows"] for row in rows) + job.skipped.total()
-        assert {row["site"] for row in rows} <= set(file.sites)
+        in_wikis = [row for row in rows if row["site"] and row["loose_key"] is None]
+        assert {row["site"] for row in in_wikis} <= set(file.sites)
+        assert web or in_wikis == rows
         read.rows += rows
+        read.counts += job.counts
+        read.newest = max(read.newest, job.newest)
         read.skipped += job.skipped
         read.problems += job.problems
     return read

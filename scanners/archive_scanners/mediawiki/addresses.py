@@ -10,6 +10,15 @@ from archive_scanners.mediawiki.site import Site
 _PARTS = re.compile(r"(?:(?:https?:)?//([^/?#]*))?([^?#]*)(?:\?([^#]*))?", re.IGNORECASE)
 _MOBILE_OR_DEFAULT = re.compile(r"^(?:www|m)\.|(?<=\.)(?:m|zero)\.(?=.+\.)|:(?:80|443)$")
 _SCRIPT = re.compile(r"(.*?)/index\.php(?:/(.*))?")
+#: Where the script usually is, below the wiki's folder. Elsewhere, index.php may be another program's.
+_SCRIPT_FOLDERS = ("", "w/", "wiki/", "mediawiki/")
+#: The software's own files, which lie among the articles where those have no prefix of their own.
+_SOFTWARE = re.compile(
+    r"(?:images|skins|resources|extensions|\.well-known)/"
+    r"|(?:load|api|rest|thumb|img_auth|opensearch_desc)\.php(?:/|$)"
+    r"|(?:favicon\.ico|robots\.txt|apple-touch-icon.*\.png|sitemap.*\.xml(?:\.gz)?)$"
+)
+_NAMES_A_PAGE = re.compile(r"(?:^|&)(?:title|curid)=")
 _PAGE_ID = re.compile(r"[0-9]{1,18}")
 #: With any of these, the wiki shows an old revision, a comparison or an editor.
 _OTHER_SCREENS = frozenset({"oldid", "diff", "veaction", "redlink"})
@@ -52,7 +61,7 @@ class Addresses:
         else:
             wikis = [(default, _split(default.base_url)[1])] if default else []
         for site, prefix in wikis:
-            title = _title_in_path(path or "/", prefix, alone=len(wikis) == 1)
+            title = _title_in_path(path or "/", query, prefix, alone=len(wikis) == 1)
             if title is not None:
                 return _address(site, title, query)
         return None
@@ -64,15 +73,18 @@ def _split(url: str) -> tuple[str, str, str]:
     return parts[1] or "", parts[2], parts[3] or ""
 
 
-def _title_in_path(path: str, prefix: str, alone: bool) -> str | None:
+def _title_in_path(path: str, query: str, prefix: str, alone: bool) -> str | None:
     """The title, or "" at the wiki's root or script, or None for a path outside the wiki."""
-    if "/index.php" in path and not path.startswith("/wiki/") and (script := _SCRIPT.fullmatch(path)):
+    script = _SCRIPT.fullmatch(path) if "/index.php" in path else None
+    if script and not script[1].startswith("/wiki/"):
         folder = _SCRIPT.sub(r"\1/", prefix).removesuffix("wiki/")
-        return (script[2] or "") if alone or path.startswith(folder) else None
-    if path.startswith(prefix):
-        return path[len(prefix) :]
-    if alone and path.startswith("/wiki/"):
-        return path.removeprefix("/wiki/")
+        roots = (folder, "/") if alone else (folder,)
+        is_usual = any(script[1] + "/" == root + below for root in roots for below in _SCRIPT_FOLDERS)
+        is_named = (alone or path.startswith(folder)) and _NAMES_A_PAGE.search(query)
+        return (script[2] or "") if is_usual or is_named else None
+    for start in (prefix, "/wiki/") if alone else (prefix,):
+        if path.startswith(start):
+            return None if _SOFTWARE.match(path, len(start)) else path[len(start) :]
     return "" if path + "/" == prefix or (alone and path == "/") else None
 
 

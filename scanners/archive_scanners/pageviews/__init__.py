@@ -1,4 +1,4 @@
-"""Page-view files: Wikimedia's dumps, JSON, Parquet and people's own tables.
+"""Page-view files: Wikimedia's dumps, people's own tables, analytics exports and access logs.
 
 Importing this package is cheap: only its module `scan` loads Arrow.
 """

@@ -14,10 +14,20 @@ MAX_LINE_BYTES = 1 << 20
 
 
 class Blocks:
-    """UTF-8 with plain newlines. `is_cut` judges a last line that no newline ends."""
+    """UTF-8 with plain newlines. `is_cut` judges a last line that no newline ends.
 
-    def __init__(self, job: Job, file: ViewsFile, is_cut: Callable[[bytes], bool]) -> None:
+    A line that is too long is damage, unless `drop_long_line` is given to count it.
+    """
+
+    def __init__(
+        self,
+        job: Job,
+        file: ViewsFile,
+        is_cut: Callable[[bytes], bool],
+        drop_long_line: Callable[[], None] | None = None,
+    ) -> None:
         self._job, self._file, self._is_cut = job, file, is_cut
+        self._long_line = drop_long_line or self._report_long_line
         self._reader = SplitReader(job.path, job.split, b"\n", job.progress)
 
     def __iter__(self) -> Iterator[bytes]:
@@ -34,9 +44,7 @@ class Blocks:
             if start < end:
                 yield _tidy(data[start : end + 1])
             if len(rest) > MAX_LINE_BYTES:
-                self._job.damaged(
-                    Damage(self._reader.offset, f"a line is over {MAX_LINE_BYTES >> 20} MB long")
-                )
+                self._long_line()
                 rest = b""
         if rest.strip():
             last = _tidy(rest + b"\n")
@@ -44,6 +52,9 @@ class Blocks:
                 self._job.damaged(Damage(self._reader.offset, "the file ends in the middle of a line"))
             else:
                 yield last
+
+    def _report_long_line(self) -> None:
+        self._job.damaged(Damage(self._reader.offset, f"a line is over {MAX_LINE_BYTES >> 20} MB long"))
 
     def _transcoded(self) -> Iterator[bytes | Damage]:
         for piece in read_text(self._reader, self._job.path, self._file.encoding):

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from archive_scanners.errors import BadInput
 from archive_scanners.pageviews import headings
+from archive_scanners.pageviews.cell_kinds import HOST, is_address, is_url, mostly_addresses
 from archive_scanners.pageviews.counts import is_missing, is_numeric
 from archive_scanners.pageviews.dates import is_written_date, period_in_cell
 from archive_scanners.pageviews.description import Columns
@@ -16,7 +17,7 @@ from archive_scanners.pageviews.projects import Wikis, project_named
 
 COLUMNS_REMEDY = "Name the columns with --freq-columns TITLE,VIEWS, by heading or by number from 1."
 
-_ADDRESS = re.compile(r"/.*|.*(/wiki/|/index\.php).*")
+_WIKI_ADDRESS = re.compile(r"/.*|.*(/wiki/|/index\.php).*")
 _DEVICE = re.compile(r"desktop|mobile(-web|-app)?|all-access|all-agents|user|spider|automated")
 
 
@@ -49,7 +50,12 @@ def choose_columns(sample: Sample, wikis: Wikis, wanted: str | None) -> Columns:
     day = given[2] if len(given) > 2 else _day(sample, given)
     project = _project(sample, wikis, given)
     page_id = _first(matching(sample.names, headings.PAGE_ID))
-    title = given[0] if given else _title(sample, {day, project}, page_id)
+    label = _matomo_label(sample)
+    title = (
+        given[0] if given else label if label is not None else _title(sample, wikis, {day, project}, page_id)
+    )
+    if title is not None and mostly_addresses(sample.cells(title)):
+        project = _host(sample, wikis, project, [title, *given])
     views = given[1] if given else _views(sample, {title, day, project})
     if sample.share(views, lambda cell: is_numeric(cell) or is_missing(cell)) < 0.5:
         raise sample.refuse(f"column {sample.describe([views])} should hold the views, but has no numbers")
@@ -57,6 +63,13 @@ def choose_columns(sample: Sample, wikis: Wikis, wanted: str | None) -> Columns:
         return Columns(views, None, page_id, day, project)
     if not sample.cells(title):
         raise sample.refuse(f"column {sample.describe([title])} should hold the titles, but is empty")
+    if title == label:
+        url, aggregate = (
+            _first(matching(sample.names, role)) for role in (headings.MATOMO_URL, headings.MATOMO_AGGREGATE)
+        )
+        return Columns(views, title, day=day, project=project, url=url, aggregate=aggregate)
+    if headings.plain(sample.names[title]).startswith("pagepathlevel"):
+        raise BadInput(sample.path, "it sums folders, not pages", "Export the report of all pages instead.")
     return Columns(views, title, None, day, project, _first(matching(sample.names, headings.NAMESPACE)))
 
 
@@ -71,6 +84,15 @@ def is_numbering(cells: Sequence[str]) -> bool:
 
 def _first(columns: Sequence[int]) -> int | None:
     return columns[0] if columns else None
+
+
+def _matomo_label(sample: Sample) -> int | None:
+    labels = matching(sample.names, headings.MATOMO_LABEL)
+    return _first(labels) if matching(sample.names, headings.MATOMO_METRIC) else None
+
+
+def is_matomo(sample: Sample, columns: Columns) -> bool:
+    return columns.title is not None and columns.title == _matomo_label(sample)
 
 
 def _given(sample: Sample, wanted: str) -> list[int]:
@@ -110,11 +132,42 @@ def _project(sample: Sample, wikis: Wikis, taken: Sequence[int]) -> int | None:
     return _first(found) if len(sample.names) > 2 else None
 
 
-def _title(sample: Sample, taken: set[int | None], page_id: int | None) -> int | None:
+def _host(sample: Sample, wikis: Wikis, project: int | None, taken: Sequence[int]) -> int | None:
+    """The column that says where addresses are. A site's column of languages does not."""
+    named = [n for n in matching(sample.names, headings.PROJECT[:1]) if n not in taken]
+    hosts = [
+        n for n in named if headings.plain(sample.names[n]) == "hostname" or sample.share(n, _is_host) > 0.5
+    ]
+    if not hosts and wikis.web and project is not None:
+        return project if sample.share(project, wikis.named) else None
+    return hosts[0] if hosts else project
+
+
+def _is_host(cell: str) -> bool:
+    return bool(re.match(HOST, cell))
+
+
+def _address_columns(sample: Sample, wikis: Wikis) -> list[int]:
+    def is_ours(cell: str) -> bool:
+        in_wiki = _WIKI_ADDRESS.fullmatch(cell) or (is_url(cell) and wikis.authority(cell))
+        return bool(in_wiki or (wikis.web and is_address(cell)))
+
+    for pattern in headings.ADDRESS:
+        if found := [n for n in matching(sample.names, [pattern]) if sample.share(n, is_ours)]:
+            return found
+    # Universal Analytics calls its paths "Page".
+    titled = [n for pattern in headings.TITLE for n in matching(sample.names, [pattern])]
+    return [n for n in titled if sample.share(n, is_ours) > 0.5]
+
+
+def _title(sample: Sample, wikis: Wikis, taken: set[int | None], page_id: int | None) -> int | None:
     free = [column for column in range(len(sample.names)) if column not in taken]
     # An address says more than a title beside it: which wiki, and the exact spelling.
-    addresses = [n for n in matching(sample.names, headings.ADDRESS) if sample.share(n, _ADDRESS.fullmatch)]
-    found = addresses or matching(sample.names, headings.TITLE) or _text_columns(sample, free)
+    found = (
+        _address_columns(sample, wikis)
+        or matching(sample.names, headings.TITLE)
+        or _text_columns(sample, free)
+    )
     if len(found) > 1:
         raise sample.refuse(f"the titles could be in any of columns {sample.describe(found)}")
     if not found and page_id is None:

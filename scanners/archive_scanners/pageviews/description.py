@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import date
 
 HOURLY, EZ, COMPLETE, CLICKSTREAM = "pageviews", "pagecounts-ez", "pageview_complete", "clickstream"
-TABLE, JSON, PARQUET = "table", "json", "parquet"
+TABLE, JSON, PARQUET, LOG = "table", "json", "parquet", "log"
 
 
 @dataclass(frozen=True)
@@ -33,8 +33,12 @@ class Columns:
     title: int | None = None
     page_id: int | None = None
     day: int | None = None
+    #: A row's wiki or host.
     project: int | None = None
     namespace: int | None = None
+    #: In Matomo's report, beside the label in `title`: the page's URL, and whether the row sums a folder.
+    url: int | None = None
+    aggregate: int | None = None
 
     def by_role(self) -> dict[str, int]:
         return {role: index for role, index in vars(self).items() if index is not None}
@@ -59,6 +63,13 @@ class Layout:
     header_line: int = 0
     decimal: str | None = None
     date_format: str | None = None
+    #: Whether most rows have a URL or a path, and whether the others then have no title either.
+    addresses: bool = False
+    only_addresses: bool = False
+    #: The style of Matomo's labels.
+    labels: str | None = None
+    #: Whether it is an export of Google Analytics, which may hold other tables too.
+    several_tables: bool = False
 
 
 @dataclass(frozen=True)
@@ -68,13 +79,16 @@ class ViewsFile:
     sites: tuple[str, ...]
     splittable: bool = False
     first_day: date | None = None
+    #: Of a large compressed log, only the first day is known.
     last_day: date | None = None
     #: Whether a scan by day can tell on which day the views fell.
     dated: bool = False
     #: Id of the wiki that gets the rows which name none.
     default_site: str | None = None
-    #: The value of --freq-wiki.
+    #: The wiki that --freq-wiki or --freq-host names.
     wiki: str | None = None
+    #: The host, with any unusual port, of the paths that name none.
+    host: str | None = None
     #: None for UTF-8 in which stray bytes are Windows-1252.
     encoding: str | None = None
     layout: Layout | None = None

@@ -3,8 +3,10 @@
 import numpy as np
 import pyarrow as pa
 
+from archive_scanners.native import Ints, Text, kernel, routine
+from archive_scanners.native import chars as c
+from archive_scanners.pageviews.arrays import Integers, Mask, take
 from archive_scanners.pageviews.counts import MAX_DIGITS
-from archive_scanners.pageviews.output import Integers, Mask
 
 NEWLINE = 10
 
@@ -15,8 +17,9 @@ class Fields:
     def __init__(self, block: bytes, separator: bytes) -> None:
         self.block = block
         self.data = np.frombuffer(block, np.uint8)
-        self._marks = np.flatnonzero((self.data == separator[0]) | (self.data == NEWLINE))
-        newlines = np.flatnonzero(self.data[self._marks] == NEWLINE)
+        marks, newlines = np.empty((2, len(block)), np.int64)
+        newlines = newlines[: find_marks(block, separator[0], marks, newlines)]
+        self._marks = marks
         self._first, self._last = newlines[:-1], newlines[1:]
 
     def __len__(self) -> int:
@@ -42,20 +45,39 @@ class Fields:
         offsets = np.append(np.column_stack(self.bounds(field)).ravel(), len(self.block)).astype(np.int32)
         buffers = [None, pa.py_buffer(offsets), pa.py_buffer(self.block)]
         items = pa.Array.from_buffers(pa.binary(), 2 * len(self), buffers)
-        return items.take(np.arange(0, len(items), 2))
+        return take(items, np.arange(0, len(items), 2))
 
     def numbers(self, field: int) -> Integers:
-        return self.numbers_between(*self.bounds(field))
-
-    def numbers_between(self, starts: Integers, ends: Integers) -> Integers:
         """The value of each run of digits; -1 for anything else."""
-        values = np.zeros(len(starts), np.int64)
-        valid = (ends > starts) & (ends - starts <= MAX_DIGITS)
-        active, place = np.flatnonzero(valid), 0
-        while len(active):
-            positions = starts[active] + place
-            digits = self.data[positions] - np.uint8(ord("0"))
-            values[active] = values[active] * 10 + digits
-            valid[active[digits > 9]] = False
-            active, place = active[(positions + 1 < ends[active]) & (digits <= 9)], place + 1
-        return np.where(valid, values, -1)
+        values = np.empty(len(self), np.int64)
+        read_numbers(self.block, *self.bounds(field), values)
+        return values
+
+
+@kernel
+def find_marks(block: Text, separator: int, marks: Ints, newlines: Ints) -> int:
+    """Lists the positions of separators and newlines, and which of those are newlines. Counts the latter."""
+    found = lines = 0
+    for at in range(len(block)):
+        # Every byte is written and few are kept, which spares a branch that cannot be predicted.
+        marks[found], newlines[lines] = at, found
+        lines += block[at] == NEWLINE
+        found += (block[at] == NEWLINE) | (block[at] == separator)
+    return lines
+
+
+@routine
+def read_number(text: Text, start: int, end: int) -> int:
+    value = 0
+    for at in range(start, end):
+        if not c.is_digit(text[at]):
+            return -1
+        value = 10 * value + text[at] - c.ZERO
+    return value if 0 < end - start <= MAX_DIGITS else -1
+
+
+@kernel
+def read_numbers(block: Text, starts: Ints, ends: Ints, values: Ints) -> int:
+    for row in range(len(values)):
+        values[row] = read_number(block, starts[row], ends[row])
+    return 0

@@ -9,7 +9,7 @@ from pathlib import Path
 from archive_scanners.compression import detect, read_head
 from archive_scanners.errors import BadInput, Unrecognised
 from archive_scanners.mediawiki.site import Site
-from archive_scanners.pageviews import headings
+from archive_scanners.pageviews import google_analytics, headings
 from archive_scanners.pageviews.columns import Sample
 from archive_scanners.pageviews.dates import period_in_name
 from archive_scanners.pageviews.description import (
@@ -25,12 +25,14 @@ from archive_scanners.pageviews.description import (
 )
 from archive_scanners.pageviews.json_records import is_json, read_records
 from archive_scanners.pageviews.layout import describe_rows
+from archive_scanners.pageviews.log_head import inspect_log, is_access_log, refuse_other_log
 from archive_scanners.pageviews.projects import Wikis
 from archive_scanners.pageviews.table_head import FORMATS_REMEDY, read_table_head
 from archive_scanners.pageviews.text import decode_head, find_encoding, settle_code_page
 
 HEAD_BYTES = 256 << 10
 SAMPLE_ROWS = 2000
+MAX_FIELDS = 200
 
 _WORKBOOK = re.compile(rb"xl/(workbook|worksheets|_rels)|opendocument\.spreadsheet")
 _CODE = r'(?:[a-z][a-z0-9-]*(?:\.[a-z]+){0,3}|"")'
@@ -50,12 +52,12 @@ def inspect_views(
     With `by_day`, a date column that cannot be read is a fault too. `web` says that the index has
     web archives too.
     """
-    return replace(_inspect(path, sites, options, by_day), web=web)
-
-
-def _inspect(path: Path, sites: Sequence[Site], options: TableOptions, by_day: bool) -> ViewsFile:
-    wikis = Wikis(sites, options.wiki)
+    wikis = Wikis(sites, options.wiki, options.host, web)
     wikis.check_choice(path)
+    return replace(_inspect(path, wikis, options, by_day), wiki=wikis.chosen, host=wikis.host, web=web)
+
+
+def _inspect(path: Path, wikis: Wikis, options: TableOptions, by_day: bool) -> ViewsFile:
     if options.decimal not in (None, ".", ","):
         raise BadInput(path, f"{options.decimal!r} is no decimal mark", "Give --freq-decimal '.' or ','.")
     if detect(path) in ("plain", "zip"):
@@ -65,21 +67,38 @@ def _inspect(path: Path, sites: Sequence[Site], options: TableOptions, by_day: b
         return _inspect_parquet(path, wikis, options, by_day)
     encoding = find_encoding(path, head, options.encoding)
     text = decode_head(head, encoding)
+    whole = len(head) < HEAD_BYTES
+    lines = _lines(text, whole)
+    # Splits are cut in bytes at line feeds.
+    splittable = encoding in (None, "utf-8") and "\n" in text
+    if is_access_log(lines):
+        log = inspect_log(path, lines, whole and len(lines) < SAMPLE_ROWS, wikis)
+        return replace(log, splittable=splittable, encoding=encoding)
+    refuse_other_log(path, lines)
     _check_is_text(path, text)
     if is_json(text):
         return _inspect_json(path, wikis, options, by_day, encoding)
-    whole = len(head) < HEAD_BYTES
-    if kind := _wikimedia_format(path, _lines(text, whole)):
-        # Splits are cut in bytes at line feeds.
-        splittable = encoding in (None, "utf-8") and "\n" in text
+    if kind := _wikimedia_format(path, lines):
         return replace(_inspect_wikimedia(path, kind, wikis), splittable=splittable, encoding=encoding)
-    table = read_table_head(path, _lines(text, whole), options.columns)
-    if not encoding and (encoding := settle_code_page(path, head, sites)):
+    return _inspect_table(path, head, wikis, options, by_day, encoding)
+
+
+def _inspect_table(
+    path: Path, head: bytes, wikis: Wikis, options: TableOptions, by_day: bool, encoding: str | None
+) -> ViewsFile:
+    whole = len(head) < HEAD_BYTES
+    lines = _lines(decode_head(head, encoding), whole)
+    table = read_table_head(path, lines, options.columns)
+    if not encoding and (encoding := settle_code_page(path, head, wikis.sites)):
         table = read_table_head(path, _lines(decode_head(head, encoding), whole), options.columns)
-    whole = whole and len(_lines(text, whole)) < SAMPLE_ROWS
-    file = describe_rows(TABLE, table.sample, wikis, options, by_day, whole, table.preamble)
+    several = google_analytics.is_export(lines)
+    stated = google_analytics.period_in_comments("\n".join(lines)) if several else None
+    whole = whole and len(lines) < SAMPLE_ROWS
+    file = describe_rows(TABLE, table.sample, wikis, options, by_day, whole, table.preamble, stated)
     assert file.layout
-    layout = replace(file.layout, dialect=table.dialect, header_line=table.header_line)
+    layout = replace(
+        file.layout, dialect=table.dialect, header_line=table.header_line, several_tables=several
+    )
     return replace(file, encoding=encoding, layout=layout)
 
 
@@ -123,14 +142,16 @@ def _wikimedia_format(path: Path, lines: list[str]) -> str | None:
 
 def _inspect_wikimedia(path: Path, kind: str, wikis: Wikis) -> ViewsFile:
     first, last = period_in_name(path.name) or (None, None)
-    file = ViewsFile(kind, (), first_day=first, last_day=last, wiki=wikis.chosen)
+    file = ViewsFile(kind, (), first_day=first, last_day=last)
     if kind == CLICKSTREAM:
         site = wikis.for_bare_titles(path)
         return replace(file, sites=(site.id,), default_site=site.id, dated=bool(file.only_day))
     if not wikis.projects:
         cause = f"it counts the views of Wikimedia's wikis, but the index holds {wikis}"
         remedy = "If that is a copy of one of them, say which, as in --freq-wiki en.wikipedia."
-        raise BadInput(path, cause, remedy)
+        raise BadInput(
+            path, cause, remedy if wikis.sites else "Add that wiki's dump, or give a table of URLs."
+        )
     monthly = kind != HOURLY and first and last and first.day == 1 and first == last.replace(day=1)
     sites = tuple(sorted(site.id for site in wikis.projects.values()))
     return replace(file, sites=sites, dated=bool(file.only_day or monthly))
@@ -140,11 +161,15 @@ def _inspect_json(
     path: Path, wikis: Wikis, options: TableOptions, by_day: bool, encoding: str | None
 ) -> ViewsFile:
     records = list(islice(read_records(path, encoding), 10 * SAMPLE_ROWS))
-    names = tuple(dict.fromkeys(name for record in records for name in islice(record, 100)))[:100]
+    names = tuple(dict.fromkeys(name for record in records for name in islice(record, MAX_FIELDS)))[
+        :MAX_FIELDS
+    ]
     rows = [[record.get(name, "") for name in names] for record in records]
     roles = (headings.TITLE + headings.ADDRESS + headings.PAGE_ID, headings.VIEWS)
     if not rows or not (options.columns or all(headings.matching(names, role) for role in roles)):
-        remedy = "Give an answer of the REST API or a Topviews export, or name fields with --freq-columns."
+        remedy = (
+            "Give an answer of the REST API, of Topviews or of Matomo, or name fields with --freq-columns."
+        )
         raise Unrecognised(path, "its JSON has no records with a title and views", remedy)
     file = describe_rows(
         JSON, Sample(path, names, rows), wikis, options, by_day, len(rows) < 10 * SAMPLE_ROWS

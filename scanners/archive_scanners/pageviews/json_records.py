@@ -1,4 +1,4 @@
-"""JSON as flat records: the REST API's answers, Topviews' exports, JSON Lines, and title-to-count maps."""
+"""JSON as flat records: the REST API's answers, Topviews' and Matomo's exports, JSON Lines, and maps."""
 
 import json
 import re
@@ -8,6 +8,7 @@ from typing import Any
 
 from archive_scanners.compression import SplitReader, whole
 from archive_scanners.errors import BadInput, Damage
+from archive_scanners.pageviews.matomo import joined_label
 from archive_scanners.pageviews.text import read_text
 
 #: A document is parsed whole. The API's answers stay under one megabyte.
@@ -94,13 +95,20 @@ def _flatten(node: Any, inherited: Record) -> Iterator[Record]:
                 yield from _flatten(item, inherited)
     elif isinstance(node, dict):
         own = {name: _text(value) for name, value in node.items() if not isinstance(value, list | dict)}
-        lists = [value for value in node.values() if isinstance(value, list) and _holds_objects(value)]
+        lists = {
+            name: value for name, value in node.items() if isinstance(value, list) and _holds_objects(value)
+        }
+        if "label" in own and "label" in inherited:
+            own["label"] = joined_label(inherited["label"], own["label"])
         if not lists or ("views" in own and ("article" in own or "title" in own)):
             yield _with_date({**inherited, **own})
             return
         context = {name: value for name, value in own.items() if name in _CONTEXT}
-        for items in lists:
-            yield from _flatten(items, {**inherited, **context})
+        for name, items in lists.items():
+            # Matomo nests a folder's pages in its row, and keys the reports of several periods by date.
+            folder = {"label": own["label"]} if name == "subtable" and "label" in own else {}
+            period = {"date": name} if re.fullmatch(r"\d{4}-\d\d(-\d\d)?", name) else {}
+            yield from _flatten(items, {**inherited, **context, **folder, **period})
 
 
 def _holds_objects(items: list[Any]) -> bool:

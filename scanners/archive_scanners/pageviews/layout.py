@@ -3,19 +3,22 @@
 import re
 
 from archive_scanners.errors import BadInput, Unrecognised
-from archive_scanners.mediawiki.addresses import Addresses
-from archive_scanners.pageviews.columns import Sample, choose_columns
+from archive_scanners.mediawiki.addresses import Addresses, desktop_host
+from archive_scanners.mediawiki.site import Site
+from archive_scanners.pageviews import headings, matomo
+from archive_scanners.pageviews.cell_kinds import (
+    SURE_URL,
+    authority_of,
+    is_address,
+    is_url,
+    mostly_addresses,
+    with_slashes,
+)
+from archive_scanners.pageviews.columns import Sample, choose_columns, is_matomo
 from archive_scanners.pageviews.counts import is_missing, is_numeric, mark_before_three_zeros, parse_count
-from archive_scanners.pageviews.dates import infer_date_format, period_in_cell, period_in_name, span
+from archive_scanners.pageviews.dates import Period, infer_date_format, period_in_cell, period_in_name, span
 from archive_scanners.pageviews.description import Columns, Layout, TableOptions, ViewsFile
 from archive_scanners.pageviews.projects import Wikis
-
-#: A cell that is a URL, with or without its scheme. Both `re` and Arrow read this pattern.
-URL = r"(?i)^(?:(?:https?:)?//[^/\s]+\.|https?://|[a-z0-9.-]+\.[a-z]{2,}/(?:wiki/|(?:w/)?index\.php))"
-
-
-def with_scheme(url: str) -> str:
-    return url if url.lower().startswith(("//", "http://", "https://")) else "//" + url
 
 
 def count_fault(cell: str) -> tuple[str, str]:
@@ -42,8 +45,9 @@ def describe_rows(
     by_day: bool,
     whole: bool,
     preamble: str = "",
+    stated: Period | None = None,
 ) -> ViewsFile:
-    """`whole` says that the sample is all of the file."""
+    """`whole` says that the sample is all of the file. `stated` is the period that its comments give."""
     columns = choose_columns(sample, wikis, options.columns)
     decimal = options.decimal or _decimal_mark(sample, columns.views)
     dates = sorted({cell for cell in sample.cells(columns.day) if not is_missing(cell)})
@@ -52,10 +56,18 @@ def describe_rows(
     unread = [cell for cell, period in periods.items() if not period and re.search(r"\d", cell)]
     if by_day and unread:
         raise BadInput(sample.path, *date_fault(unread[0]))
-    period = (span(periods.values()) if whole and not unread else None) or period_in_name(sample.path.name)
+    period = (
+        (span(periods.values()) if whole and not unread else None)
+        or stated
+        or period_in_name(sample.path.name)
+    )
     first, last = period or (None, None)
     days = [first == last for first, last in filter(None, periods.values() if dates else [period])]
-    sites, default = _covered_sites(sample, columns, wikis, whole, preamble)
+    names, labels = _page_names(sample, columns)
+    addresses = bool(labels) or mostly_addresses(names)
+    headed = columns.title in headings.matching(sample.names, headings.ADDRESS)
+    only_addresses = addresses and bool(labels or not wikis.sites or (headed and wikis.web))
+    sites, default = _covered_sites(sample, names, columns.project, addresses, wikis, whole, preamble)
     return ViewsFile(
         kind,
         sites,
@@ -63,9 +75,28 @@ def describe_rows(
         last_day=last,
         dated=any(days),
         default_site=default,
-        wiki=options.wiki,
-        layout=Layout(columns, sample.names, decimal=decimal, date_format=date_format),
+        layout=Layout(
+            columns,
+            sample.names,
+            decimal=decimal,
+            date_format=date_format,
+            addresses=addresses,
+            only_addresses=only_addresses,
+            labels=labels,
+        ),
     )
+
+
+def _page_names(sample: Sample, columns: Columns) -> tuple[list[str], str | None]:
+    """The sample's titles or addresses, and the style of its labels if it is Matomo's report of pages."""
+    names = sample.cells(columns.title)
+    style = matomo.label_style(names, bool(sample.cells(columns.url))) if is_matomo(sample, columns) else None
+    if not style:
+        return names, None
+    roles = (columns.title, columns.url, columns.aggregate)
+    rows = (["" if column is None else row[column].strip() for column in roles] for row in sample.rows)
+    found = [matomo.address_in_row(label, url, summed, style) for label, url, summed in rows]
+    return list(filter(is_address, found)), style
 
 
 def _decimal_mark(sample: Sample, column: int) -> str | None:
@@ -86,24 +117,34 @@ def _decimal_mark(sample: Sample, column: int) -> str | None:
 
 
 def _covered_sites(
-    sample: Sample, columns: Columns, wikis: Wikis, whole: bool, preamble: str
+    sample: Sample,
+    names: list[str],
+    project: int | None,
+    addresses: bool,
+    wikis: Wikis,
+    whole: bool,
+    preamble: str,
 ) -> tuple[tuple[str, ...], str | None]:
-    """The ids of the wikis that the file can cover, and of the one that gets its bare titles."""
-    titles = sample.cells(columns.title)
-    urls = [with_scheme(title) for title in titles if re.match(URL, title)]
-    projects = sorted(set(sample.cells(columns.project)))
-    addresses = Addresses(wikis.sites)
-    named = {site for name in projects if (site := wikis.named(name))}
-    named |= {address.site for address in map(addresses.find, urls) if address}
-    names_its_wikis = bool(projects) or len(urls) > len(titles) / 2
-    if not names_its_wikis:
-        default = wikis.for_bare_titles(sample.path, preamble)
-    elif whole and not named:
+    """The ids of the wikis that the file can cover, and of the one that gets its bare titles and paths."""
+    urls = [with_slashes(name) for name in names if (is_url(name) if addresses else re.match(SURE_URL, name))]
+    projects = sorted(set(sample.cells(project)))
+    hosts = {desktop_host(host) for host in (*map(wikis.authority, projects), wikis.host) if host}
+    named = (
+        {site for site in wikis.sites if desktop_host(authority_of(site.base_url)) in hosts}
+        if addresses
+        else set()
+    )
+    named |= {site for name in projects if (site := wikis.named(name))}
+    named |= {address.site for address in map(Addresses(wikis.sites).find, urls) if address}
+    names_its_sites = bool(projects) or len(urls) > len(names) / 2
+    if not (addresses or (names_its_sites and wikis.sites)):
+        default: Site | None = wikis.for_bare_titles(sample.path, preamble)
+    elif not names_its_sites:
+        default = wikis.for_paths(sample.path, preamble)
+    elif whole and not named and not (addresses and wikis.web):
         cause = f"its rows are for {[*projects, *urls][0][:100]!r}, but the index holds {wikis}"
         raise Unrecognised(sample.path, cause, "Give that wiki's own views, or correct it with --base-url.")
-    elif wikis.chosen or len(wikis.sites) == 1:
-        default = wikis.named(wikis.chosen or "") or wikis.sites[0]
     else:
-        return tuple(site.id for site in wikis.sites if site in named or not whole), None
-    covered = named | {default} if whole or not names_its_wikis else set(wikis.sites)
-    return tuple(site.id for site in wikis.sites if site in covered), default.id
+        default = wikis.sites[0] if len(wikis.sites) == 1 else wikis.named(wikis.chosen or "")
+    covered = named | {default} if whole or not (urls or projects) else set(wikis.sites)
+    return tuple(site.id for site in wikis.sites if site in covered), default.id if default else None

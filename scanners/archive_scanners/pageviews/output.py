@@ -2,23 +2,26 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import quote, unquote_to_bytes
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
 from archive_scanners.job import Job
 from archive_scanners.mediawiki.site import Site
 from archive_scanners.mediawiki.titles import title_keys
+from archive_scanners.native.columns import numbers
+from archive_scanners.pageviews.arrays import NO_DAY, Integers, as_integers, binaries, flags, text
 from archive_scanners.parquet import TableWriter
 
 SCHEMA = pa.schema(
     [
+        # A wiki's id, a web page's host, or "" for a path without a host.
         ("site", pa.string()),
         ("name", pa.string()),
+        # The key of a wiki's title, of a whole URL, or of a path without a host.
         ("key", pa.int64()),
         # Of a web page: the key that ignores the scheme.
         ("loose_key", pa.int64()),
@@ -37,14 +40,22 @@ NOT_A_VIEW = "request that is no page view"
 MALFORMED = "malformed view row"
 TOTALS = "totals row"
 HEADING = "heading among the views"
+OTHER_TABLE = "row of another table"
+FOLDER = "Matomo folder, whose pages only a flattened export lists"
+NOT_SERVED = "request other than a GET with status 200 or 304"
+BOT = "request by a bot"
+ASSET = "request for an image, style, script or other file"
 
-Integers = NDArray[np.int64]
-Mask = NDArray[np.bool_]
 
+class Counts(NamedTuple):
+    """Output rows, without their pages."""
 
-def as_mask(flags: pa.Array) -> Mask:
-    mask: Mask = flags.to_numpy(zero_copy_only=False)
-    return mask
+    days: Integers
+    views: Integers
+    rows: Integers
+
+    def take(self, chosen: Any) -> "Counts":
+        return Counts(self.days[chosen], self.views[chosen], self.rows[chosen])
 
 
 @dataclass(frozen=True)
@@ -57,30 +68,30 @@ class Output:
             self.job.counts["rows"] += int(rows)
             self.job.skipped[reason] += int(rows)
 
-    def write(
-        self,
-        site: Site,
-        titles: pa.Array,
-        page_ids: pa.Array,
-        days: pa.Array,
-        views: Integers,
-        rows: Integers,
-        pages: Integers | None = None,
+    def write_titles(
+        self, site: Site, titles: pa.Array, ids: Integers, counts: Counts, pages: Integers | None = None
     ) -> None:
-        """An empty title goes with a page id. `pages` gives each row's place in `titles` and `page_ids`."""
-        if not len(views):
+        """An empty title goes with a page id. `pages` gives each row's place in `titles` and `ids`."""
+        if not len(titles):
             return
-        titles = _as_utf8(titles)
+        titles, page_ids = _as_utf8(titles), numbers(ids, pa.int64(), ids > 0)
         names, keys = _readable(titles), title_keys(titles, site)
-        if (untitled := pc.equal(pc.binary_length(titles), 0)).true_count:
-            by_id = pc.binary_join_element_wise("page id", page_ids.cast(pa.string()), " ")
-            names, keys = pc.if_else(untitled, by_id, names), pc.if_else(untitled, None, keys)
+        if (untitled := flags(as_integers(pc.binary_length(titles)) == 0)).true_count:
+            by_id = pc.binary_join_element_wise(text("page id"), page_ids.cast(pa.string()), text(" "))
+            no_keys = pa.nulls(len(keys), keys.type)
+            names, keys = pc.if_else(untitled, by_id, names), pc.if_else(untitled, no_keys, keys)
         if pages is not None:
-            names, keys, page_ids = names.take(pages), keys.take(pages), page_ids.take(pages)
-        self.job.counts["rows"] += int(rows.sum())
-        sites = pa.repeat(site.id, len(views))
+            places = numbers(pages, pa.int64())
+            names, keys, page_ids = names.take(places), keys.take(places), page_ids.take(places)
+        self.write(counts, site=pa.repeat(text(site.id), len(names)), name=names, key=keys, page_id=page_ids)
+
+    def write(self, counts: Counts, **pages: pa.Array) -> None:
+        self.job.counts["rows"] += int(np.sum(counts.rows))
         self.writer.write(
-            site=sites, name=names, key=keys, page_id=page_ids, day=days, views=views, rows=rows
+            **pages,
+            day=numbers(counts.days, pa.date32(), counts.days != NO_DAY),
+            views=numbers(counts.views, pa.int64()),
+            rows=numbers(counts.rows, pa.int64()),
         )
 
 
@@ -109,7 +120,7 @@ def _replaced(titles: pa.Array, chosen: pa.Array, change: Callable[[bytes], byte
     if not chosen.true_count:
         return titles
     changed = [change(title) for title in titles.filter(chosen).to_pylist()]
-    return pc.replace_with_mask(titles, chosen, pa.array(changed, pa.binary()))
+    return pc.replace_with_mask(titles, chosen, binaries(changed))
 
 
 def _readable(titles: pa.Array) -> pa.Array:

@@ -12,6 +12,7 @@ import pyarrow.parquet as pq
 
 from archive_scanners.compression import open_stream
 from archive_scanners.errors import BadInput
+from archive_scanners.pageviews.arrays import text, texts
 
 
 @contextmanager
@@ -41,11 +42,11 @@ def as_text(column: pa.Array) -> pa.Array:
         # As text, 1.234 would read as 1234.
         column = pc.round(column.cast(pa.float64()), round_mode="half_up")
     try:
-        return column.cast(pa.string()).fill_null("")
+        return column.cast(pa.string()).fill_null(text(""))
     except pa.ArrowNotImplementedError:
-        return pa.repeat("", len(column))
+        return pa.repeat(text(""), len(column))
     except pa.ArrowInvalid:
-        return pa.array([(cell or b"").decode("utf-8", "replace") for cell in column.to_pylist()])
+        return texts((cell or b"").decode("utf-8", "replace") for cell in column.to_pylist())
 
 
 def first_rows(path: Path, limit: int) -> tuple[list[str], list[list[str]], bool]:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from archive_scanners.errors import BadInput, Unrecognised
 from archive_scanners.mediawiki.addresses import desktop_host
 from archive_scanners.mediawiki.site import UNKNOWN_BASE_URL, Site
+from archive_scanners.pageviews.cell_kinds import authority_of
 
 #: A family's suffixes in the hourly files and in pagecounts-ez.
 _SUFFIXES = {
@@ -91,11 +92,15 @@ def _project_of(site: Site) -> Project | None:
 
 
 class Wikis:
-    """The indexed wikis, found by any of their names. `chosen` is the value of --freq-wiki."""
+    """The indexed wikis, found by any of their names.
 
-    def __init__(self, sites: Sequence[Site], chosen: str | None) -> None:
-        self.sites = sorted(sites, key=lambda site: site.id)
-        self.chosen = chosen
+    `chosen` and `host` are the values of --freq-wiki and --freq-host. `web` is true beside web archives.
+    """
+
+    def __init__(
+        self, sites: Sequence[Site], chosen: str | None, host: str | None = None, web: bool = False
+    ) -> None:
+        self.sites, self.web = sorted(sites, key=lambda site: site.id), web
         self.projects: dict[Project, Site] = {}
         for site in sorted(self.sites, key=lambda site: not _HOST.fullmatch(site.host)):
             if project := _project_of(site):
@@ -103,6 +108,13 @@ class Wikis:
         # A lone wiki that does not say which project it is takes the user's word for it.
         if chosen and len(sites) == 1 and not self.projects and (project := project_named(chosen)):
             self.projects[project] = sites[0]
+        self.chosen = chosen or (host if host and self.named(host) else None)
+        self.host = (self.authority(host) or authority_of(host)) if host else self._shared_host()
+
+    def _shared_host(self) -> str | None:
+        """Wikis on one host are told apart by their paths."""
+        hosts = {authority_of(site.base_url) for site in self.sites}
+        return hosts.pop() if len(hosts) == 1 < len(self.sites) and not (self.web or self.chosen) else None
 
     def __str__(self) -> str:
         return ", ".join(site.id for site in self.sites) or "no wiki"
@@ -117,14 +129,50 @@ class Wikis:
         project = project_named(name)
         return self.projects.get(project) if project else None
 
+    def authority(self, name: str) -> str | None:
+        """The host and port of the wikis that a name means. A server behind a proxy logs its own port."""
+        given = authority_of(name)
+        own = {desktop_host(each): each for each in (authority_of(site.base_url) for site in self.sites)}
+        if desktop_host(given) in own:
+            return given
+        site = self.named(name) or self.named(re.sub(r":\d+$", "", given))
+        return authority_of(site.base_url) if site else None
+
     def check_choice(self, path: Path) -> None:
         if self.chosen and not self.named(self.chosen):
-            raise BadInput(path, f"--freq-wiki {self.chosen} names no indexed wiki", f"Choose from: {self}.")
+            remedy = f"Choose from: {self}." if self.sites else "For a site's paths, use --freq-host."
+            raise BadInput(path, f"--freq-wiki {self.chosen} names no indexed wiki", remedy)
+        if self.host is not None and not re.fullmatch(r"([\w.-]+|\[[\da-f:]+\])(:\d{1,5})?", self.host):
+            raise BadInput(path, f"--freq-host {self.host!r} is no host", "Give one such as www.example.org.")
+        if self.host and not self.web and not self.authority(self.host):
+            raise BadInput(path, f"--freq-host {self.host} is not in the index", f"Choose from: {self}.")
+
+    def unplaced(self, name: str) -> tuple[str, str]:
+        """The cause and the remedy for a row that could be any wiki's."""
+        flag = "--freq-host" if name.startswith("/") else "--freq-wiki"
+        return f"it does not say which wiki {name[:60]!r} belongs to", f"Pass {flag} with one of: {self}."
+
+    def for_paths(self, path: Path, preamble: str = "", required: bool = True) -> Site | None:
+        """The wiki of paths that name no host. They need none if there is a host or the web to take them."""
+        try:
+            return self.for_bare_titles(path, preamble)
+        except BadInput as error:
+            if self.host or self.web or not required:
+                return None
+            if isinstance(error, Unrecognised):
+                raise
+            cause = f"it does not say which host its paths belong to, and the index holds {self}"
+            raise BadInput(path, cause, "Pass --freq-host, or put the host in the file's name.") from None
 
     def for_bare_titles(self, path: Path, preamble: str = "") -> Site:
         """The wiki of titles that name none: the chosen one, one that the file mentions, or the only one."""
         if self.chosen and (site := self.named(self.chosen)):
             return site
+        if not self.sites:
+            cause = "it lists titles, which only a wiki's dump has, but the index holds web archives alone"
+            raise BadInput(
+                path, cause, "Give a table of URLs or of paths that start with /, or an access log."
+            )
         foreign: list[Project] = []
         for text in (path.name.lower(), preamble.lower()):
             projects = _mentioned_projects(text)

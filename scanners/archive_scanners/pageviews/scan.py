@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from archive_scanners.job import Job
 from archive_scanners.mediawiki.site import Site
-from archive_scanners.pageviews.description import ViewsFile
+from archive_scanners.pageviews.description import LOG, ViewsFile
+from archive_scanners.pageviews.logs import scan_log
 from archive_scanners.pageviews.output import SCHEMA, Output
 from archive_scanners.pageviews.projects import Wikis
 from archive_scanners.pageviews.tables import scan_table
@@ -13,8 +14,11 @@ from archive_scanners.parquet import TableWriter
 
 
 def scan_views(job: Job, file: ViewsFile, sites: Sequence[Site], by_day: bool) -> None:
-    """Every row read is added to `job.counts["rows"]`, and either written or counted in `job.skipped`."""
-    scan = scan_table if file.layout else scan_wikimedia
+    """Every row read is added to `job.counts["rows"]`, and either written or counted in `job.skipped`.
+
+    `job.counts["paths"]` counts the rows written without a site. A log sets `job.newest` to its last day.
+    """
+    scan = scan_table if file.layout else scan_log if file.format == LOG else scan_wikimedia
     with TableWriter(job.out / "views.parquet", SCHEMA, write_statistics=False) as writer:
-        scan(Output(job, writer), file, Wikis(sites, file.wiki), by_day)
+        scan(Output(job, writer), file, Wikis(sites, file.wiki, web=file.web), by_day)
     job.progress(job.split.end)

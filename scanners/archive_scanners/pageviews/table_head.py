@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from archive_scanners.errors import BadInput, Unrecognised
-from archive_scanners.pageviews import headings
+from archive_scanners.pageviews import google_analytics, headings
+from archive_scanners.pageviews.cell_kinds import is_address
 from archive_scanners.pageviews.columns import Sample, is_numbering
 from archive_scanners.pageviews.counts import is_numeric
 from archive_scanners.pageviews.dates import is_written_date
@@ -36,6 +37,7 @@ def is_comment(cells: list[str]) -> bool:
 def read_table_head(path: Path, lines: list[str], wanted_columns: str | None) -> TableHead:
     dialect = find_dialect(lines)
     rows = [(number, cells) for number, cells in records(lines, dialect) if _filled(cells)]
+    rows = _table_of_pages(rows, google_analytics.is_export(lines), wanted_columns)
     header = _find_header(rows, wanted_columns)
     first_row = next((number for number, cells in rows if is_data(cells) and not is_comment(cells)), 1)
     header_line, names = header or (first_row - 1, [])
@@ -52,6 +54,23 @@ def read_table_head(path: Path, lines: list[str], wanted_columns: str | None) ->
         regular = [_without_surplus(cells, len(names)) for cells in data]
     sample = Sample(path, tuple(names), [(cells + [""] * len(names))[: len(names)] for cells in regular])
     return TableHead(sample, dialect, header_line, "\n".join(lines[:header_line]))
+
+
+def _table_of_pages(rows: list[Record], in_export: bool, wanted_columns: str | None) -> list[Record]:
+    """Of several tables, the first with addresses and views, else with the likeliest headings."""
+    tables: list[list[Record]] = [[]]
+    for number, cells in rows:
+        if not is_comment(cells) and google_analytics.opens_table(cells, in_export):
+            tables.append([])
+        tables[-1].append((number, cells))
+
+    def promise(table: list[Record]) -> tuple[int, bool]:
+        data = [cells for _, cells in table if is_data(cells) and not is_comment(cells)]
+        score = _heading_score(table[0][1], wanted_columns) if data else -1
+        return score, any(is_address(cell) for cells in data[:10] for cell in cells)
+
+    # Outside an export, only the chart's table is set apart, and it comes last.
+    return max(tables[1:], key=promise) if in_export and tables[1:] else tables[0] or rows
 
 
 def _filled(cells: list[str]) -> int:

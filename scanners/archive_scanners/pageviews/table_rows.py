@@ -4,14 +4,13 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
-import pyarrow as pa
-
-from archive_scanners.pageviews import headings
+from archive_scanners.pageviews import google_analytics, headings
+from archive_scanners.pageviews.arrays import texts
 from archive_scanners.pageviews.blocks import Blocks
 from archive_scanners.pageviews.cells import CellWriter
 from archive_scanners.pageviews.counts import is_missing, is_numeric, parse_count
 from archive_scanners.pageviews.delimited import Record, is_data, records
-from archive_scanners.pageviews.output import HEADING, TOTALS
+from archive_scanners.pageviews.output import HEADING, OTHER_TABLE, TOTALS
 from archive_scanners.pageviews.table_head import is_comment
 
 BATCH_ROWS = 32768
@@ -46,13 +45,16 @@ class TableRows:
     def _rows(self, found: Iterator[Record], held: list[Record]) -> Iterator[Record]:
         """Rows of the table's width. Those that may be totals go to `held` until the sum is known."""
         width, header_line = len(self._layout.names), self._layout.header_line
-        views, title, started = self._views, self._title, False
+        views, title, started, elsewhere = self._views, self._title, False, False
         for number, cells in found:
             if number <= header_line:
                 self._writer.output.skip(HEADING, self._could_be_row(number, cells))
                 continue
-            if len(cells) != width or not cells[views].isdecimal() or cells[0][:1] == "#":
+            if elsewhere or len(cells) != width or not cells[views].isdecimal() or cells[0][:1] == "#":
                 if is_comment(cells) or not any(map(str.strip, cells)):
+                    continue
+                if elsewhere := self._in_other_table(cells, elsewhere):
+                    self._writer.output.skip(OTHER_TABLE)
                     continue
                 cells = self._fit(number, cells, width)
                 if not cells or self._is_heading(cells, started):
@@ -62,6 +64,12 @@ class TableRows:
                 held.append((number, cells))
             else:
                 yield number, cells
+
+    def _in_other_table(self, cells: list[str], was: bool) -> bool:
+        """Another table lasts from its header until ours is repeated."""
+        if [cell.strip() for cell in cells if cell.strip()] == [name for name in self._layout.names if name]:
+            return False
+        return was or google_analytics.opens_table(cells, self._layout.several_tables)
 
     def _could_be_row(self, number: int, cells: list[str]) -> bool:
         """Such lines above the rows count as skipped. A header of unknown words may be a faulty row."""
@@ -73,6 +81,9 @@ class TableRows:
         """The cells at the table's width, or none for a row that was rejected."""
         while len(cells) > width and not cells[-1].strip():
             cells.pop()
+        if google_analytics.is_grand_total(cells, width, self._title):
+            self._writer.output.skip(TOTALS)
+            return []
         if len(cells) == 1 and re.search(r"[\t;,]\d+$|^\d+[\t;,]", cells[0]):
             remedy = "Use one delimiter throughout, or skip such rows with --allow-damaged."
             self._writer.reject(number, "this row has another delimiter than the first rows", remedy)
@@ -120,7 +131,7 @@ class TableRows:
             return False
         counts = zip(reversed(numbers), reversed(flat[self._views :: width]), strict=True)
         self._last_line = next((number for number, cell in counts if is_numeric(cell)), self._last_line)
-        columns = {role: pa.array(flat[index::width], pa.string()) for role, index in self._roles.items()}
+        columns = {role: texts(flat[index::width]) for role, index in self._roles.items()}
         self._writer.write(columns, numbers)
         return True
 
@@ -129,7 +140,8 @@ class TableRows:
         total, pages = self._writer.total, []
         for number, cells in held:
             count = parse_count(cells[self._views], self._layout.decimal) or 0
-            if total and (count == total or (count > total and number > self._last_line)):
+            is_sum = total and (count == total or (count > total and number > self._last_line))
+            if is_sum or self._layout.only_addresses:
                 self._writer.output.skip(TOTALS)
             else:
                 pages.append((number, cells))

@@ -2,8 +2,7 @@
 
 from itertools import count, islice
 
-import pyarrow as pa
-
+from archive_scanners.pageviews.arrays import texts
 from archive_scanners.pageviews.cells import CellWriter
 from archive_scanners.pageviews.description import JSON, PARQUET, TABLE, ViewsFile
 from archive_scanners.pageviews.json_records import read_records
@@ -34,7 +33,7 @@ def _scan_json(writer: CellWriter) -> None:
         batch = list(islice(records, BATCH_ROWS))
         if not batch:
             return
-        cells = {role: pa.array([record.get(name, "") for record in batch]) for role, name in names.items()}
+        cells = {role: texts(record.get(name, "") for record in batch) for role, name in names.items()}
         writer.write(cells, range(first, first + len(batch)))
 
 

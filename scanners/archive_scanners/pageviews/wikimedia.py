@@ -1,7 +1,6 @@
 """Wikimedia's bulk files, a block of lines at a time."""
 
 import re
-from datetime import date
 from itertools import takewhile
 
 import numpy as np
@@ -9,16 +8,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from archive_scanners.mediawiki.site import Site
+from archive_scanners.pageviews.arrays import as_mask, binaries, day_number, take
 from archive_scanners.pageviews.blocks import Blocks
 from archive_scanners.pageviews.description import CLICKSTREAM, COMPLETE, EZ, HOURLY, ViewsFile
 from archive_scanners.pageviews.fields import NEWLINE, Fields
-from archive_scanners.pageviews.output import MALFORMED, NO_TITLE, OTHER_PROJECT, Integers, Output, as_mask
+from archive_scanners.pageviews.output import MALFORMED, NO_TITLE, OTHER_PROJECT, Counts, Output
 from archive_scanners.pageviews.projects import Wikis
-from archive_scanners.pageviews.series import UNDATED, views_by_day
+from archive_scanners.pageviews.series import views_by_day
 
 #: The least and the most fields of a line, and the one with the views. The title is always the second.
 _SHAPES = {HOURLY: (4, 4, 2), EZ: (3, 4, 2), COMPLETE: (5, 6, -2), CLICKSTREAM: (4, 4, 3)}
-_EPOCH = date(1970, 1, 1)
 
 
 def scan_wikimedia(output: Output, file: ViewsFile, wikis: Wikis, by_day: bool) -> None:
@@ -55,7 +54,7 @@ def _lines_of_project(block: bytes, codes: list[bytes], kind: str) -> Fields | N
         return None
     end = block.find(b"\n", block.rfind(opening, 0, -1) + 1)
     fields = _split(block[start : end + 1], kind)
-    fields.keep(as_mask(pc.is_in(fields.text(0), pa.array(codes))))
+    fields.keep(as_mask(pc.is_in(fields.text(0), binaries(codes))))
     return fields
 
 
@@ -98,25 +97,16 @@ def _write(output: Output, file: ViewsFile, site: Site, fields: Fields, by_day: 
     # A page's lines for desktop, mobile web and app are neighbours; merging them halves the later work.
     is_first = np.append(True, as_mask(pc.not_equal(titles[1:], titles[:-1])) | (ids[1:] != ids[:-1]))
     firsts = np.flatnonzero(is_first)
-    titles, page_ids = _unquoted(titles.take(firsts)), pa.array(ids[firsts], mask=ids[firsts] <= 0)
-    rows = np.diff(firsts, append=len(fields))
+    titles, ids = _unquoted(take(titles, firsts)), ids[firsts]
     if by_day and file.dated and not file.only_day:
-        assert file.first_day
         assert file.last_day
-        sums = views_by_day(fields, views, np.cumsum(is_first) - 1, file.last_day.day, file.format == EZ)
-        output.write(site, titles, page_ids, *_spread(sums, rows, file.first_day))
+        output.write_titles(
+            site, titles, ids, *views_by_day(fields, views, firsts, file.last_day, file.format == EZ)
+        )
     else:
-        days = pa.repeat(pa.scalar(file.only_day if by_day else None, pa.date32()), len(firsts))
-        output.write(site, titles, page_ids, days, np.add.reduceat(views, firsts), rows)
-
-
-def _spread(sums: Integers, rows: Integers, first_day: date) -> tuple[pa.Array, Integers, Integers, Integers]:
-    """The day, views, input rows and page of an output row for each page and day with views."""
-    wanted = sums > 0
-    wanted[:, UNDATED] |= ~wanted.any(axis=1)
-    pages, days = np.nonzero(wanted)
-    dates = pa.array((days + (first_day - _EPOCH).days).astype(np.int32), pa.date32(), mask=days == UNDATED)
-    return dates, sums[pages, days], np.where(np.diff(pages, prepend=-1) > 0, rows[pages], 0), pages
+        days = np.full(len(firsts), day_number(file.only_day if by_day else None))
+        counts = Counts(days, np.add.reduceat(views, firsts), np.diff(firsts, append=len(fields)))
+        output.write_titles(site, titles, ids, counts)
 
 
 def _unquoted(titles: pa.Array) -> pa.Array:
@@ -128,4 +118,4 @@ def _unquoted(titles: pa.Array) -> pa.Array:
         re.sub(rb'\\(["\\])', rb"\1", title[1:-1]) if b'\\"' in title and title.endswith(b'"') else title
         for title in titles.filter(quoted).to_pylist()
     ]
-    return pc.replace_with_mask(titles, quoted, pa.array(plain, pa.binary()))
+    return pc.replace_with_mask(titles, quoted, binaries(plain))

@@ -13,7 +13,7 @@ _NAMED = re.compile(r"\s*([a-z][\w.-]*)\s*:(.*)", re.DOTALL)
 _WORDS = re.compile(r"[^\s,;]+")
 _VALUED = re.compile(rf"(?:{'|'.join(_RULES_WITH_VALUES)})\s*:\s*[^\s,;]*")
 _REFRESH = re.compile(
-    r"\s*(?:0+(?:\.[\d.]*)?|\.[\d.]*)(?:\s*[;,]|\s)\s*(?:url\s*=\s*)?(.+)", re.I | re.DOTALL
+    r"\s*(?:0+(?:\.[\d.]*)?|\.[\d.]*)(?:\s*[;,]|\s)\s*(?:url\s*=\s*)?(.*)", re.I | re.DOTALL
 )
 
 
@@ -36,7 +36,7 @@ def _addressed_to_us(header: str) -> Iterable[str]:
 
 def refresh_target(refresh: str, base: str) -> str | None:
     """Where a Refresh value leads, if it does so at once."""
-    if not (found := _REFRESH.match(refresh)):
+    if not (found := _REFRESH.match(refresh)) or not found[1]:
         return None
     target = found[1]
     if target[0] in "'\"":

@@ -28,8 +28,8 @@ _NAMES = {
     Suspicion.STRONG: "breadcrumb breadcrumbs catlinks cookiebanner cookieconsent cookienotice footer "
     "mainmenu mainnav mwnavigation navbar navfooter navheader navigation nav pagination printfooter "
     "sitefooter siteheader sitenav sphinxsidebar topnav",
-    Suspicion.SOME: "header leftnav masthead menu navbox navlinks pager related share sidebar sidenav social "
-    "tableofcontents toc toolbar topbar",
+    Suspicion.SOME: "header leftnav masthead menu mwportlet navbox navlinks pager related share "
+    "sidebar sidenav social tableofcontents toc toolbar topbar",
 }
 _BY_NAME = {name: suspicion for suspicion, names in _NAMES.items() for name in names.split()}
 _SEPARATORS = str.maketrans("", "", "-_")
@@ -63,14 +63,14 @@ def _by_names(names: str) -> Suspicion:
     return max((_BY_NAME.get(word, Suspicion.NONE) for word in words), default=Suspicion.NONE)
 
 
-def content_of(blocks: Sequence[Block], suspicion: Suspicion) -> Sequence[Block]:
+def content_of(blocks: Sequence[Block], suspicion: Suspicion, is_header: bool = False) -> Sequence[Block]:
     """What stays of a suspect element's text."""
     size, linked = sum(len(block.text) for block in blocks), sum(block.linked for block in blocks)
     enough = PROSE_CHARACTERS if suspicion is Suspicion.STRONG else 0
     if size - linked > max(enough, linked):
         return blocks
     for at, block in enumerate(blocks):
-        # A main heading that is a link is the site's name.
-        if block.level == 1 and not block.linked:
+        # A heading that is a link is the site's name.
+        if (block.level == 1 or (is_header and block.level)) and 2 * block.linked < len(block.text):
             return [each for each in blocks[at:] if 2 * each.linked < len(each.text)]
     return ()

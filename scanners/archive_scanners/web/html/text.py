@@ -17,9 +17,10 @@ _BREAK = "\0"
 _UNREAD = frozenset(
     ("audio", "canvas", "datalist", "rp", "rt", "select", "svg", "template", "title", "video")
 )
-_SECTIONS = ("article", "main", "section")
+# A header or footer within these is theirs, not the site's.
+_SECTIONS = ("article", "blockquote", "figure", "main", "section")
 _BLOCKS = (
-    "address aside blockquote caption center dd details dialog dir div dl dt fieldset figcaption figure "
+    "address aside caption center dd details dialog dir div dl dt fieldset figcaption "
     "footer form header hgroup hr legend menu nav noscript ol p summary table ul"
 )
 _SUSPECT_TAGS = {"nav": Suspicion.STRONG, "noscript": Suspicion.STRONG, "aside": Suspicion.SOME}
@@ -27,19 +28,23 @@ _SUSPECT_TAGS = {"nav": Suspicion.STRONG, "noscript": Suspicion.STRONG, "aside":
 
 def read_blocks(body: LexborNode) -> list[Block]:
     """The page's content, or where it has nothing else, its navigation."""
-    walk = _Walk(keep_navigation=False)
+    blocks = _read(body, Suspicion.SOME)
+    if all(block.form is Form.HEADING for block in blocks):
+        # On a page of contents, the list is the content.
+        blocks = _read(body, Suspicion.STRONG) or _read(body, Suspicion.CERTAIN)
+    return blocks
+
+
+def _read(body: LexborNode, drop_from: Suspicion) -> list[Block]:
+    walk = _Walk(drop_from)
     walk.block(body)
-    if walk.has_dropped and not walk.blocks:
-        walk = _Walk(keep_navigation=True)
-        walk.block(body)
     return walk.blocks
 
 
 class _Walk:
-    def __init__(self, keep_navigation: bool) -> None:
+    def __init__(self, drop_from: Suspicion) -> None:
         self.blocks: list[Block] = []
-        self.has_dropped = False
-        self._keep_navigation = keep_navigation
+        self._drop_from = drop_from
         #: The pieces of the paragraph that is being read, and how much of them is in links.
         self._words: list[str] = []
         self._linked = 0
@@ -59,7 +64,7 @@ class _Walk:
                     self._linked += len(text.strip())
             elif tag not in _UNREAD:
                 read = _READERS.get(tag, _Walk.inline)
-                if suspicion := self._suspicion(tag, node):
+                if (suspicion := self._suspicion(tag, node)) >= self._drop_from:
                     self._suspect(node, read, suspicion)
                 else:
                     read(self, node)
@@ -77,27 +82,19 @@ class _Walk:
     def _suspect(self, node: LexborNode, read: "_Reader", suspicion: Suspicion) -> None:
         if suspicion is Suspicion.CERTAIN:
             return
-        if self._keep_navigation:
-            read(self, node)
-        elif read in (_Walk.inline, _Walk.link):
+        if read in (_Walk.inline, _Walk.link):
             self._suspect_inline(node, read, suspicion)
         else:
             self._end_paragraph()
             start, mains = len(self.blocks), self._mains
             read(self, node)
             if self._mains == mains:
-                self._drop_furniture(start, suspicion)
+                self.blocks[start:] = content_of(self.blocks[start:], suspicion, node.tag == "header")
 
     def _suspect_inline(self, node: LexborNode, read: "_Reader", suspicion: Suspicion) -> None:
         """Drops icons and the like, without breaking the sentence around them."""
         if suspicion is Suspicion.SOME or len(node.text(strip=True)) > 200:
             read(self, node)
-
-    def _drop_furniture(self, start: int, suspicion: Suspicion) -> None:
-        found = self.blocks[start:]
-        kept = content_of(found, suspicion)
-        self.blocks[start:] = kept
-        self.has_dropped |= len(kept) < len(found)
 
     def _end_paragraph(self) -> None:
         if not self._words:
@@ -166,7 +163,7 @@ class _Walk:
         if suspicion is Suspicion.CERTAIN:
             return []
         blocks = self._take(node)
-        return list(content_of(blocks, suspicion)) if suspicion and not self._keep_navigation else blocks
+        return list(content_of(blocks, suspicion)) if suspicion >= self._drop_from else blocks
 
     def code(self, node: LexborNode) -> None:
         self._end_paragraph()

@@ -14,6 +14,7 @@ _META = re.compile(rb"<!--.*?(?:-->|\Z)|<meta[\s/]([^<>]*)", re.IGNORECASE | re.
 _ATTRIBUTE = re.compile(rb"""([^\s=/]+)(?:\s*=\s*("[^"]*"|'[^']*'|\S*))?""")
 _LABEL = re.compile(rb"""[\s"']*([\w.:-]+)""")
 _XML = re.compile(rb"""\s*<\?xml[^>]{0,100}?encoding\s*=\s*["']([\w.:-]+)""")
+_UTF16_MARKUP = re.compile(rb"\0?<\0[!-~]\0")
 _NOT_ASCII = re.compile(rb"[\x80-\xff]")
 _ISO_2022_JP = re.compile(rb"\x1b\$[B@]")
 # Python's codecs of the same name lack characters that the Encoding Standard has.
@@ -46,7 +47,7 @@ def _codec(label: str) -> str | None:
 
 
 def _declared(body: bytes) -> str | None:
-    if body.startswith((b"<\0", b"\0<")):
+    if _UTF16_MARKUP.match(body):
         return "utf-16-le" if body[0] else "utf-16-be"
     for label in _labels(body):
         if codec := _codec(label.decode()):

@@ -142,6 +142,12 @@ def test_an_article_in_a_dump_and_a_crawl_is_the_dumps(bench):
     assert run.resolved.largest_hosts == ["en.wikipedia.org", "site.example"]
 
 
+def test_a_crawl_can_mend_a_dumps_broken_redirect(bench):
+    bench.add_split([Entry("P", 1), Entry("R", 2, to="Missing")])
+    bench.add_crawl([redirect(WIKI + "R", 1, WIKI + "P")])
+    assert bench.rank().aliases == {WIKI + "R": WIKI + "P"}
+
+
 def test_a_crawl_without_records_has_no_pages(bench):
     bench.add_crawl([])
     run = bench.rank()

@@ -1,6 +1,6 @@
 -- In:  current_entries, redirect_ends.
 -- Out: $titles, $page_ids and $loose_names, a row per title key, page id and loose key that leads to a page:
---      those of the pages, and of the redirects in the chosen namespaces. dump_urls, the URLs of all entries.
+--      those of the pages, and of the redirects in the chosen namespaces. dump_urls, their URLs.
 CREATE TABLE names AS
 SELECT
     key, loose_key, is_redirect, file_index::INTEGER AS file_index, page_id,
@@ -25,4 +25,5 @@ COPY (
 
 DROP TABLE names;
 
-CREATE VIEW dump_urls AS SELECT url FROM current_entries;
+CREATE VIEW dump_urls AS
+SELECT url FROM current_entries ANTI JOIN (FROM redirect_ends WHERE doc_id IS NULL) USING (position);

@@ -28,7 +28,7 @@ lint: env
 	$(RUN) ruff check .
 	$(RUN) ruff format --check .
 	$(RUN) mypy
-	$(RUN) mypy benchmarks sample_dumps/build.py
+	$(RUN) mypy benchmarks sample_dumps --exclude benchmarks/peer_
 
 bench: env
 	$(RUN) benchmarks $(ARGS)

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from archive_indexer.reading.database import Database
+from archive_indexer.reading.hosts import hosts_query
 from archive_indexer.reading.info import IndexInfo, describe_index
 from archive_indexer.reading.page import PageReport, describe_page
 from archive_indexer.reading.top import top_query
@@ -31,9 +32,19 @@ class Index:
         return self._database.folder
 
     def top(
-        self, n: int = 10, where: str | None = None, category: str | None = None, host: str | None = None
+        self,
+        n: int = 10,
+        where: str | None = None,
+        category: str | None = None,
+        host: str | None = None,
+        hosts: bool = False,
     ) -> "pa.Table":
-        """The best `n` rows of `pages` that pass every filter. `where` is one SQL expression."""
+        """The best `n` rows of `pages` that pass every filter. `where` is one SQL expression.
+
+        With `hosts`, the rows are those of `hosts` instead, ranked by their PageRank.
+        """
+        if hosts:
+            return self._database.arrow(hosts_query(n, where, category, host))
         return self._database.arrow(top_query(self._database, n, where, category, host))
 
     def sql(self, query: str) -> "pa.Table":

@@ -6,11 +6,11 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from benchmarks import accuracy, machine, speed
+from benchmarks import accuracy, machine, speed, web
 from benchmarks.errors import BenchmarkError
 from benchmarks.workspace import ROOT, Workspace
 
-SUITES: dict[str, Callable[[Workspace], str]] = {"speed": speed.run, "accuracy": accuracy.run}
+SUITES: dict[str, Callable[[Workspace], str]] = {"speed": speed.run, "accuracy": accuracy.run, "web": web.run}
 
 
 def parse_arguments() -> argparse.Namespace:

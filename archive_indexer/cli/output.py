@@ -57,6 +57,12 @@ def print_pages(rows: Iterable[Mapping[str, Any]]) -> None:
     print_table(header, ([_page_cell(row, column.name) for column in header] for row in chain(sample, rows)))
 
 
+def print_hosts(rows: Iterable[Mapping[str, Any]]) -> None:
+    header = [Column("rank", numeric=True), Column("host"), Column("pages", numeric=True, optional=True)]
+    cells = ([str(row["rank"]), row["host"], f"{row['pages']:,}", f"{row['pagerank']:.6f}"] for row in rows)
+    print_table([*header, Column("pagerank", numeric=True, optional=True)], cells)
+
+
 def _page_cell(row: Mapping[str, Any], name: str) -> str:
     value = row[name]
     if name == "title":

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 EXAMPLES = """\
 archive-indexer scan enwiki.xml.bz2 --freq pageviews.tsv
 archive-indexer scan parts/ --freq views/ --freq-combine median -o enwiki
+archive-indexer scan crawl/ --freq 'logs/access.log*'
 archive-indexer scan enwiki.xml.bz2 --limit 1000 --no-text -o trial
 """
 
@@ -23,7 +24,9 @@ def _option(flags: str, metavar: str, help: str) -> Any:
 
 
 def scan(
-    inputs: Annotated[list[str], typer.Argument(metavar="INPUT...", help="Dumps: files, folders or globs.")],
+    inputs: Annotated[
+        list[str], typer.Argument(metavar="INPUT...", help="Dumps and web archives: files, folders or globs.")
+    ],
     freq: Annotated[
         list[str] | None, _option("--freq", "PATH", "Page views: a file, folder or glob. Repeatable.")
     ] = None,
@@ -47,6 +50,9 @@ def scan(
     ] = "sum",
     freq_wiki: Annotated[
         str | None, _option("--freq-wiki", "HOST", "The wiki that a table of bare titles is for.")
+    ] = None,
+    freq_host: Annotated[
+        str | None, _option("--freq-host", "HOST", "The site that a table of paths or a log is for.")
     ] = None,
     freq_columns: Annotated[
         str | None, _option("--freq-columns", "TITLE,VIEWS", "A table's columns, by name or number.")
@@ -75,6 +81,9 @@ def scan(
     allow_damaged: Annotated[
         bool, typer.Option("--allow-damaged", help="Use what can be read of cut or corrupt files.")
     ] = False,
+    live_only: Annotated[
+        bool, typer.Option("--live-only", help="Leave out web pages that were later found gone.")
+    ] = False,
     keep: Annotated[int, _option("--keep", "N", "Generations to keep.")] = 3,
     as_json: JsonOption = False,
 ) -> None:
@@ -98,6 +107,7 @@ def scan(
         weights=dict(map(_weight, weight or ())),
         freq_combine=freq_combine,
         freq_wiki=freq_wiki,
+        freq_host=freq_host,
         freq_columns=freq_columns,
         freq_encoding=freq_encoding,
         freq_decimal=freq_decimal,
@@ -109,6 +119,7 @@ def scan(
         limit=limit,
         base_url=base_url,
         allow_damaged=allow_damaged,
+        live_only=live_only,
         keep=keep,
         progress=reporter(),
     )

@@ -31,6 +31,7 @@ def scan(
     weights: Mapping[str, float] | None = None,
     freq_combine: str = "sum",
     freq_wiki: str | None = None,
+    freq_host: str | None = None,
     freq_columns: str | None = None,
     freq_encoding: str | None = None,
     freq_decimal: str | None = None,
@@ -42,6 +43,7 @@ def scan(
     limit: int | None = None,
     base_url: str | None = None,
     allow_damaged: bool = False,
+    live_only: bool = False,
     keep: int = 3,
     progress: Progress | None = None,
 ) -> ScanResult:
@@ -61,9 +63,12 @@ def scan(
             base_url=check.article_prefix(base_url),
             limit=limit,
             allow_damaged=allow_damaged,
+            live_only=live_only,
             profile=load_profile(check.optional_path(profile), weights or {}),
             freq_combine=check.one_of("--freq-combine", freq_combine, "sum", "median"),
-            freq_options=TableOptions(freq_wiki, freq_columns, freq_encoding, freq_decimal, freq_date_format),
+            freq_options=TableOptions(
+                freq_wiki, freq_columns, freq_encoding, freq_decimal, freq_date_format, host=freq_host
+            ),
             shard_rows=shard_rows,
         )
         resources = plan_resources(workers, memory, check.optional_path(temp_dir))

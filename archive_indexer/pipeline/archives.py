@@ -5,17 +5,13 @@ from dataclasses import replace
 from functools import cached_property
 
 from archive_indexer.errors import InputError
+from archive_indexer.pipeline.formats import Archive, WebFile
 from archive_indexer.pipeline.identity import Identity
-from archive_indexer.pipeline.inputs import Archive
 from archive_indexer.pipeline.parts import NumberedSplit
 from archive_indexer.pipeline.settings import Settings
-from archive_indexer.pipeline.splits import ScannedFile, plan_file, scan_files
+from archive_indexer.pipeline.splits import ScannedFile, scan_files
 from archive_indexer.pipeline.steps import Steps
-from archive_ranking.resolve import ScannedSplit
-from archive_scanners.mediawiki.options import DumpOptions
-from archive_scanners.mediawiki.tally import why_no_pages
-
-DUMP_SCANNER = "archive_scanners.mediawiki.scan:scan_dump"
+from archive_ranking.resolve import ScannedSplit, WebSplit
 
 
 class ScannedArchives:
@@ -26,7 +22,7 @@ class ScannedArchives:
         self._checked = False
         self.files: list[tuple[Archive, ScannedFile]] = []
         if settings.limit is None:
-            self.files = [(archive, _plan(archive, identity, settings)) for archive, identity in archives]
+            self.files = [(archive, archive.plan(identity, settings)) for archive, identity in archives]
             self._scan(self.files)
         else:
             self._scan_first_pages(archives, settings, settings.limit)
@@ -41,7 +37,7 @@ class ScannedArchives:
     ) -> None:
         for archive, identity in archives:
             if left > 0:
-                self.files.append((archive, _plan(archive, identity, replace(settings, limit=left))))
+                self.files.append((archive, archive.plan(identity, replace(settings, limit=left))))
                 self._scan(self.files[-1:])
                 left -= self.files[-1][1].total("counts")["candidates"]
 
@@ -68,30 +64,21 @@ class ScannedArchives:
         return splits
 
     @cached_property
-    def for_ranking(self) -> list[ScannedSplit]:
-        sites = [archive.dump.site for archive, file in self.files for _ in file.entries]
+    def for_ranking(self) -> list[ScannedSplit | WebSplit]:
+        sources = [archive for archive, file in self.files for _ in file.entries]
         return [
-            ScannedSplit(
-                split.entry.folder,
-                split.first_doc,
-                site.id,
-                site.host,
-                site.base_url,
-                site.language,
-                split.entry.result["counts"].get("main_page_key"),
-            )
-            for split, site in zip(self.numbered, sites, strict=True)
+            archive.for_ranking(split.entry, split.first_doc)
+            for split, archive in zip(self.numbered, sources, strict=True)
         ]
+
+    @property
+    def web_files(self) -> list[str]:
+        """Their names go into the index, unlike those of dumps."""
+        return [str(archive.path) for archive, _ in self.files if isinstance(archive, WebFile)]
 
     def no_pages(self) -> InputError:
         reasons = [
-            f"{archive.path}: {why_no_pages(archive.dump.site, file.total('counts'), file.total('skipped'))}"
+            f"{archive.path}: {archive.why_no_pages(file.total('counts'), file.total('skipped'))}"
             for archive, file in self.files[:3]
         ]
         return InputError("\n".join(["No pages were found.", *reasons]))
-
-
-def _plan(archive: Archive, identity: Identity, settings: Settings) -> ScannedFile:
-    options = DumpOptions(settings.namespaces, settings.limit, settings.template_rules)
-    splittable = archive.dump.splittable and settings.limit is None
-    return plan_file(identity, DUMP_SCANNER, (archive.dump, options), splittable, settings.allow_damaged)

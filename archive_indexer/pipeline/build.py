@@ -7,6 +7,7 @@ from pathlib import Path
 from archive_indexer.errors import InputError
 from archive_indexer.pipeline import record
 from archive_indexer.pipeline.archives import ScannedArchives
+from archive_indexer.pipeline.formats import Archive
 from archive_indexer.pipeline.graph import Graph, build_graph, build_texts
 from archive_indexer.pipeline.identity import Identity
 from archive_indexer.pipeline.inputs import Inputs
@@ -46,10 +47,7 @@ def build(
     tables = plan_tables(inputs, identities, settings)
     scan_files([each.file for each in tables], "Reading views", steps)
     require_rows(tables, inputs)
-    copies = {identities[each.path].sha256: each for each in reversed(inputs.archives)}
-    archives = ScannedArchives(
-        [(each, identities[each.path]) for each in reversed(copies.values())], settings, steps
-    )
+    archives = ScannedArchives(_distinct(inputs, identities), settings, steps)
     graph = build_graph(archives, settings, steps)
 
     views = match_views(tables, graph.resolved, settings, steps) if tables else None
@@ -62,7 +60,7 @@ def build(
     listed = steps.run(
         step_key("problems", problems), "", lambda out, _: write_problems(steps.db, problems, out)
     )
-    entries = (graph.resolved, graph.templates, graph.links, pages, listed, *texts)
+    entries = (graph.resolved, graph.templates, graph.links, graph.hosts, pages, listed, *texts)
     files = [file for entry in entries for file in _table_files(entry)]
     manifest = Manifest(
         inputs=record.list_inputs(archives, tables),
@@ -77,6 +75,15 @@ def build(
         + undated_tables(tables, settings),
     )
     return Built(manifest, files + _empty_tables(files, steps), archives.reused)
+
+
+def _distinct(inputs: Inputs, identities: Mapping[Path, Identity]) -> list[tuple[Archive, Identity]]:
+    """Of copies of one file, that with the first name, whatever the order in which they were given."""
+    chosen: dict[str, Archive] = {}
+    for archive in inputs.archives:
+        sha256 = identities[archive.path].sha256
+        chosen[sha256] = min(chosen.get(sha256, archive), archive, key=lambda each: each.path)
+    return [(archive, identities[archive.path]) for archive in chosen.values()]
 
 
 def _rank(graph: Graph, views: Entry | None, settings: Settings, steps: Steps) -> Entry:

@@ -7,21 +7,16 @@ from pathlib import Path
 from typing import TypeVar
 
 from archive_indexer.errors import InputError, UsageError
+from archive_indexer.pipeline.formats import Archive, DumpFile, WebFile, inspect_archive
 from archive_indexer.pipeline.paths import Found, find_files
 from archive_indexer.pipeline.settings import Settings
 from archive_scanners.errors import BadInput, Unrecognised
-from archive_scanners.mediawiki.export.header import Dump, MultistreamIndex, inspect_dump
+from archive_scanners.mediawiki.export.header import MultistreamIndex
 from archive_scanners.mediawiki.site import UNKNOWN_BASE_URL, Site
 from archive_scanners.pageviews import ViewsFile, inspect_views
 
 Argument = str | os.PathLike[str]
 Kind = TypeVar("Kind")
-
-
-@dataclass(frozen=True)
-class Archive:
-    path: Path
-    dump: Dump
 
 
 @dataclass(frozen=True)
@@ -48,7 +43,8 @@ class Inputs:
     def sites(self) -> tuple[Site, ...]:
         """One description per wiki, the same whatever the order of the inputs."""
         described = sorted(
-            {archive.dump.site for archive in self.archives}, key=lambda site: (site.id, repr(site))
+            {each.dump.site for each in self.archives if isinstance(each, DumpFile)},
+            key=lambda site: (site.id, repr(site)),
         )
         return tuple({site.id: site for site in described}.values())
 
@@ -56,16 +52,17 @@ class Inputs:
 def find_inputs(archives: Sequence[Argument], freq: Sequence[Argument], settings: Settings) -> Inputs:
     if not archives:
         raise UsageError("Give at least one archive, folder or glob to scan.")
-    archive_files = [found for argument in archives for found in find_files(argument)]
+    archive_files = [each for argument in archives for each in find_files(argument)]
     table_files = [find_files(argument) for argument in freq]
     inputs = Inputs(groups=[os.fspath(argument) for argument in freq])
-    dumps = _recognised(archive_files, inspect_dump, archives, "archive", inputs, settings.allow_damaged)
-    inputs.archives = _addressed([Archive(path, dump) for path, dump in dumps], settings.base_url)
-    sites = inputs.sites
+    found = _recognised(archive_files, inspect_archive, archives, "archive", inputs, settings.allow_damaged)
+    inputs.archives = _addressed([archive for _, archive in found], settings.base_url)
+    sites, by_day = inputs.sites, settings.freq_combine == "median"
+    web = any(isinstance(archive, WebFile) for archive in inputs.archives)
     for group, files in enumerate(table_files):
         tables = _recognised(
             files,
-            lambda path: inspect_views(path, sites, settings.freq_options, settings.freq_combine == "median"),
+            lambda path: inspect_views(path, sites, settings.freq_options, by_day, web),
             [freq[group]],
             "table of views",
             inputs,
@@ -110,11 +107,12 @@ def _addressed(archives: list[Archive], base_url: str | None) -> list[Archive]:
     """Applies --base-url to the dumps of the one wiki, or among several, to those without an address."""
     if base_url is None:
         return archives
-    wikis = {archive.dump.site.id for archive in archives if archive.dump.site.base_url != UNKNOWN_BASE_URL}
-    lacking = [archive for archive in archives if archive.dump.site.base_url == UNKNOWN_BASE_URL]
+    dumps = [each for each in archives if isinstance(each, DumpFile)]
+    lacking = [each for each in dumps if each.dump.site.base_url == UNKNOWN_BASE_URL]
+    wikis = sorted({each.dump.site.id for each in dumps})
     if len(wikis) > 1 and not lacking:
-        raise UsageError(
-            f"--base-url would merge several wikis ({', '.join(sorted(wikis))}). Scan them apart."
-        )
-    changed = set(lacking or archives)
-    return [replace(each, dump=each.dump.at(base_url)) if each in changed else each for each in archives]
+        raise UsageError(f"--base-url would merge several wikis ({', '.join(wikis)}). Scan them apart.")
+    changed: dict[Archive, Archive] = {
+        each: replace(each, dump=each.dump.at(base_url)) for each in lacking or dumps
+    }
+    return [changed.get(each, each) for each in archives]

@@ -5,6 +5,7 @@ A part depends only on its own splits, so an added archive leaves the earlier pa
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from archive_indexer.pipeline.steps import Steps, step_key
 from archive_indexer.pipeline.task import Part
@@ -39,6 +40,10 @@ def plan_parts(splits: Sequence[NumberedSplit], resolved: Entry, steps: Steps) -
         groups[-1].append(split)
         size += split.text_bytes
     ends = [group[-1].end_doc for group in groups]
+    if resolved.result["copies"]:
+        # Their ids come last, and their texts may lie in any split.
+        groups.append(list(splits))
+        ends.append(ends[-1] + resolved.result["copies"])
     listed = steps.run(
         step_key("survivors", resolved.folder.name),
         "",
@@ -47,11 +52,13 @@ def plan_parts(splits: Sequence[NumberedSplit], resolved: Entry, steps: Steps) -
     return [
         Part(
             tuple((split.entry.folder, split.first_doc) for split in group),
-            group[-1].end_doc,
+            range(start, end),
             listed.folder / SURVIVORS,
             digest([(split.entry.folder.name, split.first_doc) for split in group], checksum),
             sum(split.text_bytes for split in group),
         )
-        for group, checksum in zip(groups, listed.result["checksums"], strict=True)
+        for group, (start, end), checksum in zip(
+            groups, pairwise([0, *ends]), listed.result["checksums"], strict=True
+        )
         if checksum
     ]

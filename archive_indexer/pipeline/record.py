@@ -4,16 +4,15 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict
 from datetime import UTC, datetime
-from pathlib import Path
 from typing import Any
 
 from archive_indexer.pipeline.archives import ScannedArchives
+from archive_indexer.pipeline.formats import printable
 from archive_indexer.pipeline.graph import Graph
 from archive_indexer.pipeline.inputs import Inputs
 from archive_indexer.pipeline.splits import ScannedFile
 from archive_indexer.pipeline.views import PlannedTable
 from archive_indexer.store.cache import Entry
-from archive_scanners.mediawiki.tally import dump_warnings
 
 PASSED_OVER = "file passed over"
 Problem = tuple[str, int | None, str]
@@ -21,7 +20,7 @@ Problem = tuple[str, int | None, str]
 
 def list_inputs(archives: ScannedArchives, tables: Sequence[PlannedTable]) -> list[dict[str, Any]]:
     listed = [
-        _described(file, "archive", "mediawiki", site=archive.dump.site.id, newest=_moment(file.newest))
+        _described(file, "archive", **archive.described(), newest=_moment(file.newest))
         for archive, file in archives.files
     ]
     for each in tables:
@@ -49,6 +48,7 @@ def count_rows(archives: ScannedArchives, graph: Graph, problems: Sequence[Probl
         "redirects": graph.resolved.result["redirects"],
         "links": graph.links.result["links"],
         "links_via_templates": graph.links.result["via_templates"],
+        "hosts": graph.resolved.result["hosts"],
         "splits": len(archives.keys),
         "records": sum(file.total("counts")["records"] for _, file in archives.files),
         "problems": len(problems),
@@ -70,24 +70,20 @@ def list_notes(archives: ScannedArchives, graph: Graph) -> dict[str, dict[str, i
 
 def list_problems(archives: ScannedArchives, tables: Sequence[PlannedTable], inputs: Inputs) -> list[Problem]:
     files = [file for _, file in archives.files] + [each.file for each in tables]
-    problems: list[Problem] = [(_printable(path), None, cause) for path, cause in inputs.passed_over.items()]
+    problems: list[Problem] = [(printable(path), None, cause) for path, cause in inputs.passed_over.items()]
     for file in files:
-        name = _printable(file.identity.path)
+        name = printable(file.identity.path)
         problems += [
             (name, offset, reason) for entry in file.entries for offset, reason in entry.result["problems"]
         ]
     return sorted(problems, key=lambda problem: (problem[0], problem[1] or 0, problem[2]))
 
 
-def _printable(path: Path) -> str:
-    return str(path).encode(errors="surrogateescape").decode(errors="replace")
-
-
 def list_warnings(archives: ScannedArchives, pages: Entry, problems: Sequence[Problem]) -> list[str]:
     warnings = [
         f"{archive.path}: {warning}"
         for archive, file in archives.files
-        for warning in dump_warnings(archive.dump.site, file.total("counts"))
+        for warning in archive.warnings(file.total("counts"))
     ]
     for term, count in pages.result["undefined"].items():
         warnings.append(f"The term {term!r} is NULL or not finite for {count:,} pages, where it counts 0.")

@@ -24,6 +24,7 @@ class Settings:
     base_url: str | None
     limit: int | None
     allow_damaged: bool
+    live_only: bool
     profile: Profile
     freq_combine: Literal["sum", "median"]
     freq_options: TableOptions

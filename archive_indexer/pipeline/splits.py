@@ -8,7 +8,7 @@ from archive_indexer.pipeline.identity import SPLIT_CODE, Identity, code_digest
 from archive_indexer.pipeline.steps import Steps
 from archive_indexer.pipeline.task import ScanTask
 from archive_indexer.store.cache import Entry, digest
-from archive_scanners.compression import plan_splits, whole
+from archive_scanners.job import Split
 
 
 @dataclass
@@ -33,9 +33,8 @@ class ScannedFile:
 
 
 def plan_file(
-    identity: Identity, scanner: str, arguments: tuple[object, ...], splittable: bool, allow_damaged: bool
+    identity: Identity, scanner: str, arguments: tuple[object, ...], splits: list[Split], allow_damaged: bool
 ) -> ScannedFile:
-    splits = plan_splits(identity.path) if splittable else [whole(identity.path)]
     tasks = [ScanTask(scanner, arguments, identity.path, split, allow_damaged) for split in splits]
     source = digest(code_digest(*SPLIT_CODE), identity.sha256, scanner, arguments, allow_damaged)
     return ScannedFile(identity, tasks, [digest(source, split) for split in splits])

@@ -70,8 +70,9 @@ class Part:
 
     #: Each split's folder and first doc id.
     splits: tuple[tuple[Path, int], ...]
-    end_doc: int
-    #: The file that lists the doc ids that are pages. The other candidates were superseded.
+    #: The pages' doc ids lie in this range.
+    doc_ids: range
+    #: The file that lists each page with the candidate that holds its text.
     survivors: Path
     #: Stands for all that the part's content depends on.
     digest: str

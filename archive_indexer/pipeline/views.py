@@ -15,7 +15,7 @@ from archive_indexer.pipeline.splits import ScannedFile, plan_file
 from archive_indexer.pipeline.steps import Steps, step_key
 from archive_indexer.store.cache import Entry
 from archive_ranking.views import ViewsInput, join_views
-from archive_scanners.compression import read_head
+from archive_scanners.compression import plan_splits, read_head, whole
 
 SCANNER = "archive_scanners.pageviews.scan:scan_views"
 COMPARED_BYTES = 1 << 20
@@ -37,9 +37,8 @@ def plan_tables(
     stems = Counter(stem for stem, _ in names)
     for table in inputs.tables:
         identity = identities[table.path]
-        file = plan_file(
-            identity, SCANNER, (table.file, sites, by_day), table.file.splittable, settings.allow_damaged
-        )
+        splits = plan_splits(table.path) if table.file.splittable else [whole(table.path)]
+        file = plan_file(identity, SCANNER, (table.file, sites, by_day), splits, settings.allow_damaged)
         planned.setdefault(_name_and_content(table.path, identity, stems), PlannedTable(table, file))
     return list(planned.values())
 
@@ -58,7 +57,7 @@ def require_rows(tables: Sequence[PlannedTable], inputs: Inputs) -> None:
     for group in sorted({each.table.group for each in tables}):
         files = [each.file for each in tables if each.table.group == group]
         if all(file.total("counts")["rows"] <= file.total("skipped").total() for file in files):
-            hosts = ", ".join(site.host for site in inputs.sites)
+            hosts = ", ".join(site.host for site in inputs.sites) or "a web page"
             raise InputError(
                 f"{inputs.groups[group]}: its views match no page, as it has no row for {hosts}. Give that "
                 "wiki's views, or set --base-url if the dump's address is wrong."
@@ -76,19 +75,33 @@ def match_views(tables: Sequence[PlannedTable], resolved: Entry, settings: Setti
         )
         for each in tables
     ]
+    host = _host_of_paths(tables, resolved)
     read = [(each.table.group, each.file.keys) for each in tables]
     return steps.run(
         step_key("views", resolved.folder.name, read, settings.freq_combine),
         "Matching views",
-        lambda out, done: join_views(steps.db, resolved.folder, sources, settings.freq_combine, out, done),
+        lambda out, done: join_views(
+            steps.db, resolved.folder, sources, settings.freq_combine, out, done, path_host=host
+        ),
     )
+
+
+def _host_of_paths(tables: Sequence[PlannedTable], resolved: Entry) -> str | None:
+    with_paths = [each.table.path for each in tables if each.file.total("counts")["paths"]]
+    largest: list[str] = resolved.result["largest_hosts"]
+    if with_paths and len(largest) > 1:
+        raise InputError(
+            f"{with_paths[0]}: it has paths without a host, and the index has {resolved.result['hosts']:,} hosts, "
+            f"such as {', '.join(largest)}. Name the one that it is for with --freq-host."
+        )
+    return largest[0] if with_paths else None
 
 
 def unmatched_arguments(views: Entry, inputs: Inputs) -> list[str]:
     examples = ", ".join(repr(name) for name, _ in views.result["unmatched"][:3])
     return [
         f"{inputs.groups[group['group']]}: its views match no page (the largest unmatched are {examples}). "
-        "Check that it is for this wiki, and name its columns with --freq-columns if they were mistaken."
+        "Check that it is for these archives, and name its columns with --freq-columns if they were mistaken."
         for group in views.result["groups"]
         if not group["matched_rows"]
     ]

@@ -7,6 +7,8 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 from urllib.parse import parse_qs, unquote, urlsplit
 
+from archive_scanners.web.urls.normalise import host_of, normalise_url
+
 _DIRECTION_MARKS = re.compile("[\u200e\u200f\u202a-\u202e]")
 _MOBILE_LABEL = re.compile(r"(?:^|(?<=\.))(?:m|www)\.")
 
@@ -42,20 +44,18 @@ def host_spellings(text: str) -> list[str]:
 
 def url_spellings(text: str) -> list[str]:
     """The URL under either scheme, with or without a last slash. Empty for text that is no URL."""
-    with suppress(ValueError):
-        parts = urlsplit(_with_scheme(text))
-        if parts.hostname and ("://" in text or "." in parts.hostname):
-            port = "" if parts.port in (None, 80, 443) else f":{parts.port}"
-            hosts = host_spellings(parts.hostname) if ":" not in parts.hostname else [f"[{parts.hostname}]"]
-            query = f"?{parts.query}" if parts.query else ""
-            bare = parts.path.rstrip("/")
-            return _distinct(
-                f"{scheme}://{host}{port}{path}{query}"
-                for host in [*hosts, *(_MOBILE_LABEL.sub("", host) for host in hosts)]
-                for path in (parts.path, f"{bare}/", bare)
-                for scheme in (parts.scheme, "https", "http")
-            )
-    return []
+    url = normalise_url(_with_scheme(text))
+    if url is None or not ("://" in text or "." in host_of(url)):
+        return []
+    scheme, _, authority, rest = url.split("/", 3)
+    path, mark, query = f"/{rest}".partition("?")
+    bare = path.rstrip("/")
+    return _distinct(
+        f"{each_scheme}//{each_authority}{each_path}{mark}{query}"
+        for each_authority in (authority, _MOBILE_LABEL.sub("", authority))
+        for each_path in (path, f"{bare}/", bare)
+        for each_scheme in (scheme, "https:", "http:")
+    )
 
 
 def wiki_addresses(text: str, sites: list[dict[str, Any]]) -> list[WikiAddress]:

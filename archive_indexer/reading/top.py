@@ -15,13 +15,17 @@ _ALL = 2**53
 def top_query(
     database: Database, n: int, where: str | None = None, category: str | None = None, host: str | None = None
 ) -> Query:
-    if n < 0:
-        raise UsageError(f"The number of pages cannot be negative, but is {n}.")
     condition, values = page_filter(database, where, category, host)
     if where is None and category is None and host is None:
         condition = "rank <= $n"  # Parquet's statistics then rule out all but the first row groups.
     text = f"SELECT * FROM pages WHERE {condition} ORDER BY rank LIMIT $n"
-    return Query(text, values | {"n": min(n, _ALL)}, by_user=where is not None)
+    return Query(text, values | {"n": checked_count(n)}, by_user=where is not None)
+
+
+def checked_count(n: int) -> int:
+    if n < 0:
+        raise UsageError(f"The number of rows cannot be negative, but is {n}.")
+    return min(n, _ALL)
 
 
 def top_rows(database: Database, n: int) -> list[dict[str, Any]]:

@@ -235,7 +235,7 @@ def test_web_addresses_in_wikitext():
     )
     found = new_found(1, len(text))
     find_mentions(from_list([text]), np.zeros(1, np.int64), False, marks.new_markup(len(text)), found)
-    assert [found.addresses.urls.row(row) for row in range(found.addresses.count[0])] == [
+    assert [found.addresses.urls.row(row) for row in range(found.addresses.used[0])] == [
         *(
             b"http://a.org/x?y=1&z=2",
             b"https://b.org/.",

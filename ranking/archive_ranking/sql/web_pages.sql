@@ -21,7 +21,7 @@ LEFT JOIN renderings AS own ON own.key = history.key AND own.moment = history.mo
 LEFT JOIN renderings AS original ON original.key = source_key AND original.moment = source_moment;
 
 CREATE TABLE copies AS
-SELECT key, $end_doc::BIGINT + row_number() OVER (ORDER BY key) - 1 AS doc_id, text_doc AS source_doc
+SELECT key, $end_doc::BIGINT + row_number() OVER (ORDER BY text_doc, key) - 1 AS doc_id, text_doc AS source_doc
 FROM chosen
 WHERE is_copy;
 

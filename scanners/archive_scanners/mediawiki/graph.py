@@ -50,8 +50,8 @@ def _write_own(own: Mentions, entries: Entries, site: Site, out: Mapping[str, Ta
 
 
 def _write_addresses(found: Addresses, entries: Entries, out: TableWriter) -> None:
-    urls, valid = normalise_urls(found.urls.head(found.count[0]))
-    keys, docs = url_keys(urls), entries.docs[np.asarray(found.pages[: found.count[0]])]
+    urls, valid = normalise_urls(found.urls.head(found.used[0]))
+    keys, docs = url_keys(urls), entries.docs[np.asarray(found.pages[: found.used[0]])]
     _, first = np.unique(keys.exact + docs, return_index=True)
     rows = np.sort(first[valid[first]])
     out.write(

@@ -91,7 +91,7 @@ def _refusal(path: Path, text: str) -> BadInput:
         return MultistreamIndex(path, cause, "Give the dump itself; its index is not needed.")
     if re.match(r"<(!doctype html|html|head|title)", text, re.IGNORECASE):
         return Unrecognised(path, "it is a web page, perhaps the error page of a failed download", REFETCH)
-    remedy = "Give a MediaWiki XML dump, plain or compressed. A table of page views goes after --freq."
+    remedy = "Give a MediaWiki XML dump, or a WARC, ARC or WACZ file. Page views go after --freq."
     return Unrecognised(path, "its format is not recognised", remedy)
 
 

@@ -12,7 +12,7 @@ class Addresses(NamedTuple):
     urls: Strings
     pages: Ints32
     #: One item: how many there are.
-    count: Ints
+    used: Ints
 
 
 @routine
@@ -49,10 +49,10 @@ def list_addresses(text: Text, page: int, found: Addresses) -> None:
             _address_end(text, start, at + 2) if start < at or c.peek(text, at - 1) == c.OPEN_BRACKET else at
         )
         if end > at + 2 and not _is_computed(text, end):
-            row = found.count[0]
+            row = found.used[0]
             size = c.put_all(found.urls.data, found.urls.offsets[row], b"https:" if start == at else b"")
             while start < end:
                 size = c.put(found.urls.data, size, text[start])
                 start += 5 if c.starts(text, start, b"&amp;") else 1
-            found.urls.offsets[row + 1], found.pages[row], found.count[0] = size, page, row + 1
+            found.urls.offsets[row + 1], found.pages[row], found.used[0] = size, page, row + 1
         at = c.find(text, b"//", max(end, at + 2), len(text))

@@ -14,7 +14,12 @@ TOTAL_MASS = 2**62
 DAMPING_PERCENT = 85
 #: The distance to the exact PageRank is below this, summed over all nodes.
 MAX_ERROR = 9e-6
+#: Up to this many nodes and edges, planning a query costs more than a step, so one query takes all steps.
+SMALL_GRAPH = 50_000
 _BYTES_PER_EDGE = 16
+# Each later change is at most the damping times the one before: a geometric series.
+_ERROR_PER_CHANGE = DAMPING_PERCENT / (100 - DAMPING_PERCENT) / TOTAL_MASS
+_SETTLED = int(MAX_ERROR / _ERROR_PER_CHANGE)
 
 
 @dataclass(frozen=True)
@@ -46,13 +51,15 @@ def iterate(db: Database, progress: Progress | None = None) -> PageRank:
     edges = db.count("pagerank_start", total=TOTAL_MASS, nodes=nodes)
     in_memory = edges * _BYTES_PER_EDGE < db.memory_bytes // 4
     db.execute(f"CREATE {'TABLE' if in_memory else 'VIEW'} walked AS SELECT src, dst FROM edges")
-    iterations, error = 0, 1.0
-    while error >= MAX_ERROR:
-        change = db.count("pagerank_iterate", total=TOTAL_MASS, nodes=nodes, damping_percent=DAMPING_PERCENT)
-        # Each later change is at most the damping times the one before: a geometric series.
-        error = change / TOTAL_MASS * DAMPING_PERCENT / (100 - DAMPING_PERCENT)
-        iterations += 1
+    db.run("pagerank_step")
+    steps = "pagerank_settle" if in_memory and nodes + edges <= SMALL_GRAPH else "pagerank_iterate"
+    iterations, change = 0, TOTAL_MASS
+    while change >= _SETTLED:
+        [(taken, change)] = db.run(
+            steps, total=TOTAL_MASS, nodes=nodes, damping_percent=DAMPING_PERCENT, settled=_SETTLED
+        )
+        iterations += taken
         if progress:
             progress(iterations)
     db.run("pagerank_finish", total=TOTAL_MASS)
-    return PageRank(iterations, error)
+    return PageRank(iterations, change * _ERROR_PER_CHANGE)

@@ -57,6 +57,14 @@ def test_threads_and_streaming_change_no_bit(db, tmp_path):
         assert pagerank(other, tmp_path, *graph) == pagerank(db, tmp_path, *graph)
 
 
+def test_a_small_graph_gets_the_same_bits_in_one_query(db, tmp_path):
+    graph = random_graph(2, 200, 400)
+    with Database(200 << 20, 4, tmp_path) as other:
+        at_once = pagerank(other, tmp_path, *graph)
+        other.memory_bytes = 0
+        assert at_once == pagerank(other, tmp_path, *graph) == pagerank(db, tmp_path, *graph)
+
+
 def test_ldbc_published_values(db, tmp_path):
     lines = [list(map(int, line.split())) for line in real("graphs/ldbc-dir-input").read_text().splitlines()]
     expected = dict(line.split() for line in real("graphs/ldbc-dir-output").read_text().splitlines())

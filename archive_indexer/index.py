@@ -8,6 +8,7 @@ from archive_indexer.reading.database import Database
 from archive_indexer.reading.hosts import hosts_query
 from archive_indexer.reading.info import IndexInfo, describe_index
 from archive_indexer.reading.page import PageReport, describe_page
+from archive_indexer.reading.search import Search
 from archive_indexer.reading.top import top_query
 from archive_indexer.reading.user_sql import user_query
 
@@ -20,6 +21,7 @@ class Index:
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self._database = Database(path)
+        self._search = Search(self._database)
 
     @property
     def generation(self) -> str:
@@ -47,6 +49,16 @@ class Index:
             return self._database.arrow(hosts_query(n, where, category, host))
         return self._database.arrow(top_query(self._database, n, where, category, host))
 
+    def search(
+        self, query: str, n: int = 10, *, all: bool = False, prefix: bool = False, explain: bool = False
+    ) -> "pa.Table":
+        """The best `n` matches: `url`, `title`, `score`, `snippet`, and the page's `rank` and `doc_id`.
+
+        `all` requires every word. `explain` adds the score's parts as the column `explain`. `prefix`
+        completes titles and aliases instead, and adds the column `completion`.
+        """
+        return self._search.arrow(query, n, all, prefix, explain)
+
     def sql(self, query: str) -> "pa.Table":
         """The result of one DuckDB query, which sees every table as a view and may only read."""
         return self._database.arrow(user_query(query))
@@ -60,6 +72,7 @@ class Index:
         return describe_index(self._database)
 
     def close(self) -> None:
+        self._search.close()
         self._database.close()
 
     def __enter__(self) -> Self:

@@ -10,13 +10,15 @@ from archive_indexer.cli.output import say
 from archive_indexer.version import __version__
 
 PROGRAM = "archive-indexer"
-#: Each is a module of this package, with a function of the same name and its `EXAMPLES`.
-COMMANDS = ("scan", "top", "show", "sql", "info")
+#: Each is a module of this package, with a function of the same name, its `EXAMPLES`,
+#: and perhaps a `Command` that parses its arguments.
+COMMANDS = ("scan", "top", "show", "search", "sql", "info")
 
 EXAMPLES = """\
 archive-indexer scan dump.xml.bz2 --freq views.tsv
 archive-indexer top -n 20
 archive-indexer show "Barn owl"
+archive-indexer search red kite
 archive-indexer sql "SELECT count(*) FROM links"
 """
 
@@ -53,5 +55,7 @@ def build_app() -> typer.Typer:
     )
     for name in COMMANDS:
         module = import_module(f"{__package__}.{name}")
-        app.command(name, epilog=_epilog(module.EXAMPLES))(getattr(module, name))
+        app.command(name, cls=getattr(module, "Command", None), epilog=_epilog(module.EXAMPLES))(
+            getattr(module, name)
+        )
     return app

@@ -8,9 +8,10 @@ from archive_indexer.errors import InputError
 from archive_indexer.pipeline import record
 from archive_indexer.pipeline.archives import ScannedArchives
 from archive_indexer.pipeline.formats import Archive
-from archive_indexer.pipeline.graph import Graph, build_graph, build_texts
+from archive_indexer.pipeline.graph import Graph, build_graph
 from archive_indexer.pipeline.identity import Identity
 from archive_indexer.pipeline.inputs import Inputs
+from archive_indexer.pipeline.search import build_search
 from archive_indexer.pipeline.settings import Settings
 from archive_indexer.pipeline.splits import scan_files
 from archive_indexer.pipeline.steps import Steps, step_key
@@ -55,7 +56,7 @@ def build(
     if unmatched and settings.limit is None:
         raise InputError(unmatched[0])
     pages = _rank(graph, views, settings, steps)
-    texts = build_texts(archives, graph.resolved, steps) if settings.text else []
+    texts = build_search(archives, graph, steps) if settings.text else []
     problems = record.list_problems(archives, tables, inputs)
     listed = steps.run(
         step_key("problems", problems), "", lambda out, _: write_problems(steps.db, problems, out)

@@ -4,9 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from archive_scanners.web.options import WebOptions
-from archive_scanners.web.records.inspect import WebArchive, inspect_web_archive, plan_web_splits
-
 from archive_indexer.pipeline.identity import Identity
 from archive_indexer.pipeline.settings import Settings
 from archive_indexer.pipeline.splits import ScannedFile, plan_file
@@ -17,6 +14,8 @@ from archive_scanners.mediawiki import tally as dump_tally
 from archive_scanners.mediawiki.export.header import Dump, inspect_dump
 from archive_scanners.mediawiki.options import DumpOptions
 from archive_scanners.web import tally as web_tally
+from archive_scanners.web.options import WebOptions
+from archive_scanners.web.records.inspect import WebArchive, inspect_web_archive, plan_web_splits
 
 Counts = Mapping[str, int]
 

@@ -2,20 +2,15 @@
 
 from dataclasses import dataclass
 
-from archive_ranking.hosts import build_hosts
-
 from archive_indexer.pipeline.archives import ScannedArchives
-from archive_indexer.pipeline.parts import plan_parts
 from archive_indexer.pipeline.settings import Settings
 from archive_indexer.pipeline.steps import Build, Steps, step_key
-from archive_indexer.pipeline.task import PartTask
 from archive_indexer.store.cache import Entry, digest
+from archive_ranking.hosts import build_hosts
 from archive_ranking.links import build_links
 from archive_ranking.pagerank import compute_pagerank
 from archive_ranking.resolve import resolve
 from archive_ranking.templates import resolve_templates
-
-TEXT_WRITER = "archive_indexer.pipeline.texts:write_texts"
 
 
 @dataclass(frozen=True)
@@ -73,11 +68,3 @@ def _domains(hosts: list[str]) -> list[str | None]:
     from archive_scanners.web.urls.domains import registered_domains
 
     return registered_domains(hosts)
-
-
-def build_texts(archives: ScannedArchives, resolved: Entry, steps: Steps) -> list[Entry]:
-    tasks = {
-        step_key("texts", part.digest): PartTask(TEXT_WRITER, (part,), part.size, "Writing texts")
-        for part in plan_parts(archives.numbered, resolved, steps)
-    }
-    return list(steps.run_tasks(tasks, "Writing texts", archives.check).values())

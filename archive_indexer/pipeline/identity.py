@@ -18,7 +18,7 @@ SETTLED_NANOSECONDS = 2 * 10**9
 QUICK_BYTES = 256 << 20
 #: The packages whose code decides what a split holds, and what the later steps make of it.
 SPLIT_CODE = ("archive_scanners",)
-STEP_CODE = ("archive_ranking", "archive_indexer.pipeline")
+STEP_CODE = ("archive_ranking", "archive_indexer.pipeline", "archive_indexer.search")
 
 
 @dataclass(frozen=True)

@@ -33,12 +33,11 @@ class Steps:
     def run(
         self, key: str, stage: str, build: Build, prepare: Prepare = tuple, total: int | None = None
     ) -> Entry:
-        """A step too short to mention has no stage."""
         if entry := self._cache.get(key):
             return entry
         prepare()
         out = self._cache.attempt()
-        with (self._progress if stage else Progress()).stage(stage, total) as advance:
+        with self._shown(stage).stage(stage, total) as advance:
             result = build(out, advance)
             seal(out, asdict(result) if result else {})
         return self._cache.commit(key, out)
@@ -60,7 +59,7 @@ class Steps:
         prepare()
         missing, amounts, total = [tasks[key] for key in keys], [0] * len(keys), 0
         self._runner.prepare(missing, self._progress)
-        with self._progress.stage(stage, sum(task.size for task in missing), "bytes") as advance:
+        with self._shown(stage).stage(stage, sum(task.size for task in missing), "bytes") as advance:
 
             def report(number: int, amount: int) -> None:
                 nonlocal total
@@ -74,3 +73,7 @@ class Steps:
                     report(number, missing[number].size)
         self.done.update(keys)
         return entries
+
+    def _shown(self, stage: str) -> Progress:
+        """Work too short to mention has no stage."""
+        return self._progress if stage else Progress()

@@ -1,4 +1,4 @@
-"""Writes one part of the table `texts`."""
+"""Writes one part of the table `texts`, and indexes it."""
 
 from collections.abc import Iterator
 from itertools import pairwise
@@ -10,7 +10,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from archive_indexer.pipeline.task import Part
-from archive_scanners.native.columns import from_arrow, numbers
+from archive_indexer.search.build.parts import index_texts
+from archive_scanners.native.columns import from_arrow, numbers, to_numpy
 
 SCHEMA = pa.schema([("doc_id", pa.int64()), ("summary", pa.string()), ("text", pa.string())])
 #: Small, since a reader who wants one page's text must decompress its whole row group.
@@ -25,10 +26,15 @@ def write_texts(part: Part, out: Path) -> None:
     path = out / "texts" / f"part-{doc_ids[0]:012}.parquet"
     options = {"compression_level": 1, "use_dictionary": False, "write_statistics": ["doc_id"]}
     with pq.ParquetWriter(path, SCHEMA, compression="zstd", **options) as writer:
-        for batch in _numbered(part, doc_ids, sources):
-            groups = np.asarray(from_arrow(batch["text"]).offsets[:-1]) // ROW_GROUP_BYTES
-            for start, end in pairwise([0, *np.flatnonzero(np.diff(groups)) + 1, len(batch)]):
-                writer.write_batch(batch[start:end])
+        index_texts(_written(_numbered(part, doc_ids, sources), writer), out)
+
+
+def _written(batches: Iterator[pa.RecordBatch], writer: pq.ParquetWriter) -> Iterator[pa.RecordBatch]:
+    for batch in batches:
+        groups = np.asarray(from_arrow(batch["text"]).offsets[:-1]) // ROW_GROUP_BYTES
+        for start, end in pairwise([0, *np.flatnonzero(np.diff(groups)) + 1, len(batch)]):
+            writer.write_batch(batch[start:end])
+            yield batch[start:end]
 
 
 def surviving_ids(part: Part) -> tuple[Any, Any]:
@@ -38,7 +44,7 @@ def surviving_ids(part: Part) -> tuple[Any, Any]:
         bounds = (file.metadata.row_group(group).column(0).statistics for group in range(file.num_row_groups))
         groups = [group for group, each in enumerate(bounds) if each.max >= first and each.min < end]
         columns = file.read_row_groups(groups, use_threads=False).columns
-    ids, sources = (np.from_dlpack(column.combine_chunks()) for column in columns)
+    ids, sources = (to_numpy(column.combine_chunks()) for column in columns)
     within = (ids >= first) & (ids < end)
     return ids[within], sources[within]
 

@@ -91,8 +91,8 @@ def _host_of_paths(tables: Sequence[PlannedTable], resolved: Entry) -> str | Non
     largest: list[str] = resolved.result["largest_hosts"]
     if with_paths and len(largest) > 1:
         raise InputError(
-            f"{with_paths[0]}: it has paths without a host, and the index has {resolved.result['hosts']:,} hosts, "
-            f"such as {', '.join(largest)}. Name the one that it is for with --freq-host."
+            f"{with_paths[0]}: it has paths without a host, and the index has several, such as "
+            f"{', '.join(largest)}. Name the one that it is for with --freq-host."
         )
     return largest[0] if with_paths else None
 

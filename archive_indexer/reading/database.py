@@ -95,25 +95,25 @@ class Database:
         self.close()
 
     def _connect(self) -> "duckdb.DuckDBPyConnection":
-        if not self._release.alive:
-            raise UsageError("This handle is closed. Call open_index again.")
         if self._connection is None:
-            self._require_files()
+            self.require_files()
             self._connection = _connect(self.folder, self.manifest.tables)
         return self._connection
 
-    def _require_files(self) -> None:
+    def require_files(self) -> None:
+        if not self._release.alive:
+            raise UsageError("This handle is closed. Call open_index again.")
         if not is_unicode(str(self.folder)):
             raise InputError(f"DuckDB cannot open {self.folder}, whose path is not UTF-8. Rename the folder.")
         for name, entry in self.manifest.files.items():
             try:
                 size = (self.folder / name).stat().st_size
             except OSError as error:
-                raise self._damaged(f"{name}: {error.strerror}") from error
+                raise self.damaged(f"{name}: {error.strerror}") from error
             if size != entry["size"]:
-                raise self._damaged(f"{name} has {size:,} bytes instead of {entry['size']:,}")
+                raise self.damaged(f"{name} has {size:,} bytes instead of {entry['size']:,}")
 
-    def _damaged(self, cause: str) -> InputError:
+    def damaged(self, cause: str) -> InputError:
         return InputError(
             f"The index at {self.folder} is damaged: {cause.rstrip('.')}. "
             "Restore it from a copy, or remove it and scan again."
@@ -126,7 +126,7 @@ class Database:
         if isinstance(error, duckdb.OutOfMemoryException) or "No space left" in cause:
             return OutOfResources(f"{cause.rstrip('.')}. Ask for less, or free some memory or disk.")
         if not by_user or str(self.folder) in cause or any(sign in cause for sign in _SIGNS_OF_DAMAGE):
-            return self._damaged(cause)
+            return self.damaged(cause)
         return UsageError(str(error))
 
 

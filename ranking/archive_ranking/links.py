@@ -20,7 +20,7 @@ from archive_ranking.resolve import (
 from archive_ranking.schema import new_part, table_files, write_empty
 from archive_ranking.templates import TEMPLATE_LINKS, TEMPLATE_USES
 
-#: dst, anchor, sources, sorted by dst and anchor: the texts of the web links that are edges, and how many
+#: dst, anchor, sources, sorted by dst and anchor: the texts of the links that are edges, and how many
 #: pages use each.
 ANCHORS = "anchors.parquet"
 
@@ -56,7 +56,7 @@ def build_links(
     links = 0
     with db.step():
         expose_url_links(db, splits, resolved)
-        to_titles = _expose_title_links(db, dump_splits(splits), resolved, templates)
+        to_titles, labelled = _expose_title_links(db, dump_splits(splits), resolved, templates)
         [(to_urls, anchors, included)] = db.run("links_resolve")
         scanned = to_titles + to_urls
         for number in each_range(db, "pairs", "dst", scanned + included, RANGE_ROWS, weight="uses"):
@@ -65,7 +65,7 @@ def build_links(
                 progress(links)
         if not table_files(out, "links"):
             write_empty(db, "links", out)
-        _write_anchors(db, anchors, out / ANCHORS)
+        _write_anchors(db, anchors + labelled, out / ANCHORS)
         if not included:
             return Links(links, scanned, 0, [])
         db.expose("links", table_files(out, "links"))
@@ -81,8 +81,8 @@ def expose_url_links(db: Database, splits: Sequence[Split], resolved: Path) -> N
 
 def _expose_title_links(
     db: Database, dumps: Sequence[ScannedSplit], resolved: Path, templates: Path | None
-) -> int:
-    """Returns the number of typed links to titles."""
+) -> tuple[int, int]:
+    """Returns the number of typed links to titles, and of those with a label."""
     if dumps and templates:
         db.expose("template_links", [templates / TEMPLATE_LINKS])
         db.expose("template_uses", [templates / TEMPLATE_USES])
@@ -90,10 +90,11 @@ def _expose_title_links(
         db.run("links_no_templates")
     if not dumps:
         db.run("links_no_titles")
-        return 0
+        return 0, 0
     expose_splits(db, dumps, "links")
     expose_resolved(db, resolved, TITLES)
-    return db.count("links_titles")
+    [(links, labelled)] = db.run("links_titles")
+    return links, labelled
 
 
 def _write_anchors(db: Database, rows: int, path: Path) -> None:

@@ -9,6 +9,8 @@ SELECT src, NULL, dst, 1 FROM url_links WHERE dst IS NOT NULL
 UNION ALL
 SELECT NULL, template, dst, uses FROM template_links;
 
-CREATE VIEW anchored AS SELECT src, dst, anchor FROM url_links WHERE dst <> src AND anchor <> '';
+CREATE VIEW anchored AS
+FROM (SELECT src, dst, anchor FROM url_links UNION ALL SELECT src, dst, anchor FROM title_links)
+WHERE dst <> src AND anchor <> '';
 
 SELECT count(*), count(anchor), (SELECT coalesce(sum(uses), 0) FROM template_links) FROM scanned_url_links;

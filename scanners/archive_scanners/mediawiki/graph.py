@@ -40,7 +40,9 @@ def _write_own(own: Mentions, entries: Entries, site: Site, out: Mapping[str, Ta
 
     links, uses = own.kinds == LINK, own.kinds == USE
     labels = (own.kinds == CATEGORY) | (own.kinds == DISAMBIGUATION) | _uses_known_template(own, site)
-    out["links"].write(doc=docs(links), target=numbers(own.keys[links], pa.int64()))
+    # Anchors serve search alone.
+    anchors = {"anchor": own.anchors(links)} if "texts" in out else {}
+    out["links"].write(doc=docs(links), target=numbers(own.keys[links], pa.int64()), **anchors)
     out["uses"].write(
         doc=docs(uses),
         target=numbers(own.keys[uses], pa.int64()),

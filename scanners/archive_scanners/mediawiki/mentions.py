@@ -33,6 +33,13 @@ class Mentions:
     addresses: Addresses
     _names: Strings
     _name_rows: Any
+    _labels: Strings
+    _label_rows: Any
+
+    def anchors(self, chosen: Any) -> pa.Array:
+        """The labels of the chosen links; NULL for those that show their target."""
+        labels = self._labels.take(self._label_rows[chosen])
+        return to_arrow(labels, len(labels.offsets) - 1, np.diff(labels.offsets) > 0)
 
     def categories(self, chosen: Any) -> pa.Array:
         """The names of the chosen mentions; NULL for those that are no category."""
@@ -49,6 +56,7 @@ def read_mentions(batch: PageBatch, entries: Entries, wanted: Any, site: Site, i
         np.asarray(found.pages[:count]),
         np.asarray(found.kinds[:count]),
     )
+    origins = np.arange(count)
     if not included:
         typed, origins = _with_subpages(typed, pages, batch, entries, site)
         pages, kinds = pages[origins], kinds[origins]
@@ -66,6 +74,8 @@ def read_mentions(batch: PageBatch, entries: Entries, wanted: Any, site: Site, i
         found.addresses,
         titles.names,
         rows,
+        found.labels.head(count),
+        origins[rows],
     )
 
 

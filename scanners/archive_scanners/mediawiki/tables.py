@@ -28,8 +28,9 @@ ENTRIES = pa.schema(
     ]
 )
 
-#: links.parquet: the titles that each candidate page links to, each at most once per page.
-LINKS = pa.schema([("doc", pa.int32()), ("target", pa.int64())])
+#: links.parquet: the titles that each candidate page links to, each at most once per page. The anchor is
+#: the first link's label, if it has one and text is wanted.
+LINKS = pa.schema([("doc", pa.int32()), ("target", pa.int64()), ("anchor", pa.string())])
 
 #: uses.parquet: the pages, mostly templates, that each candidate includes. A use is conditional when
 #: every one of its kind stands in a branch of #if, #switch or the like.

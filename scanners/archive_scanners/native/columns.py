@@ -69,5 +69,10 @@ def numbers(values: Any, kind: pa.DataType, valid: Any = None) -> pa.Array:
     return pa.Array.from_buffers(kind, len(values), [_bitmap(valid), data])
 
 
+def to_numpy(array: pa.Array) -> Any:
+    """Numbers without NULLs, uncopied. Arrow's own method would import pandas too."""
+    return np.from_dlpack(array)
+
+
 def _bitmap(flags: Any) -> pa.Buffer | None:
     return None if flags is None else pa.py_buffer(np.packbits(flags, bitorder="little"))

@@ -30,11 +30,13 @@ SWITCH = DISAMBIGUATION + 1
 #: Added to the kind of a mention that stands in a branch or in a parameter's default.
 CONDITIONAL = 64
 LONGEST_SWITCH = 64
+LONGEST_LABEL = 200
 
 
 class Found(NamedTuple):
-    #: Per mention: the target as typed, its page and its kind.
+    #: Per mention: the target as typed, a link's label if it has a plain one, the page and the kind.
     targets: Strings
+    labels: Strings
     pages: Ints32
     kinds: Bytes
     #: Per page: whether it reads differently when included.
@@ -46,7 +48,12 @@ def new_found(pages: int, size: int) -> Found:
     """Room for whatever that many pages, of that many bytes in all, can mention."""
     addresses = Addresses(new_strings(size, 3 * size), new_ints32(size), np.zeros(1, np.int64).data)
     return Found(
-        new_strings(size, size), new_ints32(size), new_bytes(size), np.zeros(pages, np.uint8).data, addresses
+        new_strings(size, size),
+        new_strings(size, size),
+        new_ints32(size),
+        new_bytes(size),
+        np.zeros(pages, np.uint8).data,
+        addresses,
     )
 
 
@@ -96,6 +103,15 @@ def _switch_end(text: Text, start: int) -> int:
 
 
 @routine
+def _is_plain_label(text: Text, at: int, end: int) -> bool:
+    if not 0 < end - at <= LONGEST_LABEL:
+        return False
+    while at < end and text[at] >= c.SPACE and text[at] not in b"<&":
+        at += 1
+    return at == end
+
+
+@routine
 def _list_mentions(text: Text, jump: Ints32, page: int, found: Found, count: int) -> int:
     at = branches_end = 0
     while at < len(text):
@@ -103,11 +119,12 @@ def _list_mentions(text: Text, jump: Ints32, page: int, found: Found, count: int
         at += 1
         if byte > m.PARAMETER and byte not in b"[|_":
             continue
-        kind, start, end = LINK, at, at
+        kind, start, end, label, close = LINK, at, at, at, at
         if byte == c.OPEN_BRACKET and c.peek(text, at) == c.OPEN_BRACKET:
             start = at = at + 1
-            end, _, close = read_link(text, jump, start)
+            end, label, close = read_link(text, jump, start)
             end = end if close >= 0 else start
+            close = close if label > start and _is_plain_label(text, label, close) else label
         elif byte == c.PIPE and c.starts(text, at, b"link=") and not is_url(text, at + 5):
             # An image that leads to a page is a link to it.
             start, end = at + 5, target_end(text, at + 5)
@@ -126,6 +143,8 @@ def _list_mentions(text: Text, jump: Ints32, page: int, found: Found, count: int
         if end > start:
             offsets = found.targets.offsets
             offsets[count + 1] = copy(found.targets.data, offsets[count], text, start, end)
+            offsets = found.labels.offsets
+            offsets[count + 1] = copy(found.labels.data, offsets[count], text, label, close)
             found.pages[count], found.kinds[count] = page, kind + CONDITIONAL * (at < branches_end)
             count += 1
     return count

@@ -1,0 +1,82 @@
+"""The steps that write `texts` and the search tables. None of them depends on views."""
+
+from collections.abc import Sequence
+from fnmatch import fnmatch
+from itertools import zip_longest
+from pathlib import Path
+
+from archive_indexer.pipeline.archives import ScannedArchives
+from archive_indexer.pipeline.graph import Graph
+from archive_indexer.pipeline.parts import plan_parts
+from archive_indexer.pipeline.steps import Steps, step_key
+from archive_indexer.pipeline.task import PartTask
+from archive_indexer.search.tables import FOLDED_FILE, LENGTHS_FILE
+from archive_indexer.store.cache import Entry
+from archive_ranking.search import NAME_FILES, list_names, write_names
+
+WRITE_TEXTS = "archive_indexer.pipeline.texts:write_texts"
+INDEX_NAMES = "archive_indexer.search.build.parts:index_names"
+PLAN_RANGES = "archive_indexer.search.build.merge:plan_ranges"
+MERGE_RANGE = "archive_indexer.search.build.merge:merge_range"
+
+#: A range of terms is this share of all runs, within these bounds. The upper one bounds a worker's memory.
+RANGES, SMALLEST_RANGE, LARGEST_RANGE = 8, 2 << 20, 24 << 20
+
+
+def build_search(archives: ScannedArchives, graph: Graph, steps: Steps) -> list[Entry]:
+    """The entries that hold the tables."""
+    resolved, links = graph.resolved.folder, graph.links.folder
+    listed = steps.run(
+        step_key("names", links.name),
+        "Listing names",
+        lambda out, _: list_names(steps.db, resolved, links, out),
+    )
+    text_tasks = {
+        step_key("texts", part.digest): PartTask(WRITE_TEXTS, (part,), part.size, "Indexing texts")
+        for part in plan_parts(archives.numbered, graph.resolved, steps)
+    }
+    name_tasks = {
+        step_key("name-runs", listed.folder.name, path.name): PartTask(
+            INDEX_NAMES, (path,), size, "Indexing names"
+        )
+        for path, size in _files([listed], NAME_FILES)
+    }
+    indexed = steps.run_tasks(text_tasks | name_tasks, "Indexing", archives.check)
+    texts, names = ([indexed[key] for key in tasks] for tasks in (text_tasks, name_tasks))
+    merges = _merge_tasks("postings", texts, steps) | _merge_tasks("name_postings", names, steps)
+    merged = steps.run_tasks(merges, "Merging postings")
+    sources = [_paths(names, FOLDED_FILE), _paths(texts, LENGTHS_FILE), _paths(names, LENGTHS_FILE)]
+    joined = steps.run(
+        step_key("search-names", list(text_tasks), list(name_tasks)),
+        "Sorting names",
+        lambda out, _: write_names(steps.db, *sources, out),
+    )
+    return [listed, *texts, *merged.values(), joined]
+
+
+def _merge_tasks(table: str, indexed: Sequence[Entry], steps: Steps) -> dict[str, PartTask]:
+    runs, size = _paths(indexed, "*.run"), sum(size for _, size in _files(indexed, "*.run"))
+    range_bytes = min(max(size // RANGES, SMALLEST_RANGE), LARGEST_RANGE)
+    key, starts = step_key("ranges", table, [entry.folder.name for entry in indexed]), [""]
+    if size > range_bytes:
+        planning = PartTask(PLAN_RANGES, (runs, range_bytes), size, "Planning the merge")
+        starts = steps.run_tasks({key: planning}, "")[key].result["starts"]
+    return {
+        step_key(table, key, number): PartTask(
+            MERGE_RANGE, (table, runs, number, low, high), size // len(starts), "Merging postings"
+        )
+        for number, (low, high) in enumerate(zip_longest(starts, starts[1:]))
+    }
+
+
+def _files(entries: Sequence[Entry], pattern: str) -> list[tuple[Path, int]]:
+    return [
+        (entry.folder / name, file["size"])
+        for entry in entries
+        for name, file in entry.files.items()
+        if fnmatch(name, pattern)
+    ]
+
+
+def _paths(entries: Sequence[Entry], pattern: str) -> list[Path]:
+    return [path for path, _ in _files(entries, pattern)]

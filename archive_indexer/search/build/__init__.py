@@ -1,0 +1,1 @@
+"""Builds the search tables: sorted runs of postings per part, then a merge per range of terms."""

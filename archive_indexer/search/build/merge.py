@@ -1,0 +1,126 @@
+"""Merges runs into a table of postings, one range of terms to a file."""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from archive_indexer.search.build.blocks import Columns, mark_changes, read_blocks
+from archive_indexer.search.build.runs import Slice, open_run
+from archive_indexer.search.tables import FIELDS
+from archive_scanners.native import new_ints, new_ints32
+from archive_scanners.native.columns import from_arrow, new_strings, numbers, to_arrow, to_numpy
+
+SAMPLES_PER_RANGE = 64
+#: Blocks are decoded about this many bytes at a time, however common a term is.
+CHUNK_BYTES = 2 << 20
+#: A query reads whole row groups, so they are small.
+GROUP_ROWS = 16_384
+
+
+def plan_ranges(runs: Sequence[Path], range_bytes: int, out: Path) -> dict[str, list[str]]:
+    """The terms that start ranges of about equal size. The first range starts before all terms."""
+    step = range_bytes // SAMPLES_PER_RANGE
+    samples: list[bytes] = []
+    before = 0
+    for path in runs:
+        with open_run(path) as run:
+            samples += run.samples(-before % step, step)
+        before += path.stat().st_size
+    starts = sorted(samples)[SAMPLES_PER_RANGE::SAMPLES_PER_RANGE]
+    return {"starts": ["", *dict.fromkeys(term.decode() for term in starts)]}
+
+
+def merge_range(table: str, runs: Sequence[Path], number: int, low: str, high: str | None, out: Path) -> None:
+    slices = []
+    for path in runs:
+        with open_run(path) as run:
+            slices.append(run.slice(low.encode(), None if high is None else high.encode()))
+    fields = FIELDS[table]
+    schema = pa.schema(
+        pa.field(name, kind, nullable=False)
+        for name, kind in [
+            ("term", pa.dictionary(pa.int32(), pa.string())),
+            ("doc_id", pa.int64()),
+            *((field, pa.int32()) for field in fields),
+            ("positions", pa.binary()),
+        ]
+    )
+    (out / table).mkdir()
+    with pq.ParquetWriter(
+        out / table / f"part-{number:05}.parquet",
+        schema,
+        store_schema=False,
+        use_dictionary=["term"],
+        write_statistics=["term"],
+        column_encoding={"doc_id": "DELTA_BINARY_PACKED", "positions": "DELTA_LENGTH_BYTE_ARRAY"},
+        # Steps between positions hardly compress.
+        compression={name: "none" if name == "positions" else "zstd" for name in schema.names},
+    ) as writer:
+        for columns in _row_groups(runs, slices, len(fields)):
+            writer.write_batch(pa.record_batch(columns, schema))
+
+
+def _row_groups(runs: Sequence[Path], slices: Sequence[Slice], width: int) -> Iterator[list[pa.Array]]:
+    counts = [len(each.sizes) for each in slices]
+    if not sum(counts):
+        return
+    terms = pa.concat_arrays([to_arrow(each.terms, len(each.sizes)) for each in slices])
+    # The sort is stable and the runs are in doc order, so each term's postings come out in doc order.
+    by_term = pc.array_sort_indices(terms)
+    terms, order = terms.take(by_term), to_numpy(by_term)
+    is_new = np.empty(len(order), bool)
+    mark_changes(from_arrow(terms), is_new)
+    vocabulary, term_numbers = terms.filter(numbers(is_new, pa.bool_())), np.cumsum(is_new) - 1
+    sources = np.repeat(np.arange(len(runs)), counts)[order]
+    starts, sizes = (
+        np.concatenate([getattr(each, name) for each in slices])[order] for name in ("starts", "sizes")
+    )
+    first_docs = np.array([each.first_doc for each in slices])[sources]
+    chunks = np.flatnonzero(np.diff(np.cumsum(sizes) // CHUNK_BYTES)) + 1
+    for chunk in (slice(*bounds) for bounds in pairwise([0, *chunks, len(order)])):
+        data, placed = _load(runs, sources[chunk], starts[chunk], sizes[chunk])
+        most = len(data) // 2
+        found = Columns(
+            new_ints32(most),
+            new_ints(most),
+            np.zeros(most * width, np.int32).data,
+            new_strings(most, len(data)),
+        )
+        rows = read_blocks(data, placed, sizes[chunk], first_docs[chunk], width, found)
+        yield from _cut(found, rows, width, term_numbers[chunk], vocabulary)
+
+
+def _load(runs: Sequence[Path], sources: Any, starts: Any, sizes: Any) -> tuple[bytearray, Any]:
+    """Reads blocks, which lie side by side in each run, and gives where each is in the result."""
+    present, first = np.unique(sources, return_index=True)
+    lengths = np.bincount(sources, sizes).astype(np.int64)
+    data, shifts = bytearray(), np.zeros(len(runs), np.int64)
+    for source, start in zip(present.tolist(), starts[first].tolist(), strict=True):
+        shifts[source] = len(data) - start
+        with runs[source].open("rb", buffering=0) as file:
+            file.seek(start)
+            data += file.read(lengths[source])
+    return data, starts + shifts[sources]
+
+
+def _cut(
+    found: Columns, rows: int, width: int, term_numbers: Any, vocabulary: pa.Array
+) -> Iterator[list[pa.Array]]:
+    terms = term_numbers[np.asarray(found.blocks[:rows])]
+    counts = np.asarray(found.counts[: rows * width]).reshape(rows, width)
+    others = [
+        numbers(found.docs[:rows], pa.int64()),
+        *(numbers(column, pa.int32()) for column in counts.T),
+        to_arrow(found.positions, rows).view(pa.binary()),
+    ]
+    for start, end in pairwise(np.linspace(0, rows, -(-rows // GROUP_ROWS) + 1, dtype=int).tolist()):
+        first, last = int(terms[start]), int(terms[end - 1])
+        indices = numbers(terms[start:end] - first, pa.int32())
+        term = pa.DictionaryArray.from_arrays(indices, vocabulary[first : last + 1], safe=False)
+        yield [term, *(column[start:end] for column in others)]

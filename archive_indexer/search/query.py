@@ -1,0 +1,89 @@
+"""Reads a query. Any text is one: what is no operator is words, and what has no word is left out."""
+
+import re
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from archive_indexer.search import tokens
+
+#: Words beyond these are left out.
+MOST_TERMS = 64
+LONGEST_QUERY = 10_000
+
+_CLAUSE = re.compile(
+    r"""(?P<bar>\|)
+    | (?P<sign>[+-](?![+-]))? (?: site:"?(?P<site>[^\s|"]+)"? | "(?P<phrase>[^"]*)" | (?P<word>[^\s|"]+) )""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_CURLY_QUOTES = str.maketrans("“”„«»", '"""""')
+
+
+class Token(NamedTuple):
+    term: str
+    position: int
+
+
+#: Terms that must stand at these distances. Mostly there is only one.
+Phrase = tuple[Token, ...]
+
+
+@dataclass
+class Alternative:
+    #: What is looked for, in the order typed, whether required or not.
+    words: list[Token] = field(default_factory=list)
+    required: list[Phrase] = field(default_factory=list)
+    excluded: list[Phrase] = field(default_factory=list)
+
+    @property
+    def terms(self) -> list[str]:
+        return list(dict.fromkeys(word.term for word in self.words))
+
+
+@dataclass
+class Query:
+    alternatives: list[Alternative]
+    #: Hosts to keep and to leave out, for all alternatives.
+    sites: list[str] = field(default_factory=list)
+    other_sites: list[str] = field(default_factory=list)
+    #: The words without operators, as they might be a title.
+    plain: str = ""
+
+    @property
+    def terms(self) -> list[str]:
+        return list(dict.fromkeys(term for each in self.alternatives for term in each.terms))
+
+
+def parse_query(text: str, require_all: bool) -> Query:
+    query, room, plain = Query([Alternative()]), MOST_TERMS, []
+    for clause in _CLAUSE.finditer(text[:LONGEST_QUERY].translate(_CURLY_QUOTES)):
+        current, is_excluded = query.alternatives[-1], clause["sign"] == "-"
+        typed = clause["word"] or clause["phrase"] or ""
+        phrase = phrase_of(typed)[:room]
+        room -= len(phrase)
+        if clause["bar"]:
+            query.alternatives.append(Alternative())
+            plain.append("|")
+        elif clause["site"]:
+            (query.other_sites if is_excluded else query.sites).append(clause["site"])
+        elif is_excluded and phrase:
+            current.excluded.append(phrase)
+        else:
+            plain.append(typed)
+            _add(current, phrase, require_all or bool(clause["sign"] or clause["phrase"]))
+    query.alternatives = [each for each in query.alternatives if each.words]
+    query.plain = " ".join(plain)
+    return query
+
+
+def phrase_of(text: str) -> Phrase:
+    found = tokens.tokenise(tokens.typed(text))
+    positions = tokens.field(found, tokens.POSITION).tolist()
+    return tuple(Token(found.terms.row(row).decode(), position) for row, position in enumerate(positions))
+
+
+def _add(alternative: Alternative, phrase: Phrase, is_required: bool) -> None:
+    if phrase:
+        start = alternative.words[-1].position + 1 if alternative.words else 0
+        alternative.words += [Token(term, start + position) for term, position in phrase]
+        if is_required:
+            alternative.required.append(phrase)

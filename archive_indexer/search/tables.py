@@ -1,0 +1,9 @@
+"""The search tables. docs/search.md gives their columns."""
+
+#: Per table of postings, the fields whose counts it holds.
+FIELDS = {"postings": ("body", "heading"), "name_postings": ("title", "alias", "anchor")}
+ALL_FIELDS = (*FIELDS["postings"], *FIELDS["name_postings"])
+DOCS, LENGTHS, NAMES = "search_docs", "search_lengths", "search_names"
+
+# What indexing leaves for the steps after it, beside its runs.
+LENGTHS_FILE, FOLDED_FILE = "lengths.parquet", "folded.parquet"

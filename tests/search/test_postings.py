@@ -1,0 +1,52 @@
+"""The tables of postings against a plain count, through many runs, ranges and row groups."""
+
+import random
+from collections import defaultdict
+
+import duckdb
+import numpy as np
+import pytest
+
+from archive_indexer.search.build import inverter, merge
+from archive_indexer.search.postings import Postings
+from archive_indexer.search.sorted_table import SortedTable
+from archive_scanners.native.columns import from_list
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_merged_runs_hold_every_occurrence_in_order(tmp_path, monkeypatch, seed):
+    rng = random.Random(seed)
+    for module, name, value in [
+        (inverter, "RUN_TOKENS", 3000),
+        (merge, "CHUNK_BYTES", 700),
+        (merge, "GROUP_ROWS", 50),
+    ]:
+        monkeypatch.setattr(module, name, value)
+    vocabulary = [f"{rng.choice('aж')}{number}" for number in range(300)]
+    writer, expected = inverter.RunWriter(tmp_path, 2), defaultdict(lambda: defaultdict(list))
+    for doc in sorted(rng.sample(range(5_000_000), 150)):
+        words = rng.choices(vocabulary, [1 / n for n in range(1, 301)], k=rng.randrange(200))
+        lengths = writer.add(np.array([doc]), inverter.BY_LINE, from_list([" ".join(words).encode()]))
+        assert lengths.tolist() == [[len(words), 0]]
+        for position, word in enumerate(words):
+            expected[word][doc].append(position)
+    writer.flush()
+    runs = sorted(tmp_path.glob("*.run"))
+    starts = merge.plan_ranges(runs, 8000, tmp_path)["starts"]
+    for number, (low, high) in enumerate(zip(starts, [*starts[1:], None], strict=True)):
+        (tmp_path / str(number)).mkdir()
+        merge.merge_range("postings", runs, number, low, high, tmp_path / str(number))
+    files = sorted(tmp_path.glob("*/postings/*"), key=lambda path: path.name)
+    assert min(len(runs), len(files)) > 3
+    with duckdb.connect() as connection:
+        stored = connection.read_parquet(list(map(str, files))).select("term, doc_id, body").fetchall()
+    assert stored == sorted(
+        (term, doc, len(at)) for term, docs in expected.items() for doc, at in docs.items()
+    )
+    table = SortedTable(files, ["term"])
+    for term in [*vocabulary[::7], "", "a", "я"]:
+        postings, docs = Postings(table, ["body"], term), expected[term]
+        assert postings.docs.tolist() == list(docs)
+        places = [number << 32 | at for number, doc in enumerate(list(docs)[::2]) for at in docs[doc]]
+        assert postings.places(postings.docs[::2]).tolist() == places
+    table.close()

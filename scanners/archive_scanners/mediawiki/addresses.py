@@ -45,6 +45,7 @@ class Addresses:
 
     def __init__(self, sites: Sequence[Site]) -> None:
         self._by_host: dict[str, list[tuple[Site, str]]] = {}
+        self._prefixes = {site.base_url: _split(site.base_url)[1] for site in sites}
         # Wikis that share a host are told apart by their paths, the most specific first.
         for site in sorted(sites, key=lambda site: -len(site.base_url)):
             authority, path, _ = _split(site.base_url)
@@ -54,12 +55,12 @@ class Addresses:
         return desktop_host(_split(url)[0]) in self._by_host
 
     def find(self, url: str, default: Site | None = None) -> Address | None:
-        """The page at `url`, if it is one. A path without a host is looked up in `default`."""
+        """The page at `url`, if it is one. A path without a host is sought in `default`, one of the wikis."""
         authority, path, query = _split(url)
         if authority:
             wikis = self._by_host.get(authority) or self._by_host.get(desktop_host(authority), [])
         else:
-            wikis = [(default, _split(default.base_url)[1])] if default else []
+            wikis = [(default, self._prefixes[default.base_url])] if default else []
         for site, prefix in wikis:
             title = _title_in_path(path or "/", query, prefix, alone=len(wikis) == 1)
             if title is not None:

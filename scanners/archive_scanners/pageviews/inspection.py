@@ -121,7 +121,7 @@ def _check_is_text(path: Path, text: str) -> None:
         raise kind(path, "it is empty", "Fetch or export it again.")
     if re.match(r"\s*<[?!a-zA-Z](?!.*[\t;,]\d+\r?\n)", text):
         raise Unrecognised(path, "it is HTML or XML, not a table of page views", FORMATS_REMEDY)
-    if re.search(r'"views"\s*:\s*\d', text[:4096]) and not is_json(text):
+    if re.search(r'"(views|nb_hits)"\s*:\s*\d', text[:4096]) and not is_json(text):
         raise Unrecognised(path, "it has other text before its JSON", "Remove that text.")
     if len(re.findall("[\0-\x08\x0e-\x1a]", text[:4096])) > 1 + len(text[:4096]) / 50:
         raise Unrecognised(path, "it is neither text nor Parquet", FORMATS_REMEDY)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import islice
 
 import numpy as np
@@ -20,6 +21,8 @@ from archive_scanners.pageviews.projects import Wikis
 from archive_scanners.pageviews.routing import NO_VIEW, UNNAMED, Location, Pages, Router
 
 BLOCKS_IN_BATCH = 8
+#: Popular addresses recur in every batch.
+REMEMBERED_ADDRESSES = 1 << 16
 
 _EXTENSIONS = (
     "css|m?js|map|json|wasm|webmanifest|png|jpe?g|gif|svgz?|webp|avif|ico|bmp|tiff?|woff2?|[ot]tf|eot"
@@ -53,6 +56,7 @@ class _Log:
     def __init__(self, output: Output, router: Router, by_day: bool) -> None:
         self._output, self._router, self._by_day = output, router, by_day
         self._bots = Bots()
+        self._locate = lru_cache(REMEMBERED_ADDRESSES)(self._look_up)
 
     def write(self, requests: Requests) -> None:
         days = _day_numbers(requests.dates)
@@ -78,12 +82,14 @@ class _Log:
         named = [
             self._router.host_of_paths(host if _HOST.fullmatch(host) else "") for host in hosts.to_pylist()
         ]
-        pages = Pages.at(list(map(self._locate, targets.to_pylist(), (named[n] for n in pairs >> 32))))
+        pages = Pages.at(
+            list(map(self._locate, targets.to_pylist(), (named[n] for n in (pairs >> 32).tolist())))
+        )
         is_file = as_mask(pc.match_substring_regex(targets, _FILE))
         is_article = (pages.places >= 0) | as_mask(pc.match_substring_regex(targets, _ARTICLE))
         return pages, is_file & ~is_article, page_of_row
 
-    def _locate(self, target: str, host: str) -> Location:
+    def _look_up(self, target: str, host: str) -> Location:
         if _IS_URL.match(target):
             return self._router.locate_url(target)
         found = self._router.locate_path(target, host) if target.startswith("/") else None

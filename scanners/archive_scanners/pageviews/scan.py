@@ -19,6 +19,7 @@ def scan_views(job: Job, file: ViewsFile, sites: Sequence[Site], by_day: bool) -
     `job.counts["paths"]` counts the rows written without a site. A log sets `job.newest` to its last day.
     """
     scan = scan_table if file.layout else scan_log if file.format == LOG else scan_wikimedia
-    with TableWriter(job.out / "views.parquet", SCHEMA, write_statistics=False) as writer:
+    options = {"write_statistics": False, "use_dictionary": ["day", "views"]}
+    with TableWriter(job.out / "views.parquet", SCHEMA, **options) as writer:
         scan(Output(job, writer), file, Wikis(sites, file.wiki, web=file.web), by_day)
     job.progress(job.split.end)

@@ -6,6 +6,8 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 CURRENT = "current"
+#: Left by a `verify` that found damage, so that the next scan rechecks the published files.
+DAMAGED = "damaged"
 GENERATIONS = "generations"
 MANIFEST = "manifest.json"
 SCRATCH = "scratch"

@@ -13,6 +13,7 @@ from archive_scanners.mediawiki.export import elements as e
 from archive_scanners.mediawiki.export.header import Dump
 from archive_scanners.mediawiki.export.pages import PageBatch
 from archive_scanners.mediawiki.redirects import find_redirects
+from archive_scanners.mediawiki.site import TEMPLATE
 from archive_scanners.mediawiki.tally import IN_NAMESPACE, NOT_WIKITEXT, OTHER_NAMESPACE, WITHOUT_TEXT
 from archive_scanners.mediawiki.titles import stored_titles
 from archive_scanners.mediawiki.urls import page_urls
@@ -58,7 +59,8 @@ def write_entries(
     names = batch.titles.take(rows, listed[rows])
     np.asarray(names.data)[np.asarray(names.data) == ord("_")] = ord(" ")
     urls = page_urls(names, dump.site.base_url)
-    has_digest = (is_candidate & ~is_stub)[rows]
+    # Templates too: a revision with a digest wins over its own stub.
+    has_digest = ((is_candidate | (titles.namespaces == TEMPLATE)) & ~is_stub)[rows]
     out.write(
         doc=numbers(docs[rows], pa.int32(), is_candidate[rows]),
         key=numbers(titles.keys[rows], pa.int64()),

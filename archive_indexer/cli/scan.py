@@ -48,6 +48,9 @@ def scan(
     freq_combine: Annotated[
         str, _option("--freq-combine", "sum|median", "Rank by all views, or by the median day's.")
     ] = "sum",
+    freq_days: Annotated[
+        int | None, _option("--freq-days", "N", "Of dated view files, use those of the last N days.")
+    ] = None,
     freq_wiki: Annotated[
         str | None, _option("--freq-wiki", "HOST", "The wiki that a table of bare titles is for.")
     ] = None,
@@ -85,6 +88,9 @@ def scan(
         bool, typer.Option("--live-only", help="Leave out web pages that were later found gone.")
     ] = False,
     keep: Annotated[int, _option("--keep", "N", "Generations to keep.")] = 3,
+    max_shrink: Annotated[
+        float | None, _option("--max-shrink", "FRACTION", "Do not publish an index that lost more than this.")
+    ] = None,
     as_json: JsonOption = False,
 ) -> None:
     """Build and publish an index.
@@ -106,6 +112,7 @@ def scan(
         profile=profile,
         weights=dict(map(_weight, weight or ())),
         freq_combine=freq_combine,
+        freq_days=freq_days,
         freq_wiki=freq_wiki,
         freq_host=freq_host,
         freq_columns=freq_columns,
@@ -121,6 +128,7 @@ def scan(
         allow_damaged=allow_damaged,
         live_only=live_only,
         keep=keep,
+        max_shrink=max_shrink,
         progress=reporter(),
     )
     if as_json:

@@ -9,7 +9,7 @@ from archive_indexer.pipeline.failures import explained
 from archive_indexer.pipeline.inputs import Argument, find_inputs
 from archive_indexer.pipeline.resources import plan_resources
 from archive_indexer.pipeline.result import ScanResult
-from archive_indexer.pipeline.run import update_index
+from archive_indexer.pipeline.run import Run
 from archive_indexer.pipeline.timing import TimedProgress
 from archive_indexer.progress import Progress
 from archive_indexer.store.writer import open_writer
@@ -30,6 +30,7 @@ def scan(
     profile: Argument | None = None,
     weights: Mapping[str, float] | None = None,
     freq_combine: str = "sum",
+    freq_days: int | None = None,
     freq_wiki: str | None = None,
     freq_host: str | None = None,
     freq_columns: str | None = None,
@@ -45,6 +46,7 @@ def scan(
     allow_damaged: bool = False,
     live_only: bool = False,
     keep: int = 3,
+    max_shrink: float | None = None,
     progress: Progress | None = None,
 ) -> ScanResult:
     """Builds and publishes an index in `output`, from archives and the page-view tables in `freq`.
@@ -54,7 +56,8 @@ def scan(
     index stands.
     """
     timed = TimedProgress(progress or Progress())
-    check.at_least_one(workers=workers, shard_rows=shard_rows, limit=limit, keep=keep)
+    check.at_least_one(workers=workers, shard_rows=shard_rows, limit=limit, keep=keep, freq_days=freq_days)
+    check.fraction("--max-shrink", max_shrink)
     with explained():
         settings = check.Settings(
             template_rules=load_rules([Path(path) for path in _listed(template_rules)]) if text else None,
@@ -66,6 +69,7 @@ def scan(
             live_only=live_only,
             profile=load_profile(check.optional_path(profile), weights or {}),
             freq_combine=check.one_of("--freq-combine", freq_combine, "sum", "median"),
+            freq_days=freq_days,
             freq_options=TableOptions(
                 freq_wiki, freq_columns, freq_encoding, freq_decimal, freq_date_format, host=freq_host
             ),
@@ -75,7 +79,7 @@ def scan(
         found = find_inputs(_listed(inputs), _listed(freq), settings)
         check.plain_folders(output, temp_dir)
         with open_writer(output) as writer:
-            return update_index(writer, found, settings, resources, keep, timed)
+            return Run(found, settings, resources, keep, max_shrink, timed).update(writer)
 
 
 def _listed(paths: Argument | Iterable[Argument] | None) -> list[Argument]:

@@ -22,7 +22,7 @@ def explained() -> Iterator[None]:
         raise InputError(str(error)) from None
     except ProfileError as error:
         raise UsageError(str(error)) from None
-    except (OSError, MemoryError, duckdb.Error) as error:
+    except (OSError, MemoryError, RuntimeError, duckdb.Error) as error:
         cause = str(error).partition("\n")[0]
         if getattr(error, "errno", None) in FULL or any(words in str(error) for words in _FULL_DISK_WORDS):
             remedy = "Free some space, or choose another disk with -o or --temp-dir."

@@ -1,14 +1,13 @@
-"""Knows files and code by their content, so that a run can tell what changed."""
+"""Knows files by their content, so that a run can tell what changed."""
 
 import hashlib
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from functools import cache
-from importlib.util import find_spec
 from pathlib import Path
 
 from archive_indexer.errors import InputError
+from archive_indexer.pipeline.checksum_lists import Listed, listed_checksums
 from archive_indexer.progress import Progress
 from archive_indexer.store.cache import digest, read_checked, write_checked
 
@@ -16,17 +15,18 @@ from archive_indexer.store.cache import digest, read_checked, write_checked
 SETTLED_NANOSECONDS = 2 * 10**9
 #: Younger files up to this size are simply read again next time. For larger ones the run waits.
 QUICK_BYTES = 256 << 20
-#: The packages whose code decides what a split holds, and what the later steps make of it.
-SPLIT_CODE = ("archive_scanners",)
-STEP_CODE = ("archive_ranking", "archive_indexer.pipeline", "archive_indexer.search")
+
+#: A file's size, then what else changes when it is rewritten.
+State = tuple[int, ...]
 
 
 @dataclass(frozen=True)
 class Identity:
     path: Path
     sha256: str
-    #: The size, then what else changes when the file is rewritten.
-    state: tuple[int, ...]
+    state: State
+    #: A list beside the file that gives it another checksum.
+    contradicted_by: Path | None
 
     @property
     def size(self) -> int:
@@ -41,37 +41,39 @@ def identify(
     paths: Iterable[Path], folder: Path, progress: Progress, trial: bool = False
 ) -> dict[Path, Identity]:
     """Hashes the files that were touched since `folder` last saw them. A trial reads no large file whole."""
-    known = read_checked(folder / "checksums.json") or {}
     states = {path: _state(path) for path in paths}
-    checksums = {path: known.get(repr(state)) for path, state in states.items()}
-    unknown = [
-        path
-        for path, sha256 in checksums.items()
-        if not (sha256 or (trial and states[path][0] > QUICK_BYTES))
-    ]
-    unsettled = set()
-    if unknown:
-        with progress.stage("Checksums", sum(states[path][0] for path in unknown), "bytes") as advance:
-            before = 0
-            for path in unknown:
-                if not _settled(states[path]):
-                    unsettled.add(path)
-                checksums[path] = _sha256(path, before, advance)
-                before += states[path][0]
-    found = {
-        path: Identity(path, checksums[path] or f"trial-{digest(state)}", state)
+    listed, known = listed_checksums(states), read_checked(folder / "checksums.json") or {}
+    checksums: dict[Path, dict[str, str]] = {
+        path: known.get(repr(state), {}) for path, state in states.items()
+    }
+    wanted = {
+        path: algorithms
         for path, state in states.items()
+        if (algorithms := {"sha256", *(each.algorithm for each in listed[path])} - checksums[path].keys())
+        and not (trial and state[0] > QUICK_BYTES)
     }
-    for identity in found.values():
-        identity.require_unchanged()
-    settled = {
-        repr(states[path]): sha256 for path, sha256 in checksums.items() if sha256 and path not in unsettled
-    }
-    write_checked(folder / "checksums.json", settled)
+    unsettled = {path for path in wanted if not _settled(states[path])}
+    if wanted:
+        with progress.stage("Checksums", sum(states[path][0] for path in wanted), "bytes") as advance:
+            before = 0
+            for path, algorithms in wanted.items():
+                checksums[path] = checksums[path] | _hash(path, algorithms, before, advance)
+                before += states[path][0]
+    found = {path: _identity(path, state, checksums[path], listed[path]) for path, state in states.items()}
+    write_checked(
+        folder / "checksums.json", {repr(states[path]): checksums[path] for path in states.keys() - unsettled}
+    )
     return found
 
 
-def _state(path: Path) -> tuple[int, ...]:
+def _identity(path: Path, state: State, checksums: Mapping[str, str], listed: list[Listed]) -> Identity:
+    others = (each.source for each in listed if checksums.get(each.algorithm, each.checksum) != each.checksum)
+    identity = Identity(path, checksums.get("sha256") or f"trial-{digest(state)}", state, next(others, None))
+    identity.require_unchanged()
+    return identity
+
+
+def _state(path: Path) -> State:
     try:
         status = path.stat()
     except OSError as error:
@@ -80,7 +82,7 @@ def _state(path: Path) -> tuple[int, ...]:
     return status.st_size, status.st_ino, status.st_mtime_ns, status.st_ctime_ns
 
 
-def _settled(state: tuple[int, ...]) -> bool:
+def _settled(state: State) -> bool:
     size, _, _, changed = state
     tick = SETTLED_NANOSECONDS if changed % 10**7 == 0 else SETTLED_NANOSECONDS // 100
     wait = min(changed + tick - time.time_ns(), tick)
@@ -89,24 +91,11 @@ def _settled(state: tuple[int, ...]) -> bool:
     return wait <= 0 or size > QUICK_BYTES
 
 
-def _sha256(path: Path, before: int, advance: Callable[[int], None]) -> str:
-    hashed = hashlib.sha256()
+def _hash(path: Path, algorithms: set[str], before: int, advance: Callable[[int], None]) -> dict[str, str]:
+    hashes = {name: hashlib.new(name, usedforsecurity=False) for name in algorithms}
     with path.open("rb", buffering=0) as file:
         while block := file.read(1 << 20):
-            hashed.update(block)
+            for hashed in hashes.values():
+                hashed.update(block)
             advance(before + file.tell())
-    return hashed.hexdigest()
-
-
-@cache
-def code_digest(*packages: str) -> str:
-    """Changes with any file of these packages, so that no release reuses work that it does otherwise."""
-    hashed = hashlib.sha256()
-    for package in packages:
-        spec = find_spec(package)
-        if not (spec and spec.origin):
-            raise ModuleNotFoundError(package)
-        for path in sorted(Path(spec.origin).parent.rglob("*.*")):
-            if "__pycache__" not in path.parts and path.is_file():
-                hashed.update(path.read_bytes())
-    return hashed.hexdigest()[:16]
+    return {name: hashed.hexdigest() for name, hashed in hashes.items()}

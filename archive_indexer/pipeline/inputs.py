@@ -10,6 +10,7 @@ from archive_indexer.errors import InputError, UsageError
 from archive_indexer.pipeline.formats import Archive, DumpFile, WebFile, inspect_archive
 from archive_indexer.pipeline.paths import Found, find_files
 from archive_indexer.pipeline.settings import Settings
+from archive_indexer.pipeline.window import in_window
 from archive_scanners.errors import BadInput, Unrecognised
 from archive_scanners.mediawiki.export.header import MultistreamIndex
 from archive_scanners.mediawiki.site import UNKNOWN_BASE_URL, Site
@@ -71,6 +72,8 @@ def find_inputs(archives: Sequence[Argument], freq: Sequence[Argument], settings
     # One folder may hold both dumps and views.
     for path in inputs.paths:
         inputs.passed_over.pop(path, None)
+    if settings.freq_days:
+        inputs.tables = in_window(inputs.tables, settings.freq_days)
     return inputs
 
 

@@ -1,15 +1,18 @@
 """Decides whether anything changed, and if so builds, publishes and tidies up."""
 
-from collections.abc import Mapping
-from contextlib import suppress
-from dataclasses import replace
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from archive_indexer.errors import InputError
-from archive_indexer.pipeline.build import build
-from archive_indexer.pipeline.identity import SPLIT_CODE, STEP_CODE, Identity, code_digest, identify
+from archive_indexer.pipeline.build import Built, build
+from archive_indexer.pipeline.guards import checksum_warnings, is_whole, refuse_shrinking
+from archive_indexer.pipeline.identity import Identity, identify
 from archive_indexer.pipeline.inputs import Inputs
 from archive_indexer.pipeline.pool import Pool
+from archive_indexer.pipeline.release import scanning_code, step_code
 from archive_indexer.pipeline.resources import Resources
 from archive_indexer.pipeline.result import ScanResult
 from archive_indexer.pipeline.runner import Runner
@@ -17,7 +20,7 @@ from archive_indexer.pipeline.settings import Settings
 from archive_indexer.pipeline.steps import Steps
 from archive_indexer.pipeline.timing import TimedProgress
 from archive_indexer.store.cache import Cache, digest
-from archive_indexer.store.layout import GENERATIONS, MANIFEST, generation_ids
+from archive_indexer.store.layout import DAMAGED, GENERATIONS, MANIFEST, generation_ids
 from archive_indexer.store.manifest import Manifest
 from archive_indexer.store.writer import Writer
 from archive_ranking.database import Database
@@ -26,65 +29,83 @@ from archive_ranking.database import Database
 WORTH_WORKERS = 256 << 10
 
 
-def update_index(
-    writer: Writer,
-    inputs: Inputs,
-    settings: Settings,
-    resources: Resources,
-    keep: int,
-    progress: TimedProgress,
-) -> ScanResult:
-    cache = Cache(writer.path, writer.scratch)
-    identities = identify(inputs.paths, cache.folder, progress, trial=settings.limit is not None)
-    fingerprint = _fingerprint(inputs, identities, settings)
-    current = writer.current()
-    if current and current.fingerprint == fingerprint and _is_present(current, writer.path):
-        result = ScanResult.of("unchanged", current, writer.path, current.counts["splits"])
-    else:
-        size = sum(identity.size for identity in identities.values())
-        runner = Runner() if size < WORTH_WORKERS else Pool(resources.workers)
-        with Database(
-            resources.database_bytes, resources.database_threads, resources.temp_dir or writer.scratch
-        ) as db:
-            try:
-                built = build(inputs, identities, settings, Steps(cache, db, runner, progress))
-            finally:
-                runner.close()
-                # Also after an error: a file that is still being written looks damaged.
-                for identity in identities.values():
-                    identity.require_unchanged()
-        cache.remember(fingerprint)
-        manifest = replace(built.manifest, fingerprint=fingerprint, timings=progress.seconds())
-        result = ScanResult.of(
-            "published", writer.publish(manifest, built.files), writer.path, built.reused_splits
+@dataclass(frozen=True)
+class Run:
+    inputs: Inputs
+    settings: Settings
+    resources: Resources
+    keep: int
+    max_shrink: float | None
+    progress: TimedProgress
+
+    def update(self, writer: Writer) -> ScanResult:
+        cache = Cache(writer.path, writer.scratch)
+        identities = identify(self.inputs.paths, cache.folder, self.progress, self.settings.limit is not None)
+        warnings = checksum_warnings(identities.values(), self.settings.allow_damaged)
+        fingerprint, current = self._fingerprint(identities), writer.current()
+        with self._spill_folder(writer) as spill:
+            if current and current.fingerprint == fingerprint and is_whole(current, writer.path):
+                result = ScanResult.of("unchanged", current, writer.path, current.counts["splits"])
+            else:
+                built = self._build(identities, cache, spill)
+                if current and self.max_shrink is not None:
+                    refuse_shrinking(current, built.manifest, self.max_shrink)
+                cache.remember(fingerprint)
+                manifest = replace(
+                    built.manifest,
+                    fingerprint=fingerprint,
+                    timings=self.progress.seconds(),
+                    warnings=warnings + built.manifest.warnings,
+                )
+                result = ScanResult.of(
+                    "published", writer.publish(manifest, built.files), writer.path, built.reused_splits
+                )
+        (writer.path / DAMAGED).unlink(missing_ok=True)
+        writer.prune(self.keep)
+        cache.prune(_fingerprints(writer.path))
+        for warning in result.warnings:
+            self.progress.warn(warning)
+        return result
+
+    def _build(self, identities: Mapping[Path, Identity], cache: Cache, spill: Path) -> Built:
+        size, resources = sum(identity.size for identity in identities.values()), self.resources
+        try:
+            with (
+                closing(Runner() if size < WORTH_WORKERS else Pool(resources.workers)) as runner,
+                Database(resources.database_bytes, resources.database_threads, spill) as db,
+            ):
+                return build(self.inputs, identities, self.settings, Steps(cache, db, runner, self.progress))
+        finally:
+            # Also after an error: a file that is still being written looks damaged.
+            for identity in identities.values():
+                identity.require_unchanged()
+
+    @contextmanager
+    def _spill_folder(self, writer: Writer) -> Iterator[Path]:
+        """Named after the index, so that the next run finds what a killed one left under --temp-dir."""
+        folder = (
+            self.resources.temp_dir or writer.scratch
+        ) / f"archive-indexer-{digest(writer.path.resolve())}"
+        shutil.rmtree(folder, ignore_errors=True)
+        try:
+            yield folder
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+
+    def _fingerprint(self, identities: Mapping[Path, Identity]) -> str:
+        archives = [(str(each.path), identities[each.path].sha256) for each in self.inputs.archives]
+        tables = {
+            (str(each.path), identities[each.path].sha256, repr(each.file)) for each in self.inputs.tables
+        }
+        return digest(
+            scanning_code(),
+            step_code(),
+            # Only a trial depends on the order of the inputs.
+            archives if self.settings.limit else sorted(set(archives)),
+            sorted(tables),
+            sorted(self.inputs.passed_over.items()),
+            self.settings,
         )
-    writer.prune(keep)
-    cache.prune(_fingerprints(writer.path))
-    for warning in result.warnings:
-        progress.warn(warning)
-    return result
-
-
-def _fingerprint(inputs: Inputs, identities: Mapping[Path, Identity], settings: Settings) -> str:
-    archives = [(str(each.path), identities[each.path].sha256) for each in inputs.archives]
-    tables = {(str(each.path), identities[each.path].sha256, repr(each.file)) for each in inputs.tables}
-    return digest(
-        code_digest(*SPLIT_CODE),
-        code_digest(*STEP_CODE),
-        # Only a trial depends on the order of the inputs.
-        archives if settings.limit else sorted(set(archives)),
-        sorted(tables),
-        sorted(map(str, inputs.passed_over)),
-        settings,
-    )
-
-
-def _is_present(manifest: Manifest, index: Path) -> bool:
-    folder = index / GENERATIONS / manifest.generation
-    return all(
-        (folder / name).is_file() and (folder / name).stat().st_size == file["size"]
-        for name, file in manifest.files.items()
-    )
 
 
 def _fingerprints(index: Path) -> list[str]:

@@ -27,6 +27,7 @@ class Settings:
     live_only: bool
     profile: Profile
     freq_combine: Literal["sum", "median"]
+    freq_days: int | None
     freq_options: TableOptions
     shard_rows: int
 
@@ -44,6 +45,11 @@ def at_least_one(**values: int | None) -> None:
     for name, value in values.items():
         if value is not None and value < 1:
             raise UsageError(f"--{name.replace('_', '-')} must be at least 1, not {value}.")
+
+
+def fraction(flag: str, value: float | None) -> None:
+    if value is not None and not 0 <= value <= 1:
+        raise UsageError(f"{flag} takes a fraction from 0 to 1, such as 0.1 for a tenth, not {value:g}.")
 
 
 def one_of(flag: str, value: str, *allowed: str) -> Any:

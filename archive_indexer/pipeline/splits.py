@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from archive_indexer.pipeline.identity import SPLIT_CODE, Identity, code_digest
+from archive_indexer.pipeline.identity import Identity
+from archive_indexer.pipeline.release import scanning_code
 from archive_indexer.pipeline.steps import Steps
 from archive_indexer.pipeline.task import ScanTask
 from archive_indexer.store.cache import Entry, digest
@@ -36,7 +37,7 @@ def plan_file(
     identity: Identity, scanner: str, arguments: tuple[object, ...], splits: list[Split], allow_damaged: bool
 ) -> ScannedFile:
     tasks = [ScanTask(scanner, arguments, identity.path, split, allow_damaged) for split in splits]
-    source = digest(code_digest(*SPLIT_CODE), identity.sha256, scanner, arguments, allow_damaged)
+    source = digest(scanning_code(), identity.sha256, scanner, arguments, allow_damaged)
     return ScannedFile(identity, tasks, [digest(source, split) for split in splits])
 
 

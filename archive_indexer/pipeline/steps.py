@@ -6,7 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from archive_indexer.pipeline.identity import STEP_CODE, code_digest
+from archive_indexer.pipeline.release import step_code
 from archive_indexer.pipeline.runner import Runner
 from archive_indexer.pipeline.task import Task
 from archive_indexer.progress import Progress
@@ -20,7 +20,7 @@ Prepare = Callable[[], object]
 
 
 def step_key(name: str, *sources: object) -> str:
-    return f"{name}-{digest(code_digest(*STEP_CODE), sources)}"
+    return f"{name}-{digest(step_code(), sources)}"
 
 
 class Steps:

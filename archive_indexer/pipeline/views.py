@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -108,11 +109,18 @@ def unmatched_arguments(views: Entry, inputs: Inputs) -> list[str]:
 
 
 def undated_tables(tables: Sequence[PlannedTable], settings: Settings) -> list[str]:
-    undated = [each.table.path for each in tables if not each.table.file.dated]
-    if settings.freq_combine != "median" or not undated:
-        return []
-    others = f" and {len(undated) - 1} more" if len(undated) > 1 else ""
-    return [f"{undated[0]}{others}: no dates were found, so the median takes each such file for one day."]
+    undated = {
+        "the median takes each such file for one day": [
+            each.table for each in tables if settings.freq_combine == "median" and not each.table.file.dated
+        ],
+        "--freq-days keeps such files however old": [
+            each.table for each in tables if settings.freq_days and not each.table.file.first_day
+        ],
+    }
+    return [
+        f"{first.path}{f' and {len(rest)} more' if rest else ''}: no dates were found, so {consequence}."
+        for consequence, (first, *rest) in filter(itemgetter(1), undated.items())
+    ]
 
 
 def describe_views(views: Entry, tables: Sequence[PlannedTable]) -> dict[str, Any]:

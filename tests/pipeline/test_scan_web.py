@@ -130,3 +130,16 @@ def test_real_files(tmp_path, expected):
         if not str(error).startswith("No pages"):
             raise
     assert int(expected["min_pages"]) <= pages <= int(expected["max_pages"])
+
+
+def test_the_title_of_a_crawled_article_is_one_segment(tmp_path):
+    depths = {
+        "https://de.wikipedia.org/wiki/AC/DC": 2,
+        "https://de.wikipedia.org/wiki/AC/DC?oldid=1": 3,
+        "https://de.wikipedia.org/wiki/": 1,
+        "https://en.wikibooks.org/wiki/A/B/C": 2,
+        "https://wikipedia.org.example.net/wiki/AC/DC": 3,
+    }
+    crawl = warc(tmp_path / "crawl.warc.gz", *(response(url, html("Band")) for url in depths))
+    index = scan(crawl, output=tmp_path / "index", text=False)
+    assert dict(rows(index, "SELECT url, slash_depth FROM pages")) == depths

@@ -1,12 +1,16 @@
 """`info`: what the index was made from, and what it holds."""
 
-from typing import TYPE_CHECKING, Any
+import re
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
 
 from archive_indexer.cli.options import DEFAULT_INDEX, IndexOption, JsonOption
 from archive_indexer.cli.output import heading, print_json, say
 from archive_indexer.cli.table import Column, print_fields, print_table
 from archive_indexer.cli.terminal import clean
 from archive_indexer.cli.values import as_text, duration_text, size_text
+from archive_indexer.errors import CheckFailed, UsageError
 
 if TYPE_CHECKING:
     from archive_indexer.reading.info import IndexInfo
@@ -14,25 +18,55 @@ if TYPE_CHECKING:
 EXAMPLES = """\
 archive-indexer info
 archive-indexer info -i /srv/wiki-index --json
+archive-indexer info --max-age 36h
 """
 
 #: A month of hourly views is 700 inputs. Longer lists are left to --json.
 _LISTED = 20
+_UNIT_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
+_AMOUNT = r"([0-9]+(?:\.[0-9]+)?) *([smhdw]) *"
 
 
-def info(index: IndexOption = DEFAULT_INDEX, as_json: JsonOption = False) -> None:
+def info(
+    index: IndexOption = DEFAULT_INDEX,
+    max_age: Annotated[
+        str | None,
+        typer.Option(
+            metavar="AGE", help="Exit with 1 if the generation is older, such as 90m, 36h, 2d or 1w."
+        ),
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
     """Describe the index.
 
-    Prints its inputs, settings, counts, tables and timings. --json gives the whole manifest.
+    Prints its inputs, settings, counts, disk use and timings. --json gives the whole manifest.
     """
     from archive_indexer.index import open_index
 
+    allowed = None if max_age is None else _seconds(max_age)
     with open_index(index) as handle:
         described = handle.info()
     if as_json:
         print_json(described)
     else:
         _print_info(described)
+    if allowed is not None and described.age_seconds > allowed:
+        raise CheckFailed(
+            f"The index {index} is stale: it was published {_age_text(described.age_seconds)} ago, and "
+            f"--max-age is {max_age}. Check that scans still run, and that their inputs still change."
+        )
+
+
+def _seconds(age: str) -> float:
+    text = age.strip().lower()
+    if not re.fullmatch(f"(?:{_AMOUNT})+", text):
+        raise UsageError(f"--max-age takes a number and a unit (s, m, h, d or w), such as 36h, not {age!r}.")
+    return sum(float(number) * _UNIT_SECONDS[unit] for number, unit in re.findall(_AMOUNT, text))
+
+
+def _age_text(seconds: float) -> str:
+    days = seconds / _UNIT_SECONDS["d"]
+    return f"{days:,.1f} days" if days >= 3 else duration_text(seconds)
 
 
 def _print_info(index: "IndexInfo") -> None:
@@ -41,7 +75,7 @@ def _print_info(index: "IndexInfo") -> None:
     print_fields(
         [
             ("generation", index.generation),
-            ("created", index.created),
+            ("created", f"{index.created} ({_age_text(index.age_seconds)} ago)"),
             ("made by", f"archive-indexer {index.version}, format {index.format_version}"),
             ("folder", index.path),
             *(("site", site["base_url"]) for site in index.sites),
@@ -53,6 +87,7 @@ def _print_info(index: "IndexInfo") -> None:
     print_skipped(index)
     _print_settings(index.settings)
     _print_tables(index)
+    _print_disk(index)
     _print_section("Timings", {step: duration_text(seconds) for step, seconds in index.timings.items()})
     for name, note in (index.notes | {"warnings": index.warnings}).items():
         _print_note(name.replace("_", " ").capitalize(), note)
@@ -86,6 +121,20 @@ def _print_tables(index: "IndexInfo") -> None:
         [name, f"{len(files):,}", size_text(index.table_bytes[name])] for name, files in index.tables.items()
     ]
     print_table(header, rows)
+
+
+def _print_disk(index: "IndexInfo") -> None:
+    sizes = {
+        "tables": sum(index.table_bytes.values()),
+        "cache": index.cache_bytes,
+        "whole folder": index.total_bytes,
+    }
+    _print_section("Disk", {name: size_text(size) for name, size in sizes.items()})
+    say("Files that the cache and generations share count once in the whole.")
+    heading("Generations")
+    for generation in index.generations[::-1][:_LISTED]:
+        say(f"{generation}  this one" if generation == index.generation else generation)
+    _print_remainder(len(index.generations))
 
 
 def _print_section(name: str, fields: dict[str, Any]) -> None:

@@ -4,7 +4,7 @@ import errno
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from archive_indexer.errors import IndexerError, OutOfResources, UsageError
@@ -36,6 +36,16 @@ def sync(path: Path) -> None:
             raise
     finally:
         os.close(descriptor)
+
+
+def make_folder(path: Path) -> None:
+    """Makes a folder and its parents, with their names on the disk."""
+    missing = [folder for folder in (path, *path.parents) if not folder.exists()]
+    path.mkdir(parents=True, exist_ok=True)
+    for folder in missing:
+        # One may be allowed to add to a folder but not to open it.
+        with suppress(PermissionError):
+            sync(folder.parent)
 
 
 def link_or_copy(source: Path, target: Path) -> None:

@@ -9,7 +9,7 @@ from typing import BinaryIO
 
 from archive_indexer.errors import InputError
 from archive_indexer.store.layout import CURRENT, LOCK, MANIFEST
-from archive_indexer.store.manifest import Manifest
+from archive_indexer.store.manifest import DamagedManifest, Manifest
 
 _ATTEMPTS = 10
 
@@ -33,7 +33,7 @@ def open_generation(index: Path) -> Generation:
         for _ in range(_ATTEMPTS):
             with suppress(FileNotFoundError, NotADirectoryError):
                 return _hold(Path(os.path.realpath(folder)))
-        raise InputError(_why_absent(index))
+        raise why_absent(index)
     except OSError as error:
         raise InputError(
             f"Cannot read the index {index}: {error.strerror}. Check the path and its permissions."
@@ -72,12 +72,13 @@ def _hold(folder: Path) -> Generation:
     return generation
 
 
-def _why_absent(index: Path) -> str:
+def why_absent(index: Path) -> InputError:
     if os.path.lexists(index / CURRENT):
-        return (
-            f"The index {index} is damaged: {index / CURRENT} leads to no {MANIFEST}. "
-            "Run `archive-indexer scan` again to rebuild it."
-        )
+        return DamagedManifest(index / CURRENT, f"it leads to no {MANIFEST}")
     if (index / LOCK).exists():
-        return f"Nothing has been published in {index} yet. Let `archive-indexer scan` finish first."
-    return f"There is no index at {index}. Build one with `archive-indexer scan`, or name another with -i."
+        return InputError(
+            f"Nothing has been published in {index} yet. Let `archive-indexer scan` finish first."
+        )
+    return InputError(
+        f"There is no index at {index}. Build one with `archive-indexer scan`, or name another with -i."
+    )

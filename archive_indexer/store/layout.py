@@ -5,6 +5,7 @@ import re
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+CACHE = "cache"
 CURRENT = "current"
 #: Left by a `verify` that found damage, so that the next scan rechecks the published files.
 DAMAGED = "damaged"
@@ -13,6 +14,8 @@ MANIFEST = "manifest.json"
 SCRATCH = "scratch"
 #: The writer's lock. It is made first and never removed, so it also marks the folder as an index.
 LOCK = "archive-indexer.lock"
+#: What systems and tools put into a folder that a person would call empty.
+LITTER = {"lost+found", ".DS_Store", ".gitkeep", ".gitignore"}
 
 _ID = re.compile(r"\d{8}T\d{6}\.\d{3}Z")
 
@@ -21,6 +24,13 @@ def generation_ids(index: Path) -> list[str]:
     """The generations on disk, oldest first. Anything else in their folder is not ours."""
     folder = index / GENERATIONS
     return sorted(filter(_ID.fullmatch, os.listdir(folder))) if folder.is_dir() else []
+
+
+def index_of(generation: Path) -> Path | None:
+    """The index that a generation's folder lies in, unless it was copied out of one."""
+    index = generation.parent.parent
+    is_index = any(os.path.lexists(index / name) for name in (LOCK, CURRENT))
+    return index if generation.parent.name == GENERATIONS and is_index else None
 
 
 def linked_id(link: Path) -> str | None:

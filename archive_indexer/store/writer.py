@@ -12,9 +12,11 @@ from typing import Any, NamedTuple
 from archive_indexer.errors import UsageError
 from archive_indexer.store import disk
 from archive_indexer.store.generation import discard_unless_held
+from archive_indexer.store.history import earlier_generations
 from archive_indexer.store.layout import (
     CURRENT,
     GENERATIONS,
+    LITTER,
     LOCK,
     MANIFEST,
     SCRATCH,
@@ -24,10 +26,7 @@ from archive_indexer.store.layout import (
     next_id,
 )
 from archive_indexer.store.lock import writer_lock
-from archive_indexer.store.manifest import TABLE_FILE, DamagedManifest, Manifest
-
-#: What systems and tools put into a folder that a person would call empty.
-_LITTER = {"lost+found", ".DS_Store", ".gitkeep", ".gitignore"}
+from archive_indexer.store.manifest import TABLE_FILE, DamagedManifest, Manifest, read_intact
 
 
 class TableFile(NamedTuple):
@@ -52,10 +51,9 @@ class Writer:
 
     def current(self) -> Manifest | None:
         """What is published. A damaged manifest counts as nothing, so that a scan can replace it."""
-        path = self.path / CURRENT / MANIFEST
         try:
-            return Manifest.from_json(path.read_bytes(), path)
-        except (FileNotFoundError, DamagedManifest):
+            return read_intact(self.path / CURRENT)
+        except DamagedManifest:
             return None
 
     def publish(self, manifest: Manifest, files: Iterable[TableFile]) -> Manifest:
@@ -70,6 +68,7 @@ class Writer:
             manifest = replace(
                 manifest,
                 generation=generation,
+                previous=linked_id(self.path / CURRENT) or "",
                 created=f"{now:%Y-%m-%dT%H:%M:%SZ}",
                 files=dict(sorted(placed.items())),
             )
@@ -80,17 +79,29 @@ class Writer:
             self._swap(draft, generation)
         return Manifest.from_json(text)
 
-    def prune(self, keep: int) -> list[str]:
-        """Removes all but the newest `keep` generations, the current one and those being read.
+    def restore(self, generation: str) -> None:
+        """Makes a generation that was published before the current one again."""
+        # Not the pending link, whose generation the next run would take for debris.
+        link = self._own / "restored"
+        with disk.explained(self.path):
+            os.symlink(f"{GENERATIONS}/{generation}", link)
+            disk.sync(self._own)
+            os.replace(link, self.path / CURRENT)
+            disk.sync(self.path)
 
-        Returns the ids that it removed.
+    def prune(self, keep: int) -> list[str]:
+        """Removes all but `keep` generations, and returns their ids.
+
+        Those that a rollback left behind go first, then the oldest. The current one, the newest and
+        those being read always stay.
         """
         with disk.explained(self.path):
             self._withdraw_unpublished()
-            current = linked_id(self.path / CURRENT)
-            # The newest always stays, since later ids are made to follow it.
-            old = generation_ids(self.path)[: -max(keep, 1)]
-            return [generation for generation in old if generation != current and self._remove(generation)]
+            ids, current = generation_ids(self.path), linked_id(self.path / CURRENT) or ""
+            # The newest stays because later ids are made to follow it.
+            spared = [each for each in ids if each in (current, ids[-1])]
+            by_worth = [*dict.fromkeys([*spared, *earlier_generations(self.path, current), *reversed(ids)])]
+            return [each for each in sorted(by_worth[max(keep, len(spared)) :]) if self._remove(each)]
 
     def _swap(self, draft: Path, generation: str) -> None:
         generations = self.path / GENERATIONS
@@ -128,7 +139,7 @@ def open_writer(path: str | os.PathLike[str]) -> Iterator[Writer]:
     with ExitStack() as stack:
         with disk.explained(writer.path, UsageError):
             _require_index_or_empty(writer.path)
-            writer.path.mkdir(parents=True, exist_ok=True)
+            disk.make_folder(writer.path)
             stack.enter_context(writer_lock(writer.path))
             writer.current()  # Refuses a newer format, whose files we must not take for debris.
             writer._clear_debris()
@@ -151,7 +162,7 @@ def _require_index_or_empty(path: Path) -> None:
         return
     if not path.is_dir():
         raise UsageError(f"{path} is not a folder. Name a new or empty folder, or an index, with -o.")
-    names = set(os.listdir(path)) - _LITTER
+    names = set(os.listdir(path)) - LITTER
     published = any((path / GENERATIONS / name / MANIFEST).is_file() for name in generation_ids(path))
     if names and LOCK not in names and not published:
         raise UsageError(

@@ -1,0 +1,66 @@
+"""Whether a generation's files are still those that were published."""
+
+import hashlib
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from archive_indexer.progress import Progress
+from archive_indexer.store.layout import DAMAGED, LITTER, MANIFEST
+from archive_indexer.store.manifest import DamagedManifest, Manifest, read_intact
+
+
+@dataclass(frozen=True)
+class Fault:
+    #: A file's path within the generation, or a table.
+    where: str
+    problem: str
+
+
+def file_faults(generation: Path, progress: Progress | None = None) -> list[Fault]:
+    """Reads every byte in a generation's folder, and lists what is changed, missing or stray."""
+    try:
+        manifest = read_intact(generation)
+    except DamagedManifest as error:
+        return [Fault(MANIFEST, error.cause)]
+    except OSError as error:
+        return [Fault(MANIFEST, f"it cannot be read ({error.strerror})")]
+    faults, done = [], 0
+    size = sum(entry["size"] for entry in manifest.files.values())
+    with (progress or Progress()).stage("Checking files", size, "bytes") as advance:
+        for name, entry in manifest.files.items():
+            if problem := _problem(generation / name, entry):
+                faults.append(Fault(name, problem))
+            advance(done := done + entry["size"])
+    return faults + [Fault(name, "the manifest does not list it") for name in _strays(generation, manifest)]
+
+
+def mark_damaged(index: Path) -> None:
+    """Asks the next scan to recheck the published files. A reader may have no right to."""
+    with suppress(OSError):
+        (index / DAMAGED).touch()
+
+
+def _problem(path: Path, entry: dict[str, Any]) -> str | None:
+    try:
+        if (size := path.stat().st_size) != entry["size"]:
+            return f"it has {size:,} bytes instead of {entry['size']:,}"
+        with path.open("rb") as file:
+            sha256 = hashlib.file_digest(file, "sha256").hexdigest()
+    except FileNotFoundError:
+        return "it is missing"
+    except OSError as error:
+        return f"it cannot be read ({error.strerror})"
+    return None if sha256 == entry["sha256"] else "it does not match its checksum"
+
+
+def _strays(generation: Path, manifest: Manifest) -> Iterator[str]:
+    """This package passes over them, but a glob in plain DuckDB would read them."""
+    for folder, _, names in sorted(os.walk(generation)):
+        for name in sorted(set(names) - LITTER):
+            path = Path(folder, name).relative_to(generation).as_posix()
+            if path != MANIFEST and path not in manifest.files:
+                yield path

@@ -1,15 +1,21 @@
 """The `archive-indexer` program."""
 
+import gc
+import os
 import sys
 
 
 def main() -> None:
-    # Spawned workers import this module again, and need none of the command line.
+    # Start-up is mostly imports, which make many objects and no garbage. NumPy's threads would only spin.
+    gc.set_threshold(200_000)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         from archive_indexer.cli.run import run
     except KeyboardInterrupt:
         sys.exit(130)
-    sys.exit(run(sys.argv[1:]))
+    code = run(sys.argv[1:])
+    gc.freeze()  # Spares the last collection, of objects that die with the process.
+    sys.exit(code)
 
 
 if __name__ == "__main__":

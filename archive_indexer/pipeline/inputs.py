@@ -14,7 +14,7 @@ from archive_indexer.pipeline.window import in_window
 from archive_scanners.errors import BadInput, Unrecognised
 from archive_scanners.mediawiki.export.header import MultistreamIndex
 from archive_scanners.mediawiki.site import UNKNOWN_BASE_URL, Site
-from archive_scanners.pageviews import ViewsFile, inspect_views
+from archive_scanners.pageviews import ViewsFile
 
 Argument = str | os.PathLike[str]
 Kind = TypeVar("Kind")
@@ -58,23 +58,30 @@ def find_inputs(archives: Sequence[Argument], freq: Sequence[Argument], settings
     inputs = Inputs(groups=[os.fspath(argument) for argument in freq])
     found = _recognised(archive_files, inspect_archive, archives, "archive", inputs, settings.allow_damaged)
     inputs.archives = _addressed([archive for _, archive in found], settings.base_url)
-    sites, by_day = inputs.sites, settings.freq_combine == "median"
-    web = any(isinstance(archive, WebFile) for archive in inputs.archives)
-    for group, files in enumerate(table_files):
-        tables = _recognised(
-            files,
-            lambda path: inspect_views(path, sites, settings.freq_options, by_day, web),
-            [freq[group]],
-            "table of views",
-            inputs,
-        )
-        inputs.tables += [ViewTable(path, file, group) for path, file in tables]
+    if freq:
+        _find_tables(table_files, inputs, settings)
     # One folder may hold both dumps and views.
     for path in inputs.paths:
         inputs.passed_over.pop(path, None)
     if settings.freq_days:
         inputs.tables = in_window(inputs.tables, settings.freq_days)
     return inputs
+
+
+def _find_tables(table_files: Sequence[Sequence[Found]], inputs: Inputs, settings: Settings) -> None:
+    from archive_scanners.pageviews.inspection import inspect_views
+
+    sites, by_day = inputs.sites, settings.freq_combine == "median"
+    web = any(isinstance(archive, WebFile) for archive in inputs.archives)
+    for group, files in enumerate(table_files):
+        tables = _recognised(
+            files,
+            lambda path: inspect_views(path, sites, settings.freq_options, by_day, web),
+            [inputs.groups[group]],
+            "table of views",
+            inputs,
+        )
+        inputs.tables += [ViewTable(path, file, group) for path, file in tables]
 
 
 def _recognised(

@@ -27,6 +27,8 @@ from archive_ranking.database import Database
 
 #: Less input than this is scanned sooner than a worker starts.
 WORTH_WORKERS = 256 << 10
+#: With less, the database's threads cost more to wake than they save.
+WORTH_THREADS = 8 << 20
 
 
 @dataclass(frozen=True)
@@ -69,10 +71,11 @@ class Run:
 
     def _build(self, identities: Mapping[Path, Identity], cache: Cache, spill: Path) -> Built:
         size, resources = sum(identity.size for identity in identities.values()), self.resources
+        threads = 1 if size < WORTH_THREADS else resources.database_threads
         try:
             with (
                 closing(Runner() if size < WORTH_WORKERS else Pool(resources.workers)) as runner,
-                Database(resources.database_bytes, resources.database_threads, spill) as db,
+                Database(resources.database_bytes, threads, spill) as db,
             ):
                 return build(self.inputs, identities, self.settings, Steps(cache, db, runner, self.progress))
         finally:

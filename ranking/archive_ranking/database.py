@@ -55,6 +55,8 @@ class Database:
             memory_limit=f"{self.memory_bytes}B",
             threads=self.threads,
             temp_directory=str(self._folder / "spill"),
+            # The files are local, so handing reads to other threads only costs.
+            async_threads=0,
             preserve_insertion_order=False,
             # Each file is read in a few passes at most, and the operators need the memory more.
             enable_external_file_cache=False,

@@ -2,12 +2,12 @@
 
 import ctypes
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeVar, cast, get_origin
 
-import numpy as np
+from pyarrow import py_buffer
 
 from archive_scanners.native import objects
 
@@ -47,15 +47,25 @@ class Kernel:
         return objects.file_name(self.function)
 
     @cached_property
-    def _kinds(self) -> list[Any]:
-        return [kind for name, kind in self.function.__annotations__.items() if name != "return"]
+    def _item_sizes(self) -> list[int]:
+        """Of each span among the flattened arguments, with 0 for an integer."""
+        return list(
+            _item_sizes(kind for name, kind in self.function.__annotations__.items() if name != "return")
+        )
 
     def __call__(self, *arguments: Any) -> int:
-        result, error = ctypes.c_int64(), ctypes.c_void_p()
-        words = [word for pair in zip(self._kinds, arguments, strict=True) for word in _words(*pair)]
-        if (self._code or self._load())(ctypes.byref(result), ctypes.byref(error), *words):
+        # Numba's calling convention: places for the result and an error, then a span as address and size.
+        result, words = (ctypes.c_int64 * 2)(), []
+        for size, value in zip(self._item_sizes, _flattened(arguments, []), strict=True):
+            if not size:
+                words.append(int(value))
+            elif (view := memoryview(value)).itemsize == size and view.c_contiguous:
+                words += (py_buffer(view).address, view.nbytes // size)
+            else:
+                raise TypeError(f"{self.name} needs a span of contiguous {size}-byte items")
+        if (self._code or self._load())(ctypes.addressof(result), ctypes.addressof(result) + 8, *words):
             raise IndexError(f"{self.name} went outside one of its spans")
-        return result.value
+        return int(result[0])
 
     def _load(self) -> Any:
         with _loading:
@@ -63,7 +73,8 @@ class Kernel:
                 if objects.read(self.file_name) is None:
                     compile_missing()
                 self._engine, address = objects.load(self.file_name, ENTRY_SYMBOL)
-                self._code = ctypes.CFUNCTYPE(ctypes.c_int32)(address)
+                words = 2 + sum(2 if size else 1 for size in self._item_sizes)
+                self._code = ctypes.CFUNCTYPE(ctypes.c_int32, *[ctypes.c_int64] * words)(address)
         return self._code
 
 
@@ -84,16 +95,20 @@ def compile_missing() -> None:
             objects.run_compiler(names, folder)
 
 
-def _words(kind: Any, value: Any) -> Iterator[ctypes.c_int64]:
-    """A value as Numba's calling convention passes it: flattened, with a span as address and size."""
-    if kind is int:
-        yield ctypes.c_int64(value)
-    elif get_origin(kind) is None:
-        for field, member in zip(kind.__annotations__.values(), value, strict=True):
-            yield from _words(field, member)
-    else:
-        view = memoryview(value)
-        if view.itemsize != kind.__metadata__[0]:
-            raise TypeError(f"a span of {kind.__metadata__[0]}-byte items was given {view.format!r} items")
-        yield ctypes.c_int64(np.frombuffer(view, np.uint8).__array_interface__["data"][0])
-        yield ctypes.c_int64(view.nbytes // view.itemsize)
+def _item_sizes(kinds: Iterable[Any]) -> Iterator[int]:
+    for kind in kinds:
+        if kind is int:
+            yield 0
+        elif get_origin(kind) is None:
+            yield from _item_sizes(kind.__annotations__.values())
+        else:
+            yield kind.__metadata__[0]
+
+
+def _flattened(values: tuple[Any, ...], into: list[Any]) -> list[Any]:
+    for value in values:
+        if isinstance(value, tuple):
+            _flattened(value, into)
+        else:
+            into.append(value)
+    return into

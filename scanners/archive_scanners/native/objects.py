@@ -26,7 +26,7 @@ MOST_COMPILERS = 2
 
 def file_name(function: Callable[..., Any]) -> str:
     """A name that changes with anything that the function's machine code depends on."""
-    files = set(HERE.glob("*.py"))
+    files = {HERE / "compiler.py", HERE / "lowering.py"}
     constants = []
     seen, waiting = {function}, [function]
     while waiting:

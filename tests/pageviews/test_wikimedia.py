@@ -174,7 +174,7 @@ def test_damage_loses_whole_lines_only(tmp_path):
 
 
 def test_import_is_light():
-    code = "import sys, archive_scanners.pageviews; print({'pyarrow', 'numpy'} & set(sys.modules))"
+    code = "import sys, archive_scanners.pageviews.inspection; print({'pyarrow', 'numpy'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 

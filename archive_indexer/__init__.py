@@ -16,16 +16,25 @@ if TYPE_CHECKING:
         PageNotFound,
         UsageError,
     )
+    from archive_indexer.exporting.result import ExportResult, UnmatchedLine
     from archive_indexer.index import Index, open_index
     from archive_indexer.pipeline.api import scan
     from archive_indexer.pipeline.result import ScanResult
     from archive_indexer.progress import Progress
+    from archive_indexer.reading.diff import ChangedPage, Diff
     from archive_indexer.reading.info import IndexInfo
     from archive_indexer.reading.page import LinkedPage, PageReport, TermShare
+    from archive_indexer.reading.verify import Verification
+    from archive_indexer.store.integrity import Fault
+    from archive_indexer.store.rollback import RolledBack
     from archive_indexer.version import __version__
 
 __all__ = [
+    "ChangedPage",
     "CheckFailed",
+    "Diff",
+    "ExportResult",
+    "Fault",
     "Index",
     "IndexBusy",
     "IndexInfo",
@@ -36,9 +45,12 @@ __all__ = [
     "PageNotFound",
     "PageReport",
     "Progress",
+    "RolledBack",
     "ScanResult",
     "TermShare",
+    "UnmatchedLine",
     "UsageError",
+    "Verification",
     "__version__",
     "open_index",
     "scan",
@@ -47,12 +59,17 @@ __all__ = [
 # Every worker process imports this package, so each name is loaded at its first use.
 _MODULES = {
     "errors": "CheckFailed IndexBusy IndexerError InputError OutOfResources PageNotFound UsageError",
+    "exporting.result": "ExportResult UnmatchedLine",
     "index": "Index open_index",
     "pipeline.api": "scan",
     "pipeline.result": "ScanResult",
     "progress": "Progress",
+    "reading.diff": "ChangedPage Diff",
     "reading.info": "IndexInfo",
     "reading.page": "LinkedPage PageReport TermShare",
+    "reading.verify": "Verification",
+    "store.integrity": "Fault",
+    "store.rollback": "RolledBack",
     "version": "__version__",
 }
 

@@ -1,19 +1,31 @@
 """The library's handle on a published index. Its methods are named after the commands."""
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
+from archive_indexer.errors import UsageError
+from archive_indexer.exporting.result import ExportResult
+from archive_indexer.progress import Progress
 from archive_indexer.reading.database import Database
+from archive_indexer.reading.diff import Diff, compare
 from archive_indexer.reading.hosts import hosts_query
 from archive_indexer.reading.info import IndexInfo, describe_index
 from archive_indexer.reading.page import PageReport, describe_page
 from archive_indexer.reading.search import Search
 from archive_indexer.reading.top import top_query
 from archive_indexer.reading.user_sql import user_query
+from archive_indexer.reading.verify import Verification, verify
+from archive_indexer.store.layout import index_of
 
 if TYPE_CHECKING:
     import pyarrow as pa
+
+    from archive_indexer.exporting.destination import Stream
+    from archive_indexer.store.rollback import RolledBack
+
+PathName = str | os.PathLike[str]
 
 
 class Index:
@@ -70,6 +82,61 @@ class Index:
     def info(self) -> IndexInfo:
         """The manifest, and the disk that each table takes."""
         return describe_index(self._database)
+
+    def export(
+        self,
+        output: "PathName | Stream",
+        *,
+        format: str | None = None,
+        top: int | None = None,
+        text: bool = False,
+        where: str | None = None,
+        category: str | None = None,
+        host: str | None = None,
+        include: PathName | Iterable[PathName] | None = None,
+        exclude: PathName | Iterable[PathName] | None = None,
+        since: PathName | None = None,
+        bom: bool = False,
+        temp_dir: PathName | None = None,
+        progress: Progress | None = None,
+    ) -> ExportResult:
+        """Writes pages in rank order to a path or a binary stream. A file is replaced only when whole.
+
+        The arguments are the options of `archive-indexer export`. `include` and `exclude` are files.
+        """
+        from archive_indexer.exporting.formats import Format
+        from archive_indexer.exporting.matching import read_lists
+        from archive_indexer.exporting.run import export_pages
+        from archive_indexer.exporting.selection import Selection
+
+        target = Path(output) if isinstance(output, str | os.PathLike) else output
+        chosen = Format.choose(target if isinstance(target, Path) else None, format, bom)
+        progress = progress or Progress()
+        lists = (read_lists(files, self._database.manifest.sites, progress) for files in (include, exclude))
+        selection = Selection(top, where, category, host, *lists)
+        spill = None if temp_dir is None else Path(temp_dir)
+        return export_pages(self._database, target, chosen, selection, text, since, spill, progress)
+
+    def diff(self, old: PathName | None = None, new: PathName | None = None, n: int = 10) -> Diff:
+        """The pages that are new, gone, edited, risen and fallen: their counts, and `n` of each.
+
+        `old` and `new` are ids or folders. By default `new` is this generation, and `old` the one before.
+        """
+        self._database.require_files()
+        return compare(self.path, old, new, n)
+
+    def verify(self, progress: Progress | None = None) -> Verification:
+        """Checks this generation's files and tables. Damage is a result, with `ok` false, not an error."""
+        return verify(self._database, progress)
+
+    def rollback(self, progress: Progress | None = None) -> "RolledBack":
+        """Makes the index's previous generation current. This handle stays on its own."""
+        from archive_indexer.store.rollback import roll_back
+
+        index = index_of(self.path)
+        if index is None:
+            raise UsageError(f"{self.path} is a generation outside any index, so nothing came before it.")
+        return roll_back(index, progress)
 
     def close(self) -> None:
         self._search.close()

@@ -12,7 +12,7 @@ from archive_indexer.version import __version__
 PROGRAM = "archive-indexer"
 #: Each is a module of this package, with a function of the same name, its `EXAMPLES`,
 #: and perhaps a `Command` that parses its arguments.
-COMMANDS = ("scan", "top", "show", "search", "sql", "info")
+COMMANDS = ("scan", "top", "show", "search", "sql", "export", "info", "verify", "diff", "rollback")
 
 EXAMPLES = """\
 archive-indexer scan dump.xml.bz2 --freq views.tsv

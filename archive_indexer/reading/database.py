@@ -20,6 +20,12 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 _BATCH_ROWS = 2048
+#: For work on whole tables, which spills beyond this. Each thread needs memory of its own.
+_BOUNDS: dict[str, str | int | bool] = {
+    "memory_limit": "512MB",
+    "threads": min(os.cpu_count() or 1, 4),
+    "enable_external_file_cache": False,
+}
 #: How DuckDB's Parquet reader words damage when it does not name the file.
 _SIGNS_OF_DAMAGE = ("TProtocolException", "don't know what type", "ZSTD", "Snappy", "corrupt", "Corrupt")
 
@@ -33,17 +39,32 @@ class Query:
 
 
 class Database:
-    """Holds a generation open. DuckDB starts at the first query, and each query has its own cursor."""
+    """Holds a generation open. DuckDB starts at the first query, and each query has its own cursor.
 
-    def __init__(self, index: str | os.PathLike[str]) -> None:
+    With `bounded`, queries keep to a small memory budget. What does not fit spills to `temp_dir`.
+    """
+
+    def __init__(
+        self, index: str | os.PathLike[str], bounded: bool = False, temp_dir: Path | None = None
+    ) -> None:
         generation = open_generation(Path(index))
         self.folder, self.manifest = generation.path, generation.manifest
         self._release = weakref.finalize(self, generation.close)
         self._connection: duckdb.DuckDBPyConnection | None = None
         self._guard = threading.Lock()
+        self._bounded, self._temp_dir = bounded, temp_dir
 
     def has(self, table: str) -> bool:
         return table in self.manifest.tables
+
+    def source(self, table: str) -> str:
+        """SQL that reads a table on any connection, for as long as this generation is held."""
+        from archive_ranking.database import literal_path
+
+        # A view cannot hold bound values, and variables do not reach other cursors.
+        paths = (literal_path(self.folder / name) for name in self.manifest.tables[table])
+        files = ", ".join("'" + path.replace("'", "''") + "'" for path in paths)
+        return f"read_parquet([{files}], hive_partitioning=false)"
 
     def arrow(self, query: Query) -> "pa.Table":
         with self.cursor(query.by_user) as cursor:
@@ -97,7 +118,8 @@ class Database:
     def _connect(self) -> "duckdb.DuckDBPyConnection":
         if self._connection is None:
             self.require_files()
-            self._connection = _connect(self.folder, self.manifest.tables)
+            sources = {table: self.source(table) for table in self.manifest.tables}
+            self._connection = _connect(sources, self._temp_dir, _BOUNDS if self._bounded else {})
         return self._connection
 
     def require_files(self) -> None:
@@ -136,18 +158,20 @@ def require_unicode(*texts: str | None) -> None:
             raise UsageError(f"{text!r} is not valid UTF-8. Check the encoding of your terminal or script.")
 
 
-def _connect(folder: Path, tables: dict[str, list[str]]) -> "duckdb.DuckDBPyConnection":
-    from archive_ranking.database import connect, literal_path
+def _connect(
+    sources: dict[str, str], temp_dir: Path | None, settings: dict[str, str | int | bool]
+) -> "duckdb.DuckDBPyConnection":
+    from archive_ranking.database import connect
 
+    spill = temp_dir if temp_dir and is_unicode(str(temp_dir)) else tempfile.gettempdir()
     connection = connect(
         # Else a misspelt table could name one of our Python variables.
         python_enable_replacements=False,
         # DuckDB makes this folder only if it spills. Its default is in the working folder.
-        temp_directory=os.path.join(tempfile.gettempdir(), f"archive-indexer-{os.urandom(8).hex()}"),
+        temp_directory=os.path.join(spill, f"archive-indexer-{os.urandom(8).hex()}"),
+        **settings,
     )
     connection.execute("SET GLOBAL TimeZone = 'UTC'")
-    for table, names in tables.items():
-        # A view cannot hold bound values, and variables do not reach other cursors.
-        files = ", ".join("'" + literal_path(folder / name).replace("'", "''") + "'" for name in names)
-        connection.execute(f'CREATE VIEW "{table}" AS FROM read_parquet([{files}], hive_partitioning=false)')
+    for table, source in sources.items():
+        connection.execute(f'CREATE VIEW "{table}" AS FROM {source}')
     return connection

@@ -1,0 +1,130 @@
+"""`export`: pages in rank order, as one file."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from archive_indexer.cli.options import DEFAULT_INDEX, IndexOption, JsonOption, as_typed
+from archive_indexer.cli.output import print_json, say
+from archive_indexer.cli.terminal import OutputClosed, clean, log, write
+from archive_indexer.errors import UsageError
+
+if TYPE_CHECKING:
+    from archive_indexer.exporting.result import ExportResult
+
+EXAMPLES = """\
+archive-indexer export -o pages.jsonl.gz --text
+archive-indexer export -o best.txt --top 50000 --include keep.txt --exclude drop.txt
+archive-indexer export -o owls.csv --category Owls
+archive-indexer export -o - --since previous
+"""
+
+_UNMATCHED_SHOWN = 20
+
+
+def _option(flags: str, metavar: str, help: str, **more: Any) -> Any:
+    return typer.Option(*flags.split(), metavar=metavar, help=help, **more)
+
+
+def export(
+    output: Annotated[
+        str, _option("--output -o", "FILE", "A .jsonl, .csv, .parquet or .txt file, or - for stdout.")
+    ],
+    format: Annotated[
+        str | None, _option("--format", "NAME", "jsonl, csv, parquet or titles. Default: by the extension.")
+    ] = None,
+    top: Annotated[int | None, _option("--top", "N", "Only the best N pages.", min=0)] = None,
+    text: Annotated[bool, typer.Option("--text", help="Add each page's summary and text.")] = False,
+    where: Annotated[
+        str | None, _option("--where", "SQL", "A condition on the columns of pages.", parser=as_typed)
+    ] = None,
+    category: Annotated[
+        str | None, _option("--category", "NAME", "Only pages in this category.", parser=as_typed)
+    ] = None,
+    host: Annotated[
+        str | None, _option("--host", "HOST", "Only pages of this host.", parser=as_typed)
+    ] = None,
+    include: Annotated[
+        list[str] | None, _option("--include", "FILE", "Pages to add, one to a line. Repeatable.")
+    ] = None,
+    exclude: Annotated[
+        list[str] | None, _option("--exclude", "FILE", "Pages to leave out, one to a line. Repeatable.")
+    ] = None,
+    since: Annotated[
+        str | None, _option("--since", "GENERATION", "Only the changes since this id, or previous.")
+    ] = None,
+    bom: Annotated[bool, typer.Option("--bom", help="Mark a CSV file as UTF-8, for Excel.")] = False,
+    temp_dir: Annotated[
+        Path | None, _option("--temp-dir", "DIR", "Where sorts spill. Default: beside the output.")
+    ] = None,
+    index: IndexOption = DEFAULT_INDEX,
+    as_json: JsonOption = False,
+) -> None:
+    """Write pages to a file, in rank order.
+
+    A row has the columns of pages, and the page's aliases and categories. A name that ends in .gz is
+    compressed. The file is replaced only when the new one is whole.
+    """
+    from archive_indexer.cli.progress import reporter
+    from archive_indexer.index import open_index
+
+    to_stdout = output in ("-", "/dev/stdout")
+    if to_stdout and as_json:
+        raise UsageError("The pages and the --json summary cannot share stdout. Name a file with -o.")
+    if to_stdout and format == "parquet" and sys.stdout.isatty():
+        raise UsageError("Parquet is not for a terminal. Redirect the output, or name a file with -o.")
+    with open_index(index) as handle:
+        result = handle.export(
+            _Stdout() if to_stdout else output,
+            format=format,
+            top=top,
+            text=text,
+            where=where,
+            category=category,
+            host=host,
+            include=include,
+            exclude=exclude,
+            since=since,
+            bom=bom,
+            temp_dir=temp_dir,
+            progress=reporter(),
+        )
+    _warn_of_unmatched(result)
+    if as_json:
+        print_json(result)
+    elif not to_stdout:
+        say(_summary(result))
+
+
+class _Stdout:
+    """Takes bytes, since an export is UTF-8 in any locale. A terminal gets its controls escaped."""
+
+    def write(self, data: bytes) -> None:
+        if sys.stdout.isatty():
+            write("\n".join(map(clean, data.decode().split("\n"))))
+            return
+        # Past the buffer, which Python would try to flush again at exit.
+        stream = getattr(sys.stdout.buffer, "raw", sys.stdout.buffer)
+        rest = memoryview(data)
+        try:
+            while rest:
+                rest = rest[stream.write(rest) :]
+        except BrokenPipeError:
+            raise OutputClosed from None
+
+
+def _warn_of_unmatched(result: "ExportResult") -> None:
+    for each in result.unmatched[:_UNMATCHED_SHOWN]:
+        log(clean(f'warning: {each.file}, line {each.line}: no page is named "{each.text}".'))
+    if result.unmatched_lines > _UNMATCHED_SHOWN:
+        log(f"warning: {result.unmatched_lines:,} lines in all name no page. --json lists more of them.")
+
+
+def _summary(result: "ExportResult") -> str:
+    line = f"Exported {result.rows:,} page{'' if result.rows == 1 else 's'} to {clean(str(result.path))}"
+    if result.changes is None:
+        return line
+    counts = ", ".join(f"{count:,} {change}" for change, count in result.changes.items())
+    return f"{line}: {counts} since {result.since}"

@@ -244,3 +244,35 @@ def test_web_addresses_in_wikitext():
             b"http://e.org",
         )
     ]
+
+
+@pytest.mark.parametrize(
+    ("language", "spellings"),
+    [
+        ("zh", {"中國": "中国", "头发": "頭髮", "发展": "發展", "行为": "行為", "A股": "A股"}),
+        ("sr", {"ljubljana": "Љубљана", "Džep": "Џеп", "NATO": "НАТО", "Његош": "Njegoš"}),
+    ],
+)
+def test_links_find_pages_in_the_other_script(tmp_path, language, spellings):
+    typed, stored = next(iter(spellings.items()))
+    content = dump(
+        page("1", "".join(f"[[{each}]]" for each in spellings) + f"[[分类:{typed}]][[Kategorija:{stored}]]"),
+        page("2", "{{" + typed + "}}"),
+        template(stored, f"[[{typed}]]"),
+        *map(page, spellings.values()),
+        language=language,
+    )
+    index = scan_text(tmp_path, content, text=False)
+    assert (targets(index, "1"), targets(index, "2")) == (set(spellings.values()), {stored})
+    assert len(column(index, "SELECT category FROM categories")) == 1
+
+
+def test_other_languages_keep_their_scripts_apart(tmp_path):
+    content = dump(page("1", "[[中國]] [[Nato]] [[A]]"), *map(page, ["中国", "Нато", "A"]), language="ja")
+    assert targets(scan_text(tmp_path, content, text=False), "1") == {"A"}
+
+
+def test_the_short_prefixes_of_russian_wikis(tmp_path):
+    content = dump(page("1", "{{ш:Box}} [[К:Города]]"), template("Box", "[[A]]"), page("A"), language="ru")
+    index = scan_text(tmp_path, content, text=False)
+    assert (targets(index, "1"), column(index, "SELECT category FROM categories")) == ({"A"}, ["Города"])

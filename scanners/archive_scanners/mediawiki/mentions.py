@@ -10,6 +10,7 @@ from archive_scanners.mediawiki import disambiguation
 from archive_scanners.mediawiki import site as namespaces
 from archive_scanners.mediawiki.entries import Entries
 from archive_scanners.mediawiki.export.pages import PageBatch
+from archive_scanners.mediawiki.scripts import scripts_of
 from archive_scanners.mediawiki.site import Site
 from archive_scanners.mediawiki.subpages import absolute_title, may_have_subpages
 from archive_scanners.mediawiki.tables import CATEGORY, DISAMBIGUATION, LINK, USE
@@ -59,10 +60,14 @@ def read_mentions(batch: PageBatch, entries: Entries, wanted: Any, site: Site, i
     origins = np.arange(count)
     if not included:
         typed, origins = _with_subpages(typed, pages, batch, entries, site)
-        pages, kinds = pages[origins], kinds[origins]
+    as_typed = len(origins)
+    typed, origins = _with_other_scripts(typed, origins, site)
+    pages, kinds = pages[origins], kinds[origins]
     conditional, kinds = kinds >= CONDITIONAL, kinds % CONDITIONAL
     titles = normalise(typed, site, np.where(kinds == USE, namespaces.TEMPLATE, 0))
     kinds, kept = _classify(kinds, conditional, titles, site)
+    # A link that finds no page does no harm, but a category would be listed under both names.
+    kept[as_typed:] &= kinds[as_typed:] != CATEGORY
     rows = _distinct(np.flatnonzero(kept), pages, kinds, titles.keys, conditional)
     has_include_tags = np.asarray(found.has_include_tags) != 0
     return Mentions(
@@ -92,6 +97,21 @@ def _with_subpages(
     }
     origins = np.append(np.arange(len(pages)), np.array(list(absolute), np.int64))
     return typed.then(from_list(list(absolute.values()))) if absolute else typed, origins
+
+
+def _with_other_scripts(typed: Strings, origins: Any, site: Site) -> tuple[Strings, Any]:
+    """Appends each target's spelling in the wiki's other script. Only one should find a page."""
+    if not (scripts := scripts_of(site.language)):
+        return typed, origins
+    targets = [typed.row(row).decode(errors="replace") for row in range(len(origins))]
+    others = [
+        (row, other.encode())
+        for row, target in enumerate(targets)
+        for script in scripts
+        if (other := script.convert(target)) != target
+    ]
+    rows = np.array([row for row, _ in others], np.int64)
+    return typed.then(from_list([other for _, other in others])), np.append(origins, origins[rows])
 
 
 def _classify(kinds: Any, conditional: Any, titles: Titles, site: Site) -> tuple[Any, Any]:

@@ -230,3 +230,17 @@ def test_links_in_tag_soup_are_those_of_the_standard_parser():
         hrefs = [node.attributes.get("href") for node in LexborHTMLParser(html).tags("a")]
         expected = {SITE + href[1:] for href in hrefs}
         assert set(read(html).links) == set(read(html, False).links) == expected, html
+
+
+@pytest.mark.parametrize(
+    ("codec", "query"),
+    [("cp1251", "%FF%26%23955%3B"), ("utf-8", "%D1%8F%CE%BB"), ("utf-16", "%D1%8F%CE%BB")],
+)
+def test_a_query_is_sent_in_the_encoding_of_its_page(codec, query):
+    body = f"<meta charset={codec}><a href='/я?q=я&#955;&amp;r=1'>".encode(codec)
+    assert list(read_page(body, URL, Headers(), False).links) == [f"{SITE}%D1%8F?q={query}&r=1"]
+
+
+@pytest.mark.parametrize("name", ["screen-reader-shortcut", "sr-only sr-only-focusable", "skip-to-main"])
+def test_skip_links_are_no_text(name):
+    assert read(f"<a href=#main class='{name}'>Skip to main content</a><p>{PROSE}").text == PROSE

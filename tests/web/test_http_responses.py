@@ -115,6 +115,8 @@ RUSSIAN = "Красный коршун гнездится на высоких д
             "l2",
             None,
         ),
+        ("<script>write('<meta charset=koi8-r>')</script><meta charset=utf-8>é", "utf-8", None),
+        ("<script src='a'/><meta charset=koi8-r>я", "koi8-r", None),
         ("<meta name=description content='charset=koi8-r'>é", "utf-8", None),
         (" " * 3000 + "<meta charset=koi8-r>я", "koi8-r", None),
         ("<meta charset=utf-16>é", "utf-8", None),
@@ -130,6 +132,18 @@ RUSSIAN = "Красный коршун гнездится на высоких д
 )
 def test_the_charset_is_found_as_in_a_browser(text, codec, label):
     assert to_utf8(text.encode(codec), label).decode() == text
+
+
+@pytest.mark.parametrize(
+    ("body", "label", "text"),
+    [
+        (b"\xad\xa1\xc6\xfc\xad\xea\xfc\xe2\xcb\xdc", "EUC-JP", "①日㈱髙本"),
+        (b"\xa9\xa1\xc6\xfc\xff.\xc6", "EUC-JP", "\ufffd日\ufffd.\ufffd"),
+        (b"\x805 \xd6\xd0\xff.", "gb2312", "€5 中\ufffd."),
+    ],
+)
+def test_characters_that_windows_added_leave_their_neighbours_whole(body, label, text):
+    assert to_utf8(body, label).decode() == text
 
 
 def test_one_bad_byte_is_replaced():

@@ -24,7 +24,9 @@ _HIDING = re.compile(r"(?:^|[;\s])(?:display\s*:\s*none|visibility\s*:\s*hidden)
 _ROLES = frozenset(("navigation", "banner", "contentinfo", "search", "menu", "menubar"))
 # Names are compared in lower case, without hyphens and underscores.
 _NAMES = {
-    Suspicion.CERTAIN: "headerlink hashlink katexhtml mweditsection mwjumplink skiplink skiptocontent",
+    Suspicion.CERTAIN: "elementfocusable hashlink headerlink katexhtml mweditsection mwjumplink "
+    "screenreadershortcut skiplink skiptocontent skiptomain skiptomaincontent sronlyfocusable "
+    "visuallyhiddenfocusable",
     Suspicion.STRONG: "breadcrumb breadcrumbs catlinks cookiebanner cookieconsent cookienotice footer "
     "mainmenu mainnav mwnavigation navbar navfooter navheader navigation nav pagination printfooter "
     "sitefooter siteheader sitenav sphinxsidebar topnav",

@@ -1,7 +1,9 @@
 """The URLs that a page links to, with the text of those links."""
 
+import re
 from collections.abc import Iterator
 from functools import lru_cache
+from urllib.parse import quote
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
@@ -13,15 +15,17 @@ MAX_CACHED_CHARACTERS = 400
 
 _UNENDORSED = frozenset(("nofollow", "ugc", "sponsored"))
 _BLANKS = "".join(map(chr, range(33)))
+_NOT_ASCII = re.compile(r"[^\0-\x7f]+")
 _resolve_cached = lru_cache(1 << 15)(normalise_url)
 
 
-def read_links(tree: LexborHTMLParser, url: str, base: str, want_anchors: bool) -> dict[str, str]:
+def read_links(tree: LexborHTMLParser, url: str, base: str, codec: str, want_anchors: bool) -> dict[str, str]:
     """Each target other than the page itself, with its distinct anchors on a line each."""
     folder = base[: base.partition("?")[0].rfind("/") + 1]
     links: dict[str, str] = {}
     for node, href in _endorsed(tree):
-        target = _resolve(href.partition("#")[0].strip(_BLANKS), base, folder)
+        address = href.partition("#")[0].strip(_BLANKS)
+        target = _resolve(address if address.isascii() else _with_query_in(codec, address), base, folder)
         if target is None or target == url:
             continue
         known = links.setdefault(target, "")
@@ -47,6 +51,14 @@ def _endorsed(tree: LexborHTMLParser) -> Iterator[tuple[LexborNode, str]]:
 
 def _is_unendorsed(rel: str | None) -> bool:
     return not _UNENDORSED.isdisjoint((rel or "").lower().replace(",", " ").split())
+
+
+def _with_query_in(codec: str, href: str) -> str:
+    """A browser sends a link's path in UTF-8, but its query in the page's own encoding."""
+    if codec.startswith("utf"):
+        return href
+    path, mark, query = href.partition("?")
+    return path + mark + _NOT_ASCII.sub(lambda run: quote(run[0], "", codec, "xmlcharrefreplace"), query)
 
 
 def _resolve(href: str, base: str, folder: str) -> str | None:

@@ -10,7 +10,7 @@ from archive_scanners.web.html.directives import PRODUCT_TOKEN, refresh_target, 
 from archive_scanners.web.html.links import read_links
 from archive_scanners.web.html.text import read_blocks
 from archive_scanners.web.html.trim import trim
-from archive_scanners.web.http.charset import to_utf8
+from archive_scanners.web.http.charset import find_codec, recode
 from archive_scanners.web.http.head import Headers
 from archive_scanners.web.urls.normalise import host_of, normalise_url
 
@@ -40,7 +40,8 @@ class Page:
 
 def read_page(body: bytes, url: str, headers: Headers, want_text: bool) -> Page:
     """Reads a decoded body that was served at a normalised URL."""
-    html = to_utf8(body, headers.charset, host_of(url))
+    codec = find_codec(body, headers.charset, host_of(url))
+    html = recode(body, codec)
     markup, is_cut = trim(html, want_text)
     tree = LexborHTMLParser(markup)
     metas, base = _metas(tree), _base(tree, url)
@@ -54,7 +55,7 @@ def read_page(body: bytes, url: str, headers: Headers, want_text: bool) -> Page:
         is_cut=is_cut,
     )
     if not page.nofollow:
-        page.links = read_links(tree, url, base, want_text)
+        page.links = read_links(tree, url, base, codec, want_text)
     if want_text and tree.body:
         blocks = read_blocks(tree.body)
         description = [*metas.get("description", []), *metas.get("og:description", []), ""][0]

@@ -4,6 +4,7 @@ import re
 import sys
 import zlib
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 from archive_scanners.web.http.sniff import is_binary, is_markup
@@ -66,7 +67,8 @@ def _decompress(data: bytes) -> bytes | None:
     if packed.startswith(_ZSTD):
         return _unzstd(packed)
     # These have no signature to speak of. One fits if it ends properly or turns noise into text.
-    for attempt in (lambda: _inflate(packed, 15), lambda: _unbrotli(data), lambda: _inflate(data, -15)):
+    attempts = (partial(_inflate, packed, 15), partial(_unbrotli, data), partial(_inflate, data, -15))
+    for attempt in attempts:
         inner, has_ended = attempt()
         if has_ended and (inner or len(data) <= 8):
             return inner

@@ -10,7 +10,10 @@ PRESCAN_BYTES = 64 << 10
 GUESS_BYTES = 64 << 10
 
 _BOMS = ((codecs.BOM_UTF8, "utf-8"), (codecs.BOM_UTF16_LE, "utf-16-le"), (codecs.BOM_UTF16_BE, "utf-16-be"))
-_META = re.compile(rb"<!--.*?(?:-->|\Z)|<meta[\s/]([^<>]*)", re.IGNORECASE | re.DOTALL)
+_META = re.compile(
+    rb"<!--.*?(?:-->|\Z)|<script(?:\s[^<>]*)?(?<!/)>.*?(?:</script|\Z)|<meta[\s/]([^<>]*)",
+    re.IGNORECASE | re.DOTALL,
+)
 _ATTRIBUTE = re.compile(rb"""([^\s=/]+)(?:\s*=\s*("[^"]*"|'[^']*'|\S*))?""")
 _LABEL = re.compile(rb"""[\s"']*([\w.:-]+)""")
 _XML = re.compile(rb"""\s*<\?xml[^>]{0,100}?encoding\s*=\s*["']([\w.:-]+)""")
@@ -19,17 +22,42 @@ _NOT_ASCII = re.compile(rb"[\x80-\xff]")
 _ISO_2022_JP = re.compile(rb"\x1b\$[B@]")
 # Python's codecs of the same name lack characters that the Encoding Standard has.
 _WIDER = {"gbk": "gb18030", "shift_jis": "cp932", "euc-kr": "cp949", "iso-2022-jp": "iso2022_jp_ext"}
+_WINDOWS_ADDITIONS = "archive-indexer-windows-additions"
 
 
 def to_utf8(body: bytes, label: str | None = None, host: str = "") -> bytes:
     """A body as valid UTF-8, given the charset in its header. Bytes that do not fit become U+FFFD."""
+    return recode(body, find_codec(body, label, host))
+
+
+def find_codec(body: bytes, label: str | None, host: str) -> str:
     for mark, name in _BOMS:
         if body.startswith(mark):
-            return body[len(mark) :].decode(name, "replace").encode()
-    codec = (label and _codec(label)) or _declared(body) or _guess(body, host)
+            return name
+    return (label and _codec(label)) or _declared(body) or _guess(body, host)
+
+
+def recode(body: bytes, codec: str) -> bytes:
     if codec == "utf-8" and body.isascii():
         return body
-    return body.decode(codec, "replace").encode()
+    errors = _WINDOWS_ADDITIONS if codec in ("euc_jp", "gb18030") else "replace"
+    return body.decode(codec, errors).removeprefix("\ufeff").encode()
+
+
+def _read_windows_addition(error: UnicodeError) -> tuple[str, int]:
+    """Browsers know the euro sign in GBK, and NEC's and IBM's characters, such as ①, in EUC-JP."""
+    assert isinstance(error, UnicodeDecodeError)
+    pair = error.object[error.start : error.start + 2]
+    if error.encoding == "gb18030" and pair[0] == 0x80:
+        return "€", error.start + 1
+    if error.encoding == "euc_jp" and len(pair) == 2 and min(pair) >= 0xA1 and max(pair) <= 0xFE:
+        lead, trail = divmod((pair[0] - 0xA1) * 94 + pair[1] - 0xA1, 188)
+        shifted = bytes((lead + (0x81 if lead < 0x1F else 0xC1), trail + (0x40 if trail < 0x3F else 0x41)))
+        return shifted.decode("cp932", "replace")[0], error.start + 2
+    return "\ufffd", error.end
+
+
+codecs.register_error(_WINDOWS_ADDITIONS, _read_windows_addition)
 
 
 @lru_cache(256)

@@ -40,7 +40,7 @@ def test_a_page_has_the_columns_of_its_newest_capture(bench):
     assert {page["title"]: (page["kind"], page["slash_depth"], page["is_wiki"]) for page in run.pages} == {
         "New": ("article", 1, False),
         root: ("main", 0, False),
-        WIKI + "AC/DC?x": ("article", 4, True),
+        WIKI + "AC/DC?x": ("article", 3, True),
     }
     assert {len(page["key"]) for page in run.pages} == {16}
     assert (run.resolved.hosts, run.resolved.skipped) == (3, {"superseded": 2})

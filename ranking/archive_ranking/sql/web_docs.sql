@@ -19,6 +19,14 @@ GROUP BY page_urls.key;
 CREATE TABLE own_addresses AS
 SELECT web_pages.key, url, host FROM captures JOIN web_pages ON latest = position WHERE is_borrowed;
 
+-- A crawled article's title is one segment, as it is in a dump. Only Wikimedia's hosts are known to be wikis.
+CREATE MACRO with_title_as_segment(url) AS regexp_replace(
+    url,
+    '^(https?://(?:[^/]*\.)?(?:wik(?:ipedia|tionary|ibooks|inews|iquote|isource|iversity|ivoyage|imedia|idata)'
+        || '|mediawiki)\.org/wiki/)[^?]+',
+    '\1title'
+);
+
 CREATE VIEW web_docs AS
 WITH addressed AS (
     SELECT
@@ -41,7 +49,7 @@ SELECT
     host,
     if(trim(title) <> '', title, url) AS title,
     'web' AS source,
-    slash_depth(url) AS slash_depth,
+    slash_depth(with_title_as_segment(url)) AS slash_depth,
     if(slash_depth = 0, 'main', 'article') AS kind,
     language,
     NULL::BIGINT AS page_id,

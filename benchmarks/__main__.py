@@ -4,13 +4,19 @@ import argparse
 import logging
 import sys
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
-from benchmarks import accuracy, machine, speed, web
+from benchmarks import accuracy, machine, search, speed, web
 from benchmarks.errors import BenchmarkError
 from benchmarks.workspace import ROOT, Workspace
 
-SUITES: dict[str, Callable[[Workspace], str]] = {"speed": speed.run, "accuracy": accuracy.run, "web": web.run}
+SUITES: dict[str, Callable[[Workspace], str]] = {
+    "speed": speed.run,
+    "accuracy": accuracy.run,
+    "web": web.run,
+    "search": search.run,
+}
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -20,6 +26,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--data", type=Path, default=ROOT.parent / "shared", help="the real data (default: ../shared)")
     add("--work", type=Path, default=ROOT / "benchmarks/.work", help="generated inputs and scratch files")
     add("--runs", type=int, default=3, help="how often each command runs; the best counts (default: 3)")
+    add("--site", type=Path, help="a Sphinx manual's HTML folder, to judge search by its index")
     arguments = parser.parse_args()
     if unknown := [name for name in arguments.suites if name not in SUITES]:
         parser.error(f"no suite is called {unknown[0]}; choose from: {', '.join(SUITES)}")
@@ -28,11 +35,12 @@ def parse_arguments() -> argparse.Namespace:
     return arguments
 
 
-def run_suites(names: list[str], workspace: Workspace) -> None:
+def run_suites(names: list[str], workspace: Workspace, site: Path | None) -> None:
+    suites = SUITES | {"search": partial(search.run, site=site)}
     workspace.work.mkdir(parents=True, exist_ok=True)
     hardware = machine.describe()
     for name in names:
-        print(f"### {name.capitalize()}\n\n{SUITES[name](workspace)}\n", flush=True)
+        print(f"### {name.capitalize()}\n\n{suites[name](workspace)}\n", flush=True)
     print(hardware)
 
 
@@ -41,7 +49,7 @@ def main() -> None:
     logging.basicConfig(level=logging.INFO, format="%(message)s")
     workspace = Workspace(arguments.data.resolve(), arguments.work.resolve(), arguments.runs)
     try:
-        run_suites(arguments.suites or list(SUITES), workspace)
+        run_suites(arguments.suites or list(SUITES), workspace, arguments.site)
     except (BenchmarkError, OSError) as error:
         sys.exit(f"error: {error}")
     except KeyboardInterrupt:

@@ -15,7 +15,7 @@ from archive_scanners.native.columns import from_arrow, numbers, to_numpy
 
 SCHEMA = pa.schema([("doc_id", pa.int64()), ("summary", pa.string()), ("text", pa.string())])
 #: Small, since a reader who wants one page's text must decompress its whole row group.
-ROW_GROUP_BYTES = 256 << 10
+ROW_GROUP_BYTES = 128 << 10
 COPIED_AT_ONCE = 256
 
 

@@ -1,6 +1,6 @@
 """Which pages a query admits."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache, reduce
 from typing import Any
 
@@ -34,18 +34,26 @@ class Matcher:
     def having(self, phrase: Phrase) -> Any:
         found = np.zeros(self.collection.size, bool)
         for lists in zip(*(self.postings(token.term) for token in phrase), strict=True):
-            docs = reduce(_common, sorted((each.docs for each in lists), key=len))
+            docs = _common(each.docs for each in lists)
+            if len(phrase) == 1:
+                found[docs] = True
+                continue
             for start in range(0, len(docs), PAGES_AT_ONCE):
                 found[_in_order(phrase, lists, docs[start : start + PAGES_AT_ONCE])] = True
         return found
 
 
-def _common(few: Any, many: Any) -> Any:
-    return few[rows_in(many, few)[1]]
+def phrase_starts(phrase: Phrase, places: Sequence[Any]) -> Any:
+    """The places of the phrase's first term that the others follow, given the places of each."""
+    shifted = (
+        each - (token.position - phrase[0].position) for token, each in zip(phrase, places, strict=True)
+    )
+    return _common(shifted)
+
+
+def _common(lists: Iterable[Any]) -> Any:
+    return reduce(lambda few, many: few[rows_in(many, few)[1]], sorted(lists, key=len))
 
 
 def _in_order(phrase: Phrase, lists: Sequence[Postings], docs: Any) -> Any:
-    if len(phrase) == 1:
-        return docs
-    starts = (each.places(docs) - token.position for token, each in zip(phrase, lists, strict=True))
-    return docs[(reduce(_common, starts) + phrase[0].position) >> PAGE_SHIFT]
+    return docs[phrase_starts(phrase, [each.places(docs) for each in lists]) >> PAGE_SHIFT]

@@ -24,7 +24,8 @@ class Postings:
                 for pieces, column in zip(columns, table.read(group, "doc_id", *fields), strict=True):
                     pieces.append(to_numpy(column)[start:end])
         self._firsts = np.cumsum([len(piece) for piece in columns[0]])
-        self.docs, *self.counts = map(np.concatenate, columns)
+        self.docs, *counts = map(np.concatenate, columns)
+        self.counts = dict(zip(fields, counts, strict=True))
 
     def places(self, docs: Any) -> Any:
         """Where the term stands in those of the ascending `docs` that have it, in ascending order."""
@@ -34,7 +35,7 @@ class Postings:
         for piece in np.flatnonzero(np.diff(bounds)):
             (group, first_row), chosen = self._pieces[piece], slice(bounds[piece], bounds[piece + 1])
             positions = from_arrow(self._table.read(group, "positions")[0])
-            out = np.empty(sum(int(counts[rows[chosen]].sum()) for counts in self.counts), np.int64)
+            out = np.empty(sum(int(counts[rows[chosen]].sum()) for counts in self.counts.values()), np.int64)
             read_places(positions, rows[chosen] - self._firsts[piece] + first_row, pages[chosen], out)
             found.append(out)
         return np.concatenate(found)
@@ -48,6 +49,8 @@ def rows_in(ascending: Any, wanted: Any) -> tuple[Any, Any]:
 
 
 def _rows_of(table: SortedTable, group: Group, term: str) -> tuple[int, int]:
+    if table.bounds(group) == (term, term):
+        return 0, table.rows(group)
     (terms,) = table.read(group, "term")
     # The rows are sorted, so the dictionary, which lists terms as they come, is too.
     words = from_arrow(terms.dictionary)

@@ -83,7 +83,12 @@ def phrase_of(text: str) -> Phrase:
 
 def _add(alternative: Alternative, phrase: Phrase, is_required: bool) -> None:
     if phrase:
-        start = alternative.words[-1].position + 1 if alternative.words else 0
+        start = _position_after(alternative.words[-1]) if alternative.words else 0
         alternative.words += [Token(term, start + position) for term, position in phrase]
         if is_required:
             alternative.required.append(phrase)
+
+
+def _position_after(word: Token) -> int:
+    """A pair of characters from a script without spaces takes two positions."""
+    return word.position + (1 if word.term.isascii() else phrase_of(f"{word.term} a")[-1].position)

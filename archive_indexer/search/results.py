@@ -1,6 +1,5 @@
 """The rows that a search returns."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import pyarrow as pa
@@ -10,7 +9,7 @@ from archive_indexer.search.names import completions
 from archive_indexer.search.query import parse_query
 from archive_indexer.search.scoring import Weights
 from archive_indexer.search.searcher import PARTS, find, on_sites
-from archive_indexer.search.snippets import snippet, term_hashes
+from archive_indexer.search.snippets import snippets, term_hashes
 
 COLUMNS = {
     "url": pa.string(),
@@ -20,6 +19,8 @@ COLUMNS = {
     "rank": pa.int64(),
     "doc_id": pa.int64(),
 }
+#: Per doc id: the URL, the title and the snippet.
+Described = dict[int, tuple[str, str, str]]
 
 
 def result_schema(prefix: bool, explain: bool) -> pa.Schema:
@@ -34,9 +35,9 @@ def search_rows(
     collection: Collection, text: str, n: int, require_all: bool, explain: bool
 ) -> list[dict[str, Any]]:
     matches, query = find(collection, text, n, require_all, Weights())
-    hashes = term_hashes(query.plain)
+    pages = _describe(collection, [match.doc_id for match in matches], term_hashes(query.plain))
     return [
-        _row(collection, match.doc_id, match.score, hashes) | ({"explain": match.parts} if explain else {})
+        _row(collection, match.doc_id, match.score, pages) | ({"explain": match.parts} if explain else {})
         for match in matches
     ]
 
@@ -46,21 +47,26 @@ def completion_rows(collection: Collection, text: str, n: int) -> list[dict[str,
     query = parse_query(text, False)
     start = query.plain if query.sites or query.other_sites else text
     found = completions(collection, start, on_sites(collection, query), n)
+    pages = _describe(collection, [named.doc_id for named in found], term_hashes(""))
     return [
-        _row(collection, named.doc_id, collection.score(named.doc_id), []) | {"completion": named.title}
+        _row(collection, named.doc_id, collection.score(named.doc_id), pages) | {"completion": named.title}
         for named in found
     ]
 
 
-def _row(collection: Collection, doc_id: int, score: float, hashes: Sequence[int]) -> dict[str, Any]:
-    url, title = collection.docs.row(doc_id, "url", "title")
-    (text,) = collection.texts.row(doc_id, "text" if len(hashes) else "summary")
-    shown = snippet(text.encode(), hashes)
+def _describe(collection: Collection, doc_ids: list[int], hashes: Any) -> Described:
+    """In the order of the tables, so that no row group is read twice."""
+    doc_ids = sorted(doc_ids)
+    texts = collection.texts.values(doc_ids, "text" if len(hashes) else "summary")
+    shown = snippets((text.as_buffer().to_pybytes() for (text,) in texts), hashes)
+    addresses = collection.docs.values(doc_ids, "url", "title")
     return {
-        "url": url,
-        "title": title,
-        "score": score,
-        "snippet": shown,
-        "rank": int(collection.ranks[doc_id]),
-        "doc_id": doc_id,
+        doc_id: (url.as_py(), title.as_py(), snippet)
+        for doc_id, (url, title), snippet in zip(doc_ids, addresses, shown, strict=True)
     }
+
+
+def _row(collection: Collection, doc_id: int, score: float, pages: Described) -> dict[str, Any]:
+    url, title, snippet = pages[doc_id]
+    rank = int(collection.ranks[doc_id])
+    return dict(zip(COLUMNS, (url, title, score, snippet, rank, doc_id), strict=True))

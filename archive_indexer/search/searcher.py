@@ -14,7 +14,8 @@ from archive_indexer.search.query import Alternative, Query, parse_query
 from archive_indexer.search.scoring import Scorer, Weights
 from archive_indexer.search.tables import ALL_FIELDS
 
-#: Nearness is worked out for this many of the best pages, or for as many as are asked for.
+#: Nearness is worked out for this many of the best pages, however many are asked for, so that a longer list
+#: starts with the shorter one.
 RERANKED = 100
 PARTS = ("exact", "words", *ALL_FIELDS, "proximity", "static")
 
@@ -38,7 +39,7 @@ def find(
     exact = _exact_tiers(collection, matcher, text, query, allowed, n)
     best = {doc: Match(doc, dict.fromkeys(PARTS, 0.0)) for doc in exact}
     for alternative in query.alternatives:
-        for match in _matches(matcher, alternative, allowed, list(exact), max(n, RERANKED), weights):
+        for match in _matches(matcher, alternative, allowed, list(exact), n, weights):
             if match.doc_id not in best or match.score > best[match.doc_id].score:
                 best[match.doc_id] = match
     # More than any other page can get.
@@ -76,19 +77,37 @@ def _same_but_first_letter(title: str, typed: str) -> bool:
 
 
 def _matches(
-    matcher: Matcher, alternative: Alternative, allowed: Any, named: list[int], most: int, weights: Weights
+    matcher: Matcher, alternative: Alternative, allowed: Any, named: list[int], n: int, weights: Weights
 ) -> list[Match]:
-    scorer, standing = Scorer(matcher, alternative.words, weights), matcher.collection.standing
-    pages = np.flatnonzero((scorer.matched > 0) & allowed & matcher.admitted(alternative))
-    if len(pages) > most:
-        rough = scorer.matched[pages] + scorer.bm25()[pages].astype(float) * (
-            1 + weights.static * standing[pages]
-        )
-        pages = pages[np.argpartition(-rough, most)[:most]]
-    pages = np.union1d(pages, np.array(named, np.int64))
-    relevance = scorer.bm25_by_field(pages) | {"proximity": scorer.proximity(pages)}
-    static = sum(relevance.values()) * weights.static * standing[pages]
-    table = np.array([np.zeros(len(pages)), scorer.matched[pages], *relevance.values(), static]).T.tolist()
+    """The best `n` pages, and the named ones."""
+    scorer, collection = Scorer(matcher, alternative.words, weights), matcher.collection
+    most = max(n, RERANKED)
+    pages = _with_most_words(scorer.matched * (allowed & matcher.admitted(alternative)), most)
+    boosts = 1 + weights.static * collection.standing[pages]
+    best = _best(pages, scorer.matched[pages] + (scorer.bm25(pages) * boosts).astype(float), collection, most)
+    pages, reranked = (np.union1d(each, np.array(named, np.int64)) for each in (best, best[:RERANKED]))
+    relevance = scorer.bm25_by_field(pages) | {"proximity": np.zeros(len(pages))}
+    relevance["proximity"][pages.searchsorted(reranked)] = scorer.proximity(reranked)
+    static = sum(relevance.values()) * weights.static * collection.standing[pages]
+    table = np.array([np.zeros(len(pages)), scorer.matched[pages], *relevance.values(), static])
+    rows = pages.searchsorted([*_best(pages, table.sum(axis=0), collection, n).tolist(), *named])
     return [
-        Match(doc, dict(zip(PARTS, row, strict=True))) for doc, row in zip(pages.tolist(), table, strict=True)
+        Match(doc, dict(zip(PARTS, parts, strict=True)))
+        for doc, parts in zip(pages[rows].tolist(), table.T[rows].tolist(), strict=True)
     ]
+
+
+def _with_most_words(matched: Any, most: int) -> Any:
+    """The pages that can be among the best `most`. Those with fewer words need no score."""
+    fewest = int(matched.max())
+    while fewest > 1 and np.count_nonzero(matched >= fewest) < most:
+        fewest -= 1
+    return np.flatnonzero(matched >= max(1, fewest))
+
+
+def _best(pages: Any, scores: Any, collection: Collection, most: int) -> Any:
+    """In order, with ties by rank."""
+    if len(pages) > most > 0:
+        rows = np.flatnonzero(scores >= np.partition(scores, -most)[-most])
+        pages, scores = pages[rows], scores[rows]
+    return pages[np.lexsort((collection.ranks[pages], -scores))[:most]]

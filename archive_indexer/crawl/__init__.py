@@ -1,0 +1,1 @@
+"""A polite, focused crawler that writes WARC files."""

@@ -1,0 +1,114 @@
+"""How much a page or a link has to do with a topic. Words are compared as search compares them."""
+
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from typing import Any
+from urllib.parse import unquote
+
+import numpy as np
+
+from archive_indexer.crawl.messages import Link
+from archive_indexer.crawl.surroundings import read_surroundings
+from archive_indexer.errors import UsageError
+from archive_indexer.search.tokens import Tokens, tokenise, typed
+from archive_scanners.native.columns import from_list
+from archive_scanners.web.html.page import Page, read_page
+from archive_scanners.web.http.head import Headers
+
+#: A page has this relevance or more exactly when its title and text mention more than half of the
+#: topic's words at least `MENTIONS` times each. Such pages count towards the harvest rate.
+RELEVANT = 0.5
+MENTIONS = 3
+MAX_WORDS = 100
+#: The characters of a page that are read. The tokeniser needs tens of bytes for each.
+MAX_CHARACTERS = 1 << 20
+
+_LINKS_AT_ONCE = 256
+_FILLERS = frozenset("a an and are as at by for from how in is of on or the to what with".split())
+_HISSING = ("s", "x", "z", "ch", "sh")
+_NO_PLURALS = ("https", "news", "means")
+
+
+def topic_words(text: str) -> tuple[str, ...]:
+    """The distinct words without case or accents, and without "the" and its like unless they are all."""
+    tokens = tokenise(typed(text))
+    words = dict.fromkeys(tokens.terms.row(row).decode() for row in range(len(tokens.hashes)))
+    if not words:
+        raise UsageError(f"The topic {text!r} has no words. Name its subject, such as: barn owls.")
+    if len(words) > MAX_WORDS:
+        raise UsageError(f"The topic has {len(words):,} words. Keep the {MAX_WORDS} or fewer that matter.")
+    return tuple(word for word in words if word not in _FILLERS) or tuple(words)
+
+
+def read_topical(
+    body: bytes, url: str, headers: Headers, words: Sequence[str]
+) -> tuple[Page, float, tuple[Link, ...]]:
+    """An HTML page, its relevance from 0 to 1, and its links with their anchors and surroundings."""
+    page = read_page(body, url, headers, want_text=True)
+    [relevance] = topic_of(tuple(words)).relevances([f"{page.title or ''}\n{page.text}"])
+    around = read_surroundings(body, url, headers) if page.links else {}
+    return page, relevance, tuple(Link(to, anchor, around.get(to, "")) for to, anchor in page.links.items())
+
+
+class Topic:
+    def __init__(self, words: Sequence[str]) -> None:
+        self._words = words
+        self._hashes = [np.asarray(_tokens(_forms(word)).hashes) for word in words]
+        # Scripts without spaces are cut into pairs of characters, so a lone one is never a token.
+        self._lone = {word for word in words if len(word) == 1 and len(_tokens([word * 3]).hashes) == 2}
+
+    def relevances(self, texts: Sequence[str]) -> list[float]:
+        """One half is for meeting the rule of `RELEVANT`, and the other grows with every mention."""
+        counts = self._counts([text[:MAX_CHARACTERS] for text in texts])
+        is_relevant = 2 * (counts >= MENTIONS).sum(axis=0) > len(self._words)
+        strength = (counts / (counts + 2 * MENTIONS)).mean(axis=0)
+        return list((RELEVANT * is_relevant + (1 - RELEVANT) * strength).tolist())
+
+    def shares_in(self, links: Sequence[Link]) -> list[list[float]]:
+        """For each link, the share of the words that its anchor, its URL and its context hold."""
+        shares = []
+        for start in range(0, len(links), _LINKS_AT_ONCE):
+            batch = links[start : start + _LINKS_AT_ONCE]
+            texts = [text for url, anchor, context in batch for text in (anchor, unquote(url), context)]
+            shares += (self._counts(texts) > 0).mean(axis=0).reshape(-1, 3).tolist()
+        return shares
+
+    def _counts(self, texts: Sequence[str]) -> Any:
+        """A row per word, with how often each text has it."""
+        tokens = _tokens(texts)
+        hashes, bounds = np.asarray(tokens.hashes), np.append(0, tokens.ends)
+        counts = np.empty((len(self._words), len(texts)), np.int64)
+        for row, (word, forms) in enumerate(zip(self._words, self._hashes, strict=True)):
+            if word in self._lone:
+                counts[row] = [text.count(word) for text in texts]
+            else:
+                found = np.flatnonzero((hashes == forms[:, None]).any(axis=0))
+                counts[row] = np.diff(np.searchsorted(found, bounds))
+        return counts
+
+
+topic_of = lru_cache(8)(Topic)
+
+
+def _tokens(texts: Iterable[str]) -> Tokens:
+    return tokenise(from_list([text.encode(errors="replace") for text in texts]))
+
+
+def _forms(word: str) -> set[str]:
+    """A word with its regular singulars and plurals. A form that is no word matches nothing."""
+    if len(word) < 3 or not (word.isascii() and word.isalpha()):
+        return {word}
+    forms = {word, word + ("es" if word.endswith(_HISSING) else "s")}
+    if word.endswith("y") and word[-2] not in "aeiou":
+        forms.add(word[:-1] + "ies")
+    if word.endswith("o"):
+        forms.add(word + "es")
+    if word.endswith("s") and not word.endswith("ss"):
+        forms.add(word[:-1])
+    if word.endswith("es") and word[:-2].endswith((*_HISSING, "o")):
+        forms.add(word[:-2])
+    if word.endswith("ies"):
+        forms.add(word[:-3] + "y")
+    if word in _NO_PLURALS:
+        return {word}
+    return {form for form in forms if len(form) >= 3 and form not in _NO_PLURALS}

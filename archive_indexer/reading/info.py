@@ -11,10 +11,9 @@ from archive_indexer.store.usage import folder_bytes
 
 @dataclass(frozen=True, kw_only=True)
 class IndexInfo(Manifest):
-    """The manifest's keys, with the generation's folder, its age and the disk in use."""
+    """The manifest's keys, with the generation's folder and the disk in use."""
 
     path: str
-    age_seconds: float
     table_bytes: dict[str, int]
     #: Published files are hard links into the cache, so this includes most of the tables' bytes.
     cache_bytes: int
@@ -22,6 +21,15 @@ class IndexInfo(Manifest):
     total_bytes: int
     #: The ids of those on disk, oldest first.
     generations: list[str]
+
+    @property
+    def age_seconds(self) -> float:
+        """The time since the generation was published."""
+        try:
+            age = datetime.now(UTC) - datetime.fromisoformat(self.created)
+        except (ValueError, TypeError):
+            raise DamagedManifest(f"{self.path}/{MANIFEST}", "its 'created' is no time in UTC") from None
+        return max(age.total_seconds(), 0.0)
 
 
 def describe_index(database: Database) -> IndexInfo:
@@ -32,19 +40,8 @@ def describe_index(database: Database) -> IndexInfo:
     return IndexInfo(
         **asdict(manifest),
         path=str(database.folder),
-        age_seconds=_age(database),
         table_bytes=sizes,
         cache_bytes=folder_bytes(index / CACHE) if index else 0,
         total_bytes=folder_bytes(index or database.folder),
         generations=generation_ids(index) if index else [manifest.generation],
     )
-
-
-def _age(database: Database) -> float:
-    try:
-        age = datetime.now(UTC) - datetime.fromisoformat(database.manifest.created)
-    except (ValueError, TypeError):
-        raise DamagedManifest(
-            database.folder / MANIFEST, "the value of 'created' is no time in UTC"
-        ) from None
-    return round(max(age.total_seconds(), 0.0), 3)

@@ -35,7 +35,9 @@ def file_faults(generation: Path, progress: Progress | None = None) -> list[Faul
             if problem := _problem(generation / name, entry):
                 faults.append(Fault(name, problem))
             advance(done := done + entry["size"])
-    return faults + [Fault(name, "the manifest does not list it") for name in _strays(generation, manifest)]
+    return faults + [
+        Fault(name, "the manifest does not list it, so remove it") for name in _strays(generation, manifest)
+    ]
 
 
 def mark_damaged(index: Path) -> None:

@@ -1,17 +1,37 @@
+import hashlib
 import json
 from dataclasses import fields
 
 import pytest
 
 from archive_indexer import InputError
-from archive_indexer.store.manifest import FORMAT_VERSION, DamagedManifest, Manifest
+from archive_indexer.store.manifest import FORMAT_VERSION, DamagedManifest, Manifest, read_intact
 from archive_ranking.schema import TABLES
 from support import ROOT
+from support.operating import flip
 
 
 def test_round_trip_keeps_a_file_name_that_is_not_unicode():
     manifest = Manifest(inputs=[{"path": "ē\udcff.xml"}], views={"rows": 1}, timings={"scan": 0.5})
     assert Manifest.from_json(manifest.to_json().encode("ascii")) == manifest
+
+
+def test_the_checksum_is_of_the_lines_after_it_and_notices_every_bit(tmp_path):
+    data = Manifest().to_json().encode()
+    assert json.loads(data)["checksum"] == hashlib.sha256(b"".join(data.splitlines(True)[2:])).hexdigest()
+    (path := tmp_path / "manifest.json").write_bytes(data)
+    for bit in range(len(data) * 8):
+        flip(path, bit)
+        with pytest.raises(DamagedManifest):
+            read_intact(tmp_path)
+        flip(path, bit)
+    assert read_intact(tmp_path) == Manifest()
+
+
+@pytest.mark.parametrize("step", [1, 2, 4, 8])
+def test_a_newer_format_with_its_own_checksum_is_not_taken_for_a_flipped_bit(step):
+    with pytest.raises(InputError, match="Upgrade"):
+        Manifest.from_json(Manifest(format_version=FORMAT_VERSION + step).to_json())
 
 
 def test_unknown_keys_are_passed_over_and_absent_ones_default():

@@ -253,3 +253,15 @@ def test_sigkill_at_any_step_leaves_one_whole_index_and_no_lock(tmp_path):
     assert seen == sorted(seen, reverse=True)
     assert seen.count("old") > 10
     assert seen.count("new") > 1
+
+
+def test_a_new_index_and_a_rollback_are_synced_too(index, monkeypatch):
+    synced = []
+    monkeypatch.setattr(os, "fsync", lambda descriptor: synced.append(os.fstat(descriptor).st_ino))
+    first = publish(index, "a").generation
+    assert synced[0] == index.parent.stat().st_ino
+    publish(index, "b")
+    with open_writer(index) as writer:
+        synced.clear()
+        writer.restore(first)
+        assert synced == [writer.scratch.parent.stat().st_ino, index.stat().st_ino]

@@ -32,7 +32,8 @@ def read_names(path: Path, sites: list[dict[str, Any]]) -> Iterator[tuple[int, s
     lines = io.StringIO(_text(path, sites))
     head = list(islice(lines, _HEAD_LINES))
     for number, line in enumerate(head, 1):
-        if layout := _layout(line):
+        # A word that other rows repeat in its column, such as the kind "article", is no heading.
+        if (layout := _layout(line)) and all(_layout(other) != layout for other in set(head) - {line}):
             return _column(path, chain(head[number:], lines), number, *layout)
     numbered = enumerate(chain(head, lines), 1)
     return ((number, line.strip()) for number, line in numbered if not _is_filler(line))
@@ -70,7 +71,7 @@ def _layout(line: str) -> tuple[str, list[int]] | None:
             found = [heading_of(cell) for cell in cells]
             columns = [found.index(heading) for heading in HEADINGS if heading in found]
             # Titles such as "Page, Arizona" have a space after their comma.
-            is_title = delimiter == "," and len(columns) == 1 and re.fullmatch(r"\w+, [A-Z][^,]*", line)
+            is_title = delimiter == "," and re.search(", [A-Z]", line) and not {"title", "url"} & {*found}
             if len(cells) > 1 and columns and not is_title:
                 return delimiter, columns
     return None
@@ -85,8 +86,8 @@ def _column(
     try:
         for row in rows:
             cells = (row[column].strip() for column in columns if column < len(row))
-            if (name := next(filter(None, cells), None)) and not row[0].startswith("# "):
-                yield above + rows.line_num, name
+            if "".join(row).strip(" \x1a") and not row[0].startswith("# "):
+                yield above + rows.line_num, next(filter(None, cells), "")
     except csv.Error as error:
         raise InputError(
             f"{path}, line {above + rows.line_num}: this is not valid CSV ({error}). "

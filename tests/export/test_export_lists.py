@@ -59,7 +59,8 @@ def test_an_included_page_need_not_pass_the_filters(exported, tmp_path):
         "Barn owl\nCafé\n".encode("cp1252"),
         gzip.compress("Barn owl\nCafé\n".encode()),
         'sep=;\n"Barn owl";;\n;;\nCafé;;\n',
-        "Barn owl\t12\nCafé\t7\n",
+        "Barn owl\tarticle\nCafé\tarticle\n",
+        "Title, Views\nBarn owl, 12\nCafé, 7\n",
         "My birds,,\n\nrank,Title,note\n1,Barn owl,Wren\n2,Café,\n",
         "url;title\n;Barn owl\nhttp://en.m.wikipedia.org/wiki/Caf%C3%A9#Top;Wren\n",
         "* [[Church owl|the owl]]\n# [[Café]]\n",
@@ -80,7 +81,7 @@ def test_odd_titles_come_back_from_our_own_files_and_a_spreadsheets(named, index
 
 
 def test_a_title_with_a_comma_is_never_cut(named):
-    lines = ["Page, Arizona", "Paris, Maine"]
+    lines = ["Page, Arizona", "Paris, Maine", "Lake Powell, Page, Arizona"]
     assert named("\n".join([*lines, "Wren"])) == (["Wren"], list(enumerate(lines, 1)))
 
 
@@ -92,6 +93,10 @@ def test_namesakes_case_and_a_page_called_title(named, tmp_path):
             "Title",
             "https://xn--bcher-kva.example/caf%C3%A9/?q=1",
         ]
+
+
+def test_a_row_without_a_name_is_reported(named):
+    assert named("rank,title\n1066,\n,\n2,Wren\n") == (["Wren"], [(2, "")])
 
 
 def test_an_empty_list_names_nothing(named):

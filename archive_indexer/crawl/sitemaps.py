@@ -1,0 +1,99 @@
+"""Reads sitemaps, after sitemaps.org.
+
+Many are not well-formed, for a bare `&` or a cut, so they are scanned for `<loc>` rather than parsed.
+That also leaves declared entities unexpanded.
+"""
+
+import codecs
+import html
+import re
+import zlib
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+from archive_indexer.crawl.messages import Response
+from archive_scanners.web.http.body import decode_body
+from archive_scanners.web.http.head import HTML_TYPES, Headers
+from archive_scanners.web.urls.normalise import normalise_url
+
+#: The protocol's limit on a file once decompressed.
+MAX_SITEMAP_BYTES = 50 << 20
+#: Ten times the protocol's limit, which sites often pass.
+MAX_SITEMAP_URLS = 500_000
+
+_SAMPLE_BYTES = 16 << 10
+_COMMENT = r"<!--.*?(?:-->|\Z)"
+_FIRST_ELEMENT = re.compile(rf"{_COMMENT}|<([A-Za-z_][\w.-]{{0,40}}:)?([A-Za-z_][\w.-]*)", re.DOTALL)
+_CONTENT = r"\s*+(?:<!\[CDATA\[(.*?)(?:\]\]>|\Z)|([^<]*+))\s*+(</)?"
+_ENTITY = re.compile(r"&(?:amp|lt|gt|quot|apos|#\d{1,7}|#x[0-9A-Fa-f]{1,6});")
+_URL_LINE = re.compile(r"(?<![^\r\n])[ \t]*(https?://\S++)[ \t]*+(?![^\r\n])", re.IGNORECASE)
+_ROOTS = ("urlset", "sitemapindex")
+
+
+def parse_sitemap(body: bytes) -> tuple[list[str], list[str]]:
+    """The normalised URLs of the pages, and those of further sitemaps. The body may be compressed."""
+    text = read_text(unpack(body))
+    if not text.lstrip().startswith("<"):
+        return _normalised(line[1] for line in _URL_LINE.finditer(text)), []
+    prefix, root = _root(text)
+    urls = _normalised(_locations(text, prefix)) if root in _ROOTS else []
+    return ([], urls) if root == "sitemapindex" else (urls, [])
+
+
+def looks_like_sitemap(response: Response) -> bool:
+    if response.status != 200:
+        return False
+    start = read_text(unpack(response.body, _SAMPLE_BYTES)).lstrip()
+    is_list = _URL_LINE.match(start) and Headers(response.headers).media_type not in HTML_TYPES
+    return bool(is_list) or is_xml_sitemap(start)
+
+
+def is_xml_sitemap(text: str) -> bool:
+    return text.lstrip().startswith("<") and _root(text)[1] in _ROOTS
+
+
+def unpack(body: bytes, limit: int = MAX_SITEMAP_BYTES) -> bytes:
+    """Up to `limit` bytes of content. A server may compress a `.gz` file once more."""
+    for _ in range(2):
+        if body.startswith(b"\x1f\x8b"):
+            try:
+                body = zlib.decompressobj(31).decompress(body, limit)
+            except zlib.error:
+                return b""
+    # The scanner knows the other encodings, but has a lower limit.
+    decoded = decode_body(body)
+    return (decoded.data if decoded and not decoded.is_cut else body)[:limit]
+
+
+def read_text(data: bytes) -> str:
+    """Decodes UTF-8, UTF-16 or UTF-32, or else Windows-1252."""
+    if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        return data.decode("utf-32", "replace")
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return data.decode("utf-16", "replace")
+    if data[:8].count(0) == 4:
+        return data.decode("utf-16-le" if data[0] else "utf-16-be", "replace")
+    try:
+        return codecs.getincrementaldecoder("utf-8-sig")().decode(data)
+    except UnicodeDecodeError:
+        return data.removeprefix(codecs.BOM_UTF8).decode("cp1252", "replace")
+
+
+def _root(text: str) -> tuple[str, str]:
+    for found in _FIRST_ELEMENT.finditer(text, 0, _SAMPLE_BYTES):
+        if found[2]:
+            return found[1] or "", found[2].lower()
+    return "", ""
+
+
+def _locations(text: str, prefix: str) -> Iterator[str]:
+    """Only those with the root's prefix count: `<image:loc>` is a picture."""
+    pattern = rf"{_COMMENT}|<{re.escape(prefix)}loc(?:\s[^<>]*+)?>{_CONTENT}"
+    for found in re.finditer(pattern, text, re.DOTALL | re.IGNORECASE):
+        if found[3]:
+            yield found[1] or _ENTITY.sub(lambda entity: html.unescape(entity[0]), found[2] or "")
+
+
+def _normalised(urls: Iterable[str]) -> list[str]:
+    normal = (normalise_url(url.strip()) for url in islice(urls, MAX_SITEMAP_URLS))
+    return list(dict.fromkeys(filter(None, normal)))

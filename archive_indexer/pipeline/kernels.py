@@ -5,11 +5,14 @@ from importlib import import_module
 
 from archive_indexer.progress import Progress
 
+#: Any scanner may meet bzip2, and imports its kernel only then.
+DECODER = "archive_scanners.compression.bzip2"
+
 
 def prepare(modules: Sequence[str], progress: Progress) -> None:
     from archive_scanners.native import compile_missing, missing_kernels
 
-    for module in modules:
+    for module in (DECODER, *modules):
         import_module(module)
     if missing_kernels():
         with progress.stage("Compiling inner loops, once per installation"):

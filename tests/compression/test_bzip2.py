@@ -1,11 +1,13 @@
 import bz2
 import random
+import re
 from functools import cache
 from itertools import pairwise
 
 import pytest
 
 from archive_scanners.compression import bzip2_blocks
+from archive_scanners.compression.bzip2_kernel import decode
 from archive_scanners.compression.bzip2_marks import BLOCK_MAGIC, END_MAGIC, Marks, find_marks
 from archive_scanners.compression.stored import open_stored
 from support.compressed import (
@@ -20,12 +22,10 @@ from support.compressed import (
 )
 
 
-@pytest.fixture(params=["fbz", "stdlib"])
+@pytest.fixture(params=["kernel", "stdlib"])
 def either_decoder(request, monkeypatch):
-    if request.param == "fbz":
-        pytest.importorskip("fbz")
-    else:
-        monkeypatch.setattr(bzip2_blocks, "fbz", None)
+    if request.param == "stdlib":
+        monkeypatch.setattr(bzip2_blocks, "decode", lambda *_: None)
 
 
 def bits_of(content):
@@ -78,11 +78,43 @@ def test_marks_are_found_at_every_bit_and_across_windows(tmp_path):
                 assert [mark.bit for mark in marks.before(bit + 80)] == [bit]
 
 
-def test_marks_agree_with_fbz():
+def test_marks_agree_with_a_search_of_the_bits():
     content = bz2.compress(records(450_000), 1) + two_streams()[0]
-    found = pytest.importorskip("fbz").scan(content)
-    expected = sorted(mark.bit_offset for mark in found.blocks + found.stream_ends)
+    expected = [
+        found.start() for found in re.finditer(f"{BLOCK_MAGIC:048b}|{END_MAGIC:048b}", bits_of(content))
+    ]
     assert [mark.bit for mark in find_marks(content)] == expected
+
+
+def by_kernel(content):
+    marks = list(find_marks(content))
+    return [decode(content, mark.bit, after.bit) for mark, after in pairwise(marks) if mark.is_block]
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_the_kernel_alone_decodes_what_libbz2_writes(seed):
+    rng = random.Random(seed)
+    skewed = [0.5**number for number in range(256)]
+    samples = [
+        *(rng.randbytes(size) for size in (1, 2, 1023, 1025, 150_000)),
+        rng.randbytes(rng.randrange(1, 9)) * 50_000,
+        b"".join(
+            bytes([rng.randrange(3)]) * rng.choice([1, 3, 4, 5, 255, 259, 260, 9000]) for _ in range(300)
+        ),
+        bytes(rng.choices(range(256), skewed, k=200_000)) + bytes(range(256)),
+        records(1_000_000 if seed == 0 else 30_000, seed),
+        b"x" * (50_000_000 if seed == 1 else 4),
+    ]
+    for data in samples:
+        assert b"".join(by_kernel(bz2.compress(data, 9 if seed < 2 else 1))) == data
+
+
+def test_the_kernel_refuses_a_damaged_block_or_is_right():
+    data = records(20_000)
+    content, rng = bz2.compress(data), random.Random(1)
+    start, end = (mark.bit for mark in find_marks(content))
+    bits = [*range(start + 48, start + 1500), *rng.sample(range(start + 48, end), 500)]
+    assert {decode(flipped(content, bit), start, end) for bit in bits} <= {None, data}
 
 
 @pytest.mark.usefixtures("either_decoder")

@@ -5,14 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from archive_scanners.compression.bzip2_marks import END_MAGIC, MARK_BITS, Mark, Marks
+from archive_scanners.compression.bzip2_kernel import decode
+from archive_scanners.compression.bzip2_marks import MARK_BITS, Mark, Marks
 from archive_scanners.compression.stored import StoredFile
 from archive_scanners.errors import Damage
-
-try:
-    import fbz
-except ImportError:  # It has no wheel for some platforms.
-    fbz = None
 
 CUT = "the bzip2 data is cut short"
 _CORRUPT = "a bzip2 block is corrupt"
@@ -33,10 +29,10 @@ def decode_block(stored: StoredFile, marks: Marks, start: Mark) -> Block | Damag
     """The block at a mark, or why there is none."""
     # Nearly always, the block ends at the next mark.
     if end := marks.first(start.bit + MARK_BITS, start.bit + _LONGEST_BLOCK * 8):
-        try:
-            return Block(_decompress(_as_stream(stored, start, end.bit)), end.bit)
-        except (OSError, ValueError):
-            pass
+        first = start.bit >> 3
+        data = decode(stored.read(first, (end.bit >> 3) + 1 - first), start.bit & 7, end.bit - 8 * first)
+        if data is not None:
+            return Block(data, end.bit)
     try:
         return _decode_to_unknown_end(stored, marks, start)
     except EOFError:
@@ -58,28 +54,8 @@ def _aligned(stored: StoredFile, bit: int, size: int) -> bytes:
     return shifted[:size].tobytes()
 
 
-def _as_stream(stored: StoredFile, start: Mark, end: int) -> bytes:
-    """A whole bzip2 stream of one block. Such a stream's CRC is its block's."""
-    size, spare = divmod(end - start.bit, 8)
-    body = _aligned(stored, start.bit, size + 1)
-    trailer = (body[size] >> (8 - spare)) << MARK_BITS | END_MAGIC << 32 | start.crc
-    trailer_bytes = (trailer << (-spare & 7)).to_bytes((spare + MARK_BITS + 7) // 8, "big")
-    return b"".join((_HEADER, memoryview(body)[:size], trailer_bytes))
-
-
-def _decompress(stream: bytes) -> bytes:
-    if fbz is not None:
-        data: bytes = fbz.decompress(stream, "bzip2", threads=1)
-        return data
-    decoder = bz2.BZ2Decompressor()
-    data = decoder.decompress(stream)
-    if not decoder.eof or decoder.unused_data:
-        raise ValueError("the stream does not end at its trailer")
-    return data
-
-
 def _decode_to_unknown_end(stored: StoredFile, marks: Marks, start: Mark) -> Block:
-    """For a block that holds a false mark, or that has damage or a cut after it.
+    """By libbz2: for a block that the kernel refuses, or with a false mark in it or a cut after it.
 
     libbz2 gives no output until it has a block's last byte, so that byte is found in large steps
     and then in single ones. Given no more than that, it checks the CRC and waits.

@@ -37,7 +37,7 @@ def _index_words() -> dict[int, list[tuple[int, int]]]:
 
 
 # Wherever 48 bits lie, they cover a 16-bit word that starts at a multiple of four bytes. Looking
-# up only those words leaves one place in 4 KB to check, and is many times as fast as `fbz.scan`.
+# up only those words leaves one place in 4 KB to check.
 _WORDS = _index_words()
 _IS_WORD = np.zeros(1 << 16, np.bool_)
 _IS_WORD[list(_WORDS)] = True

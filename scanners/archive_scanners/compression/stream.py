@@ -6,7 +6,8 @@ from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
-from archive_scanners.compression.containers import detect, open_source
+from archive_scanners.compression.bzip2_head import sound_head
+from archive_scanners.compression.containers import container_of, detect, open_source
 from archive_scanners.compression.stored import CHUNK, open_stored
 from archive_scanners.errors import BadInput, Damage
 
@@ -16,6 +17,9 @@ if TYPE_CHECKING:
 
 def read_head(path: Path | str, size: int) -> bytes:
     """Up to `size` bytes of data: fewer if it ends or is damaged, and BadInput if damage comes first."""
+    with open_stored(path) as stored:
+        if container_of(stored) == "bzip2" and (sound := sound_head(stored, size)) is not None:
+            return sound
     head = bytearray()
     with closing(_pieces(path, min(max(size, 1), CHUNK))) as pieces:
         for piece in pieces:

@@ -21,7 +21,9 @@ class Command(TyperCommand):
     """Takes `-word` for part of the query, where another command would see an unknown option."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        options, words, rest = [], [], iter(args)
+        options: list[str] = []
+        words: list[str] = []
+        rest = iter(args)
         for argument in rest:
             if argument == "--":
                 words += list(rest) or ([] if words else [argument])

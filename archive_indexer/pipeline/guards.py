@@ -5,7 +5,7 @@ from pathlib import Path
 
 from archive_indexer.errors import CheckFailed, InputError
 from archive_indexer.pipeline.identity import Identity
-from archive_indexer.store.cache import file_sha256
+from archive_indexer.store.integrity import file_faults
 from archive_indexer.store.layout import DAMAGED, GENERATIONS, MANIFEST
 from archive_indexer.store.manifest import Manifest
 
@@ -42,18 +42,15 @@ def _amounts(manifest: Manifest) -> dict[str, int]:
 
 
 def is_whole(manifest: Manifest, index: Path) -> bool:
-    """Reads a file only if it was written to after publishing, or `verify` has found damage."""
-    folder, suspect = index / GENERATIONS / manifest.generation, (index / DAMAGED).exists()
+    """Reads the files only if one was touched after publishing, or `verify` has found damage."""
+    folder = index / GENERATIONS / manifest.generation
     try:
         published = (folder / MANIFEST).stat().st_mtime_ns
         present = {str(path.relative_to(folder)): path.stat() for path in folder.glob("*/*.parquet")}
-        return present.keys() == manifest.files.keys() and all(
-            status.st_size == manifest.files[name]["size"]
-            and (
-                not (suspect or status.st_mtime_ns > published)
-                or file_sha256(folder / name) == manifest.files[name]["sha256"]
-            )
-            for name, status in present.items()
-        )
     except OSError:
         return False
+    sizes = {name: file["size"] for name, file in manifest.files.items()}
+    if {name: status.st_size for name, status in present.items()} != sizes:
+        return False
+    suspect = (index / DAMAGED).exists() or any(status.st_mtime_ns > published for status in present.values())
+    return not (suspect and file_faults(folder))

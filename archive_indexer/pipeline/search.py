@@ -45,7 +45,7 @@ def build_search(archives: ScannedArchives, graph: Graph, steps: Steps) -> list[
     texts, names = ([indexed[key] for key in tasks] for tasks in (text_tasks, name_tasks))
     merges = _merge_tasks("postings", texts, steps) | _merge_tasks("name_postings", names, steps)
     merged = steps.run_tasks(merges, "Merging postings")
-    sources = [_paths(names, FOLDED_FILE), _paths(texts, LENGTHS_FILE), _paths(names, LENGTHS_FILE)]
+    sources = (_paths(names, FOLDED_FILE), _paths(texts, LENGTHS_FILE), _paths(names, LENGTHS_FILE))
     joined = steps.run(
         step_key("search-names", list(text_tasks), list(name_tasks)),
         "Sorting names",

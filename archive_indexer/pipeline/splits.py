@@ -46,7 +46,11 @@ def scan_files(files: Sequence[ScannedFile], stage: str, steps: Steps, will_read
     tasks = {key: task for file in files for key, task in zip(file.keys, file.tasks, strict=True)}
     sources = {key: file.identity for file in files for key in file.keys}
     entries = steps.run_tasks(
-        tasks, stage, read_files=will_read, approve=lambda key: sources[key].require_unchanged()
+        tasks,
+        stage,
+        read_files=will_read,
+        approve=lambda key: sources[key].require_unchanged(),
+        estimate_disk=True,
     )
     for file in files:
         file.entries = [entries[key] for key in file.keys]

@@ -6,6 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from archive_indexer.pipeline.disk_estimate import DiskEstimate
 from archive_indexer.pipeline.release import step_code
 from archive_indexer.pipeline.runner import Runner
 from archive_indexer.pipeline.task import Task
@@ -49,17 +50,21 @@ class Steps:
         prepare: Prepare = tuple,
         read_files: bool = True,
         approve: Callable[[str], None] = lambda key: None,
+        estimate_disk: bool = False,
     ) -> dict[str, Entry]:
         """Each key's entry. `approve` is called with a finished task's key, and raises to keep it out."""
         entries = {key: entry for key in tasks if (entry := self._cache.get(key, read_files))}
-        # Largest first, so that no worker is left alone with a long one at the end.
-        keys = sorted((key for key in tasks if key not in entries), key=lambda key: -(tasks[key].size >> 16))
+        # Largest first, so that no worker is left alone with a long one at the end. Keys are hashes, so
+        # those of a size come scattered, which keeps the estimates of time and disk fair.
+        keys = sorted(tasks.keys() - entries.keys(), key=lambda key: (-tasks[key].size.bit_length(), key))
         if not keys:
             return entries
         prepare()
         missing, amounts, total = [tasks[key] for key in keys], [0] * len(keys), 0
+        size = sum(task.size for task in missing)
+        disk = DiskEstimate(size)
         self._runner.prepare(missing, self._progress)
-        with self._shown(stage).stage(stage, sum(task.size for task in missing), "bytes") as advance:
+        with self._shown(stage).stage(stage, size, "bytes") as advance:
 
             def report(number: int, amount: int) -> None:
                 nonlocal total
@@ -71,8 +76,10 @@ class Steps:
                     approve(keys[number])
                     entries[keys[number]] = self._cache.commit(keys[number], sealed)
                     report(number, missing[number].size)
+                    if estimate_disk:
+                        disk.add(missing[number].size, entries[keys[number]].folder)
         self.done.update(keys)
-        return entries
+        return {key: entries[key] for key in tasks}
 
     def _shown(self, stage: str) -> Progress:
         """Work too short to mention has no stage."""

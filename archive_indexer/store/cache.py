@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from archive_indexer.store.layout import CACHE
+
 MARKER = "entry.json"
 
 
@@ -69,7 +71,7 @@ class Cache:
     """Only the holder of the writer's lock uses it."""
 
     def __init__(self, index: Path, scratch: Path) -> None:
-        self.folder = index / "cache"
+        self.folder = index / CACHE
         self._entries, self._runs = self.folder / "entries", self.folder / "runs"
         self._scratch = scratch
         self._attempts = 0

@@ -1,6 +1,5 @@
 """Whether a generation's files are still those that were published."""
 
-import hashlib
 import os
 from collections.abc import Iterator
 from contextlib import suppress
@@ -9,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from archive_indexer.progress import Progress
+from archive_indexer.store.cache import file_sha256
 from archive_indexer.store.layout import DAMAGED, LITTER, MANIFEST
 from archive_indexer.store.manifest import DamagedManifest, Manifest, read_intact
 
@@ -50,8 +50,7 @@ def _problem(path: Path, entry: dict[str, Any]) -> str | None:
     try:
         if (size := path.stat().st_size) != entry["size"]:
             return f"it has {size:,} bytes instead of {entry['size']:,}"
-        with path.open("rb") as file:
-            sha256 = hashlib.file_digest(file, "sha256").hexdigest()
+        sha256 = file_sha256(path)
     except FileNotFoundError:
         return "it is missing"
     except OSError as error:

@@ -5,16 +5,18 @@ import json
 import os
 import random
 import resource
+import shutil
 import signal
 import subprocess
 import sys
 import time
 from contextlib import contextmanager, suppress
+from types import SimpleNamespace
 
 import psutil
 import pytest
 
-from archive_indexer import open_index, scan
+from archive_indexer import OutOfResources, open_index, scan
 from support.dumps import command, dump, every_row, page, write
 
 
@@ -132,3 +134,15 @@ def test_a_full_disk_exits_5(tmp_path, big, room):
 
     done = command("scan", big[0], "-o", tmp_path, preexec_fn=limit_files)
     assert (done.returncode, "Traceback" in done.stderr, (tmp_path / "current").exists()) == (5, False, False)
+
+
+def test_a_scan_that_cannot_fit_stops_at_its_first_splits_and_resumes(tmp_path, big, monkeypatch):
+    path, expected = big
+    used = sum(file.stat().st_size for file in path.parent.glob("index/cache/**/*.*"))
+    with monkeypatch.context() as patch:
+        patch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=used // 2))
+        with pytest.raises(OutOfResources, match=r"needs about \d+ MB more disk.*--no-text"):
+            scan(path, output=tmp_path)
+        patch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=used * 2))
+        assert scan(path, output=tmp_path).splits["reused"] == 1
+    assert pages_of(tmp_path) == expected

@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from archive_indexer.crawl.simulation.result import Ordering, Simulation
     from archive_indexer.errors import (
         CheckFailed,
         IndexBusy,
@@ -41,12 +42,14 @@ __all__ = [
     "IndexerError",
     "InputError",
     "LinkedPage",
+    "Ordering",
     "OutOfResources",
     "PageNotFound",
     "PageReport",
     "Progress",
     "RolledBack",
     "ScanResult",
+    "Simulation",
     "TermShare",
     "UnmatchedLine",
     "UsageError",
@@ -58,6 +61,7 @@ __all__ = [
 
 # Every worker process imports this package, so each name is loaded at its first use.
 _MODULES = {
+    "crawl.simulation.result": "Ordering Simulation",
     "errors": "CheckFailed IndexBusy IndexerError InputError OutOfResources PageNotFound UsageError",
     "exporting.result": "ExportResult UnmatchedLine",
     "index": "Index open_index",

@@ -22,6 +22,7 @@ from archive_indexer.store.layout import index_of
 if TYPE_CHECKING:
     import pyarrow as pa
 
+    from archive_indexer.crawl.simulation.result import Simulation
     from archive_indexer.exporting.destination import Stream
     from archive_indexer.store.rollback import RolledBack
 
@@ -124,6 +125,21 @@ class Index:
         """
         self._database.require_files()
         return compare(self.path, old, new, n)
+
+    def simulate(
+        self,
+        *,
+        policy: str | Iterable[str] | None = None,
+        bundle_size: int | Iterable[int] | None = None,
+        seed: str | Iterable[str] | None = None,
+        topic: str | None = None,
+        max_pages: int | None = None,
+        progress: Progress | None = None,
+    ) -> "Simulation":
+        """Replays crawl policies over the links. The arguments are the options of the command."""
+        from archive_indexer.crawl.simulation.run import simulate
+
+        return simulate(self._database, policy, bundle_size, seed, topic, max_pages, progress or Progress())
 
     def verify(self, progress: Progress | None = None) -> Verification:
         """Checks this generation's files and tables. Damage is a result, with `ok` false, not an error."""

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from benchmarks import accuracy, machine, search, speed, web
+from benchmarks import accuracy, machine, orderings, search, speed, web
 from benchmarks.errors import BenchmarkError
 from benchmarks.workspace import ROOT, Workspace
 
@@ -15,6 +15,7 @@ SUITES: dict[str, Callable[[Workspace], str]] = {
     "speed": speed.run,
     "accuracy": accuracy.run,
     "web": web.run,
+    "orderings": orderings.run,
     "search": search.run,
 }
 

@@ -12,7 +12,19 @@ from archive_indexer.version import __version__
 PROGRAM = "archive-indexer"
 #: Each is a module of this package, with a function of the same name, its `EXAMPLES`,
 #: and perhaps a `Command` that parses its arguments.
-COMMANDS = ("scan", "top", "show", "search", "sql", "export", "info", "verify", "diff", "rollback")
+COMMANDS = (
+    "scan",
+    "top",
+    "show",
+    "search",
+    "sql",
+    "export",
+    "info",
+    "verify",
+    "diff",
+    "rollback",
+    "simulate",
+)
 
 EXAMPLES = """\
 archive-indexer scan dump.xml.bz2 --freq views.tsv

@@ -1,0 +1,1 @@
+"""Replays the crawl policies over the link graph of an index."""

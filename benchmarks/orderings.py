@@ -1,0 +1,117 @@
+"""The crawl policies on two real link graphs, through `scan` and `simulate`."""
+
+import json
+import tempfile
+from collections.abc import Iterator
+from html import escape
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+from benchmarks import markdown
+from benchmarks.peers import output_of
+from benchmarks.workspace import PRODUCT, Workspace
+
+BUNDLE_SIZES = "1,16,256"
+HEADER = (
+    "Policy",
+    "Bundle",
+    "Mean PageRank",
+    "PageRank at 10%",
+    "Top 100 at 10%",
+    "Tau at 10%",
+    "Tau at 50%",
+)
+#: A hub, and two ordinary articles.
+WIKISPEEDIA_SEEDS = ("United States", "Barn Owl", "Johann Sebastian Bach")
+HOLLINS_SEEDS = ("http://www.hollins.edu/", "http://www1.hollins.edu/")
+
+Graph = dict[str, list[str]]
+
+
+def run(workspace: Workspace) -> str:
+    sections = []
+    with tempfile.TemporaryDirectory(dir=workspace.work) as folder:
+        for name, file, parts, seed_sets in (
+            ("Wikispeedia", "a.xml", _dump(_wikispeedia(workspace)), [[each] for each in WIKISPEEDIA_SEEDS]),
+            ("Hollins", "a.warc", _warc(_hollins(workspace)), [list(HOLLINS_SEEDS)]),
+        ):
+            archive, index = Path(folder, file), Path(folder, name)
+            archive.write_bytes("".join(parts).encode())
+            scanned = json.loads(output_of([PRODUCT, "scan", archive, "--no-text", "-o", index, "--json"]))
+            results = [_simulate(index, seeds) for seeds in seed_sets]
+            sections.append(
+                f"{name}: {scanned['pages']:,} pages and {scanned['links']:,} links; "
+                f"{results[0]['reachable']:,} pages are reachable.\n\n{_table(results)}"
+            )
+    return "\n\n".join(sections)
+
+
+def _simulate(index: Path, seeds: list[str]) -> Any:
+    options = [f"--bundle-size={BUNDLE_SIZES}", *(f"--seed={seed}" for seed in seeds)]
+    return json.loads(output_of([PRODUCT, "simulate", "-i", index, "--json", *options]))
+
+
+def _table(results: list[Any]) -> str:
+    """Each figure is the mean over the simulations."""
+    rows = []
+    for at, ordering in enumerate(results[0]["orderings"]):
+        columns = zip(*(_figures(result, result["orderings"][at]) for result in results), strict=True)
+        means = (f"{sum(column) / len(column):.3f}" for column in columns)
+        rows.append([ordering["policy"], str(ordering["bundle_size"] or ""), *means])
+    return markdown.table(HEADER, rows, text_columns=1)
+
+
+def _figures(result: Any, ordering: Any) -> list[float]:
+    tenth, half = (result["checkpoints"].index(-(-result["fetched"] // parts)) for parts in (10, 2))
+    curves = (ordering[name] for name in ("pagerank", "top_recall", "kendall_tau"))
+    return [ordering["mean_pagerank"], *(curve[tenth] for curve in curves), ordering["kendall_tau"][half]]
+
+
+def _wikispeedia(workspace: Workspace) -> Graph:
+    def rows(name: str) -> Iterator[list[str]]:
+        lines = workspace.data_file(f"data/graphs/wikispeedia/{name}.tsv").read_text("utf-8").splitlines()
+        return (unquote(line).replace("_", " ").split("\t") for line in lines if line[:1] not in ("", "#"))
+
+    graph: Graph = {title: [] for (title,) in rows("articles")}
+    for source, target in rows("links"):
+        graph[source].append(target)
+    return graph
+
+
+def _hollins(workspace: Workspace) -> Graph:
+    head, *lines = workspace.data_file("data/graphs/hollins.dat").read_text("latin-1").splitlines()
+    pages = int(head.split()[0])
+    urls = dict(line.strip().split(maxsplit=1) for line in lines[:pages])
+    graph: Graph = {url: [] for url in urls.values()}
+    for source, target in map(str.split, lines[pages:]):
+        graph[urls[source]].append(urls[target])
+    return graph
+
+
+def _dump(graph: Graph) -> Iterator[str]:
+    yield (
+        '<mediawiki xmlns="http://www.mediawiki.org/xml/export-0.11/" version="0.11" xml:lang="en">\n'
+        "<siteinfo><base>https://wikispeedia.test/wiki/Main_Page</base><case>first-letter</case>"
+        '<namespaces><namespace key="0" case="first-letter" /></namespaces></siteinfo>\n'
+    )
+    for number, (title, targets) in enumerate(graph.items(), 1):
+        text = " ".join(["An article.", *(f"[[{target}]]" for target in targets)])
+        yield (
+            f"<page><title>{escape(title)}</title><ns>0</ns><id>{number}</id><revision><id>{number}</id>"
+            f"<timestamp>2007-01-01T00:00:00Z</timestamp><text>{escape(text)}</text></revision></page>\n"
+        )
+    yield "</mediawiki>\n"
+
+
+def _warc(graph: Graph) -> Iterator[str]:
+    for number, (url, targets) in enumerate(graph.items()):
+        # Pages with the same bytes could be taken for copies of one page.
+        body = f"<title>Page {number}</title>" + "".join(f'<a href="{escape(to)}">link</a>' for to in targets)
+        block = f"HTTP/1.1 200 OK\r\nContent-Type: text/html; charset=utf-8\r\n\r\n{body}"
+        yield (
+            f"WARC/1.1\r\nWARC-Type: response\r\nWARC-Record-ID: <urn:hollins:{number}>\r\n"
+            f"WARC-Date: 2004-01-15T00:00:00Z\r\nWARC-Target-URI: {url}\r\n"
+            "Content-Type: application/http; msgtype=response\r\n"
+            f"Content-Length: {len(block.encode())}\r\n\r\n{block}\r\n\r\n"
+        )

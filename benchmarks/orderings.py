@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
-from benchmarks import markdown
+from benchmarks import harvest, markdown
 from benchmarks.peers import output_of
 from benchmarks.workspace import PRODUCT, Workspace
 
@@ -44,7 +44,7 @@ def run(workspace: Workspace) -> str:
                 f"{name}: {scanned['pages']:,} pages and {scanned['links']:,} links; "
                 f"{results[0]['reachable']:,} pages are reachable.\n\n{_table(results)}"
             )
-    return "\n\n".join(sections)
+    return "\n\n".join([*sections, harvest.run(workspace)])
 
 
 def _simulate(index: Path, seeds: list[str]) -> Any:

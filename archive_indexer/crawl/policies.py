@@ -84,6 +84,8 @@ class Topical(Policy):
     ANCHOR, URL, CONTEXT, PARENT = 0.4, 0.2, 0.15, 0.25
     #: The share of its own credit that a page passes on, which leads through a dull page to good ones.
     INHERITED = 0.5
+    #: A page with this many links counts half. A site map mentions every topic, and vouches for nothing.
+    MANY_LINKS = 20
 
     def __init__(self, words: Sequence[str]) -> None:
         from archive_indexer.crawl.topic import topic_of
@@ -91,17 +93,27 @@ class Topical(Policy):
         self._topic = topic_of(tuple(words))
 
     def credits(self, parent: Candidate, relevance: float, links: Sequence[Link]) -> list[float]:
-        inherited = self.PARENT * max(relevance, self.INHERITED * parent.credit if parent.depth else 0.0)
+        promise = max(relevance, self.INHERITED * parent.credit if parent.depth else 0.0)
+        inherited = self.PARENT * promise / (1 + len(links) / self.MANY_LINKS)
         return [
             self.ANCHOR * anchor + self.URL * url + self.CONTEXT * context + inherited
             for anchor, url, context in self._topic.shares_in(links)
         ]
 
     def merge(self, old_credit: float, new_credit: float) -> float:
-        return max(old_credit, new_credit)
+        """As independent chances of being relevant: every link helps, and the credit stays within 1."""
+        return old_credit + new_credit * (1 - old_credit)
 
     def _score(self, candidate: Candidate) -> float:
         return candidate.credit
+
+
+_WITHOUT_WORDS = {
+    "bfs": BreadthFirst(),
+    "backlinks": Backlinks(),
+    "opic": Opic(),
+    "host-budget": HostBudget(),
+}
 
 
 def make_policy(name: str, topic_words: Sequence[str] = ()) -> Policy:
@@ -109,7 +121,7 @@ def make_policy(name: str, topic_words: Sequence[str] = ()) -> Policy:
     if name not in POLICIES:
         raise UsageError(f"No policy is called {name!r}. Choose from: {', '.join(POLICIES)}.")
     if name != "topic":
-        return {"bfs": BreadthFirst, "backlinks": Backlinks, "opic": Opic, "host-budget": HostBudget}[name]()
+        return _WITHOUT_WORDS[name]
     if not topic_words:
         raise UsageError('The topic policy needs words to look for. Give them with --topic "WORDS".')
     return Topical(topic_words)

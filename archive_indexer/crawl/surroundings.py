@@ -13,10 +13,10 @@ REACH = 100
 #: Of several links to one URL, this many give their surroundings.
 MAX_PLACES = 3
 
-_BLOCKS = frozenset(
-    "article aside blockquote dd div dl dt footer h1 h2 h3 h4 h5 h6 header li main nav ol p pre section "
-    "table tr ul".split()
-)
+_BLOCKS = {
+    *("article", "aside", "blockquote", "dd", "div", "dl", "dt", "footer", "h1", "h2", "h3", "h4", "h5"),
+    *("h6", "header", "li", "main", "nav", "ol", "p", "pre", "section", "table", "tr", "ul"),
+}
 
 
 def read_surroundings(body: bytes, url: str, headers: Headers) -> dict[str, str]:

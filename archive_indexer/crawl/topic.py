@@ -24,7 +24,7 @@ MAX_WORDS = 100
 MAX_CHARACTERS = 1 << 20
 
 _LINKS_AT_ONCE = 256
-_FILLERS = frozenset("a an and are as at by for from how in is of on or the to what with".split())
+_FILLERS = "a an and are as at by for from how in is of on or the to what with"
 _HISSING = ("s", "x", "z", "ch", "sh")
 _NO_PLURALS = ("https", "news", "means")
 
@@ -37,7 +37,7 @@ def topic_words(text: str) -> tuple[str, ...]:
         raise UsageError(f"The topic {text!r} has no words. Name its subject, such as: barn owls.")
     if len(words) > MAX_WORDS:
         raise UsageError(f"The topic has {len(words):,} words. Keep the {MAX_WORDS} or fewer that matter.")
-    return tuple(word for word in words if word not in _FILLERS) or tuple(words)
+    return tuple(word for word in words if word not in _FILLERS.split()) or tuple(words)
 
 
 def read_topical(

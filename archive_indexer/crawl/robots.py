@@ -81,8 +81,8 @@ class Robots:
             return Verdict(True, "robots.txt itself is always allowed")
         if not self._rules or (rule := self._first_match(_shielded(_target(url)))) is None:
             return self._default
-        pattern = _pattern(rule.pattern) if not rule.pattern.isascii() else rule.pattern.decode()
-        shown = pattern if pattern.isprintable() else _pattern(rule.pattern)
+        written = rule.pattern.decode(errors="surrogateescape")
+        shown = written if written.isprintable() else _pattern(rule.pattern)
         return Verdict(rule.allows, f"{'Allow' if rule.allows else 'Disallow'}: {shown} (line {rule.line})")
 
     def _first_match(self, target: str) -> Rule | None:

@@ -35,9 +35,14 @@ def parse_sitemap(body: bytes) -> tuple[list[str], list[str]]:
     text = read_text(unpack(body))
     if not text.lstrip().startswith("<"):
         return _normalised(line[1] for line in _URL_LINE.finditer(text)), []
-    prefix, root = _root(text)
-    urls = _normalised(_locations(text, prefix)) if root in _ROOTS else []
-    return ([], urls) if root == "sitemapindex" else (urls, [])
+    locations, is_index = read_locations(text)
+    return ([], _normalised(locations)) if is_index else (_normalised(locations), [])
+
+
+def read_locations(xml: str) -> tuple[Iterable[str], bool]:
+    """The URLs as they are written, and whether they are those of sitemaps."""
+    prefix, root = _root(xml)
+    return _locations(xml, prefix) if root in _ROOTS else (), root == "sitemapindex"
 
 
 def looks_like_sitemap(response: Response) -> bool:
@@ -74,8 +79,10 @@ def read_text(data: bytes) -> str:
     if data[:8].count(0) == 4:
         return data.decode("utf-16-le" if data[0] else "utf-16-be", "replace")
     try:
-        return codecs.getincrementaldecoder("utf-8-sig")().decode(data)
-    except UnicodeDecodeError:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        if error.reason == "unexpected end of data":
+            return data.decode("utf-8-sig", "replace")
         return data.removeprefix(codecs.BOM_UTF8).decode("cp1252", "replace")
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from benchmarks import accuracy, machine, orderings, search, speed, web
+from benchmarks import accuracy, crawl, machine, orderings, search, speed, web
 from benchmarks.errors import BenchmarkError
 from benchmarks.workspace import ROOT, Workspace
 
@@ -17,6 +17,7 @@ SUITES: dict[str, Callable[[Workspace], str]] = {
     "web": web.run,
     "orderings": orderings.run,
     "search": search.run,
+    "crawl": crawl.run,
 }
 
 

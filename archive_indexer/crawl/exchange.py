@@ -41,6 +41,8 @@ async def exchange(pool: Pool, request: Request, rules: FetchRules) -> Response:
     response = Response(request.url_id, started, time.time())
     if len(head := _head(answer, truncated is not None)) > MAX_HEAD_BYTES:
         return replace(response, error=f"the headers are over {MAX_HEAD_BYTES >> 10} KiB", is_final=True)
+    if answer.status < 200:
+        return replace(response, error=f"status {answer.status} is no final answer", is_final=True)
     lines = (f"GET /{target} HTTP/1.1", *map(": ".join, headers.items()), "", "")
     return replace(
         response,

@@ -206,6 +206,8 @@ def test_a_head_that_never_ends_times_out(sites, route):
     [
         b"SSH-2.0\r\n\r\n",
         b"HTTP/1.1 200",
+        b"HTTP/1.1 000 None\r\n\r\n",
+        b"HTTP/1.1 101 Switching Protocols\r\nConnection: upgrade\r\nUpgrade: websocket\r\n\r\n",
         OK + b"Content-Length: -1\r\n\r\n",
         OK + b"A: " + b"a" * 100_000 + b"\r\n\r\n",
         OK + (b"A: " + b"a" * 60_000 + b"\r\n") * 5 + b"\r\n",

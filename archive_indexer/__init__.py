@@ -1,12 +1,15 @@
 """Index MediaWiki dumps and web archives into Parquet shards, ranked by views and links.
 
-`scan` builds an index and `open_index` reads one. Only the names in `__all__` are public.
+`scan` builds an index, `open_index` reads one, and `crawl` fetches web archives to scan. Only the
+names in `__all__` are public.
 """
 
 from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from archive_indexer.crawl.api import crawl
+    from archive_indexer.crawl.result import CrawlResult, CrawlStatus
     from archive_indexer.crawl.simulation.result import Ordering, Simulation
     from archive_indexer.errors import (
         CheckFailed,
@@ -33,6 +36,8 @@ if TYPE_CHECKING:
 __all__ = [
     "ChangedPage",
     "CheckFailed",
+    "CrawlResult",
+    "CrawlStatus",
     "Diff",
     "ExportResult",
     "Fault",
@@ -55,12 +60,15 @@ __all__ = [
     "UsageError",
     "Verification",
     "__version__",
+    "crawl",
     "open_index",
     "scan",
 ]
 
 # Every worker process imports this package, so each name is loaded at its first use.
 _MODULES = {
+    "crawl.api": "crawl",
+    "crawl.result": "CrawlResult CrawlStatus",
     "crawl.simulation.result": "Ordering Simulation",
     "errors": "CheckFailed IndexBusy IndexerError InputError OutOfResources PageNotFound UsageError",
     "exporting.result": "ExportResult UnmatchedLine",

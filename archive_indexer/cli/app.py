@@ -23,6 +23,7 @@ COMMANDS = (
     "verify",
     "diff",
     "rollback",
+    "crawl",
     "simulate",
 )
 

@@ -1,0 +1,126 @@
+"""How a URL gets into the queue: as a seed, by a link, by a redirect or from a sitemap."""
+
+from collections.abc import Sequence
+
+from archive_indexer.crawl.corpus import Corpus
+from archive_indexer.crawl.entries import (
+    DONE,
+    IDLE,
+    OUT_OF_SCOPE,
+    PAGE,
+    QUEUED,
+    REVISIT_PRIORITY,
+    ROBOTS,
+    SITEMAP,
+    Entry,
+    origin_of,
+)
+from archive_indexer.crawl.link_db import LinkDB, Outlinks
+from archive_indexer.crawl.messages import Link
+from archive_indexer.crawl.policies import make_policy
+from archive_indexer.crawl.scheduler import Scheduler
+from archive_indexer.crawl.settings import Settings
+
+MAX_HOPS = 10
+TOO_MANY_HOPS = "too many redirects"
+_BATCH = 2000
+
+
+class Discovery:
+    def __init__(self, settings: Settings, corpus: Corpus, scheduler: Scheduler, links: LinkDB) -> None:
+        self._corpus, self._scheduler, self._links = corpus, scheduler, links
+        self._scope, self._limits_depth = settings.scope, settings.max_depth is not None
+        self._policy = make_policy(settings.policy, settings.topic)
+
+    def add_seeds(self, urls: Sequence[str], kind: int, hops: int = 0) -> None:
+        for start in range(0, len(urls), _BATCH):
+            for entry in self._corpus.entries(urls[start : start + _BATCH], kind, 0):
+                if entry.state != DONE:
+                    entry.credit = max(entry.credit, self._policy.seed_credit)
+                self._reach(entry, 0, hops)
+            self._corpus.trim()
+
+    def add_links(self, parent: Entry, links: Sequence[Link], relevance: float, is_revisit: bool) -> None:
+        links = [link for link in links if link.url != parent.url]
+        targets = self._corpus.entries([link.url for link in links], PAGE, parent.depth + 1)
+        credited = {each for row in self._links.of(parent.id) for each in row.targets} if is_revisit else ()
+        self._links.add(Outlinks(parent.id, 1, [target.id for target in targets]))
+        credits, depth = self._policy.credits(parent.candidate, relevance, links), parent.depth + 1
+        for target, credit in zip(targets, credits, strict=True):
+            if target.state == DONE and target.depth <= depth:
+                continue
+            if target.id not in credited:
+                target.inlinks += 1
+                target.credit = self._policy.merge(target.credit, credit)
+            self._reach(target, depth, 0)
+
+    def add_redirect(self, source: Entry, url: str) -> None:
+        """The target takes the source's place in the order."""
+        [target] = self._corpus.entries([url], source.kind, source.depth)
+        self._links.add(Outlinks(source.id, 0, [target.id]))
+        if target.state != DONE:
+            target.inlinks += source.inlinks
+            target.credit = self._policy.merge(target.credit, source.credit)
+        self._reach(target, source.depth, source.hops + 1)
+
+    def refusal(self, entry: Entry) -> str | None:
+        if entry.hops > MAX_HOPS:
+            return TOO_MANY_HOPS
+        # A sitemap is no page, and only its host has to be in scope.
+        return self._scope.refusal(origin_of(entry.url) if entry.kind == SITEMAP else entry.url, entry.depth)
+
+    def admit(self, entry: Entry) -> None:
+        """Queues a URL if it is in scope. A robots.txt is left until a page needs it."""
+        reason = None if entry.kind == ROBOTS else self.refusal(entry)
+        if entry.kind != ROBOTS and not reason:
+            self._scheduler.assign_host(entry)
+            self._scheduler.enqueue(entry, self._priority(entry))
+        elif entry.checked is not None:
+            self._scheduler.move(entry, DONE, entry.reason if entry.state == DONE else None)
+        else:
+            self._scheduler.move(entry, OUT_OF_SCOPE if reason else IDLE, reason)
+
+    def recount_credits(self) -> None:
+        """Replays the links under a new policy. Their anchors are not kept, and so count for nothing."""
+        for entry in self._corpus.walk("TRUE"):
+            entry.credit = 0.0 if entry.depth else self._policy.seed_credit
+            self._corpus.save(entry)
+        for row in self._links:
+            [source], targets = self._corpus.with_ids([row.source]), self._corpus.with_ids(row.targets)
+            links = [Link(target.url) for target in targets]
+            shares = self._policy.credits(source.candidate, source.relevance or 0.0, links)
+            for target, credit in zip(targets, shares if row.step else [source.credit], strict=True):
+                target.credit = self._policy.merge(target.credit, credit)
+                self._corpus.save(target)
+            self._corpus.trim()
+
+    def _priority(self, entry: Entry) -> float:
+        return self._policy.priority(entry.candidate) if entry.checked is None else REVISIT_PRIORITY
+
+    def _reach(self, entry: Entry, depth: int, hops: int) -> None:
+        is_nearer = depth < entry.depth
+        entry.depth = min(depth, entry.depth)
+        entry.hops = hops if entry.state == IDLE else min(hops, entry.hops)
+        self._reconsider(entry)
+        if is_nearer and entry.checked is not None and self._limits_depth:
+            self._bring_nearer(entry)
+
+    def _reconsider(self, entry: Entry) -> None:
+        if entry.state == QUEUED:
+            self._scheduler.enqueue(entry, max(entry.priority, self._priority(entry)))
+        elif entry.state in (IDLE, OUT_OF_SCOPE):
+            self.admit(entry)
+        else:
+            self._corpus.save(entry)
+
+    def _bring_nearer(self, page: Entry) -> None:
+        """A shorter way to a fetched page is also one to all that it leads to, which may now be in reach."""
+        sources = [(page.id, page.depth)]
+        while sources:
+            source, depth = sources.pop()
+            for row in self._links.of(source):
+                for target in self._corpus.with_ids(row.targets):
+                    if depth + row.step < target.depth:
+                        target.depth = depth + row.step
+                        self._reconsider(target)
+                        sources.append((target.id, target.depth))

@@ -1,0 +1,112 @@
+"""Reads a crawl's options, and refuses a wrong one before any request."""
+
+import math
+import os
+import re
+from collections.abc import Iterable
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+from archive_indexer.crawl.policies import DEFAULT_POLICY, make_policy
+from archive_indexer.crawl.scope import read_domain
+from archive_indexer.crawl.seeds import Seeds, read_seeds
+from archive_indexer.crawl.settings import Settings
+from archive_indexer.errors import UsageError
+from archive_indexer.pipeline.resources import parse_size
+from archive_indexer.version import __version__
+from archive_scanners.web.html.directives import PRODUCT_TOKEN
+
+Argument = str | os.PathLike[str]
+Arguments = Argument | Iterable[Argument]
+Duration = float | str | timedelta
+
+_UNIT_SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
+_AMOUNT = r"([0-9]+(?:\.[0-9]+)?|\.[0-9]+) *(ms|[smhdw]) *"
+
+
+def read_settings(**given: Any) -> Settings:
+    """Checks and converts the options of `crawl`."""
+    for name in ("clients", "bundle_size", "max_rate", "max_pages", "max_pages_per_host"):
+        if given[name] is not None:
+            _positive(_flag(name), given[name])
+    if (given["max_depth"] or 0) < 0:
+        raise UsageError(f"--max-depth must be 0 or more, not {given['max_depth']}.")
+    for name in ("delay", "max_time", "revisit", "timeout"):
+        if given[name] is not None:
+            given[name] = _seconds(_flag(name), given[name])
+            if name in ("max_time", "timeout"):
+                _positive(_flag(name), given[name])
+    for name in ("max_bytes", "warc_size"):
+        given[name] = _byte_count(_flag(name), given[name])
+    given["topic"] = _topic_words(given["topic"])
+    given["policy"] = given["policy"] or ("topic" if given["topic"] else DEFAULT_POLICY)
+    make_policy(given["policy"], given["topic"])
+    given["domains"] = tuple(sorted(map(read_domain, _listed(given["domains"]))))
+    given["user_agent"] = _user_agent(given.pop("contact"))
+    given["seeds"] = _seeds(given["seeds"], given.pop("seed_files"), given.pop("sitemaps"))
+    return Settings(**given)
+
+
+def _seeds(arguments: Arguments, files: Arguments, sitemaps: Arguments) -> Seeds:
+    """A sitemap that is a local file gives its URLs at once."""
+    remote = [each for each in _listed(sitemaps) if not os.path.isfile(each)]
+    local = [each for each in _listed(sitemaps) if each not in remote]
+    seeds = read_seeds(_listed(arguments), [Path(each) for each in _listed(files) + local])
+    named = read_seeds(remote)
+    return Seeds(seeds.urls, tuple(dict.fromkeys(seeds.sitemaps + named.urls + named.sitemaps)))
+
+
+def _topic_words(topic: str | None) -> tuple[str, ...]:
+    if topic is None:
+        return ()
+    from archive_indexer.crawl.topic import topic_words
+
+    return topic_words(topic)
+
+
+def _listed(values: Arguments | None) -> list[str]:
+    return [os.fspath(each) for each in ([values] if isinstance(values, str | os.PathLike) else values or ())]
+
+
+def _flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def _seconds(flag: str, value: Duration) -> float:
+    """Reads a number of seconds, or amounts with units, such as `1h30m`."""
+    text = str(value.total_seconds() if isinstance(value, timedelta) else value).strip().lower()
+    if re.fullmatch(f"(?:{_AMOUNT})+", text):
+        amount = sum(float(number) * _UNIT_SECONDS[unit] for number, unit in re.findall(_AMOUNT, text))
+    else:
+        try:
+            amount = float(text)
+        except ValueError:
+            amount = math.nan
+    if not 0 <= amount < math.inf:
+        raise UsageError(f"{flag} takes seconds, or a number and a unit (ms, s, m, h, d, w), not {value!r}.")
+    return amount
+
+
+def _positive(flag: str, value: float) -> float:
+    if not 0 < value < math.inf:
+        raise UsageError(f"{flag} must be more than 0, not {value:g}.")
+    return value
+
+
+def _byte_count(flag: str, value: int | str) -> int:
+    try:
+        size = parse_size(value)
+    except UsageError:
+        raise UsageError(f"{flag} takes a size such as 500KB or 10MB, not {value!r}.") from None
+    return int(_positive(flag, size))
+
+
+def _user_agent(contact: str | None) -> str:
+    product = f"{PRODUCT_TOKEN}/{__version__}"
+    if contact is None:
+        return product
+    if not re.fullmatch(r"[ -~]{1,200}", contact.strip()):
+        raise UsageError(f"--contact takes a URL or an email address in plain ASCII, not {contact!r}.")
+    comment = re.sub(r"[()\\]", r"\\\g<0>", contact.strip())
+    return f"{product} (+{comment})"

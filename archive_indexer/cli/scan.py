@@ -91,6 +91,9 @@ def scan(
     max_shrink: Annotated[
         float | None, _option("--max-shrink", "FRACTION", "Do not publish an index that lost more than this.")
     ] = None,
+    cluster: Annotated[
+        str | None, _option("--cluster", "ADDRESS", "Scan on a Dask cluster, such as tcp://host:8786.")
+    ] = None,
     as_json: JsonOption = False,
 ) -> None:
     """Build and publish an index.
@@ -128,6 +131,7 @@ def scan(
         allow_damaged=allow_damaged,
         live_only=live_only,
         keep=keep,
+        cluster=cluster,
         max_shrink=max_shrink,
         progress=reporter(),
     )

@@ -4,18 +4,13 @@ import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from archive_indexer.pipeline import settings as check
-from archive_indexer.pipeline.failures import explained
-from archive_indexer.pipeline.inputs import Argument, find_inputs
+from archive_indexer.pipeline import checks as check
+from archive_indexer.pipeline.paths import Argument, Given
+from archive_indexer.pipeline.placement import open_runner
 from archive_indexer.pipeline.resources import plan_resources
 from archive_indexer.pipeline.result import ScanResult
-from archive_indexer.pipeline.run import Run
 from archive_indexer.pipeline.timing import TimedProgress
 from archive_indexer.progress import Progress
-from archive_indexer.store.writer import open_writer
-from archive_ranking.profile import load_profile
-from archive_scanners.mediawiki.inline.rules import load_rules
-from archive_scanners.pageviews import TableOptions
 
 
 def scan(
@@ -47,6 +42,7 @@ def scan(
     live_only: bool = False,
     keep: int = 3,
     max_shrink: float | None = None,
+    cluster: str | None = None,
     progress: Progress | None = None,
 ) -> ScanResult:
     """Builds and publishes an index in `output`, from archives and the page-view tables in `freq`.
@@ -58,28 +54,40 @@ def scan(
     timed = TimedProgress(progress or Progress())
     check.at_least_one(workers=workers, shard_rows=shard_rows, limit=limit, keep=keep, freq_days=freq_days)
     check.fraction("--max-shrink", max_shrink)
-    with explained():
-        settings = check.Settings(
-            template_rules=load_rules([Path(path) for path in _listed(template_rules)]) if text else None,
-            links=check.one_of("--links", links, "all", "wikitext"),
-            namespaces=check.namespace_ids(namespaces),
-            base_url=check.article_prefix(base_url),
-            limit=limit,
-            allow_damaged=allow_damaged,
-            live_only=live_only,
-            profile=load_profile(check.optional_path(profile), weights or {}),
-            freq_combine=check.one_of("--freq-combine", freq_combine, "sum", "median"),
-            freq_days=freq_days,
-            freq_options=TableOptions(
-                freq_wiki, freq_columns, freq_encoding, freq_decimal, freq_date_format, host=freq_host
-            ),
-            shard_rows=shard_rows,
-        )
-        resources = plan_resources(workers, memory, check.optional_path(temp_dir))
-        found = find_inputs(_listed(inputs), _listed(freq), settings)
-        check.plain_folders(output, temp_dir)
-        with open_writer(output) as writer:
-            return Run(found, settings, resources, keep, max_shrink, timed).update(writer)
+    check.plain_folders(output, temp_dir)
+    resources = plan_resources(workers, memory, check.optional_path(temp_dir))
+    given = Given(_listed(inputs), _listed(freq))
+    with open_runner(cluster, resources.workers, given, Path(output)) as runner:
+        # Imported only now, while the workers' server starts.
+        from archive_indexer.pipeline.failures import explained
+        from archive_indexer.pipeline.inputs import find_inputs
+        from archive_indexer.pipeline.run import Run
+        from archive_indexer.pipeline.settings import Settings
+        from archive_indexer.store.writer import open_writer
+        from archive_ranking.profile import load_profile
+        from archive_scanners.mediawiki.inline.rules import load_rules
+        from archive_scanners.pageviews import TableOptions
+
+        with explained():
+            settings = Settings(
+                template_rules=load_rules([Path(path) for path in _listed(template_rules)]) if text else None,
+                links=check.one_of("--links", links, "all", "wikitext"),
+                namespaces=check.namespace_ids(namespaces),
+                base_url=check.article_prefix(base_url),
+                limit=limit,
+                allow_damaged=allow_damaged,
+                live_only=live_only,
+                profile=load_profile(check.optional_path(profile), weights or {}),
+                freq_combine=check.one_of("--freq-combine", freq_combine, "sum", "median"),
+                freq_days=freq_days,
+                freq_options=TableOptions(
+                    freq_wiki, freq_columns, freq_encoding, freq_decimal, freq_date_format, host=freq_host
+                ),
+                shard_rows=shard_rows,
+            )
+            run = Run(find_inputs(given, settings), settings, resources, runner, keep, max_shrink, timed)
+            with open_writer(output) as writer:
+                return run.update(writer)
 
 
 def _listed(paths: Argument | Iterable[Argument] | None) -> list[Argument]:

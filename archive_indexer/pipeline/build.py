@@ -8,7 +8,7 @@ from archive_indexer.errors import InputError
 from archive_indexer.pipeline import record
 from archive_indexer.pipeline.archives import ScannedArchives
 from archive_indexer.pipeline.formats import Archive
-from archive_indexer.pipeline.graph import Graph, build_graph
+from archive_indexer.pipeline.graph import find_pagerank, link_pages, rank_hosts, resolve_pages
 from archive_indexer.pipeline.identity import Identity
 from archive_indexer.pipeline.inputs import Inputs
 from archive_indexer.pipeline.search import build_search
@@ -49,28 +49,38 @@ def build(
     scan_files([each.file for each in tables], "Reading views", steps)
     require_rows(tables, inputs)
     archives = ScannedArchives(_distinct(inputs, identities), settings, steps)
-    graph = build_graph(archives, settings, steps)
-
-    views = match_views(tables, graph.resolved, settings, steps) if tables else None
+    resolved = resolve_pages(archives, settings, steps)
+    linked, views = steps.both(
+        lambda steps: link_pages(archives, resolved, settings, steps),
+        lambda steps: match_views(tables, resolved, settings, steps) if tables else None,
+    )
+    templates, links = linked
     unmatched = unmatched_arguments(views, inputs) if views else []
     if unmatched and settings.limit is None:
         raise InputError(unmatched[0])
-    pages = _rank(graph, views, settings, steps)
-    texts = build_search(archives, graph, steps) if settings.text else []
     problems = record.list_problems(archives, tables, inputs)
-    listed = steps.run(
-        step_key("problems", problems), "", lambda out, _: write_problems(steps.db, problems, out)
+    others, pages = steps.both(
+        lambda steps: [
+            rank_hosts(archives, resolved, links, steps),
+            steps.run(
+                step_key("problems", problems), "", lambda out, _: write_problems(steps.db, problems, out)
+            ),
+            *(build_search(archives, resolved, links, steps) if settings.text else ()),
+        ],
+        lambda steps: _rank(
+            resolved, templates, find_pagerank(resolved, links, steps), views, settings, steps
+        ),
     )
-    entries = (graph.resolved, graph.templates, graph.links, graph.hosts, pages, listed, *texts)
+    entries = (resolved, templates, links, pages, *others)
     files = [file for entry in entries for file in _table_files(entry)]
     manifest = Manifest(
         inputs=record.list_inputs(archives, tables),
         sites=record.list_sites(inputs),
         settings=settings.described(),
-        counts=record.count_rows(archives, graph, problems),
-        skipped=record.count_skipped(archives, graph, inputs),
+        counts=record.count_rows(archives, resolved, links, problems),
+        skipped=record.count_skipped(archives, resolved, inputs),
         views=describe_views(views, tables) if views else None,
-        notes=record.list_notes(archives, graph),
+        notes=record.list_notes(archives, links),
         warnings=record.list_warnings(archives, pages, problems)
         + unmatched
         + undated_tables(tables, settings),
@@ -87,20 +97,17 @@ def _distinct(inputs: Inputs, identities: Mapping[Path, Identity]) -> list[tuple
     return [(archive, identities[archive.path]) for archive in chosen.values()]
 
 
-def _rank(graph: Graph, views: Entry | None, settings: Settings, steps: Steps) -> Entry:
-    sources = (
-        graph.resolved.folder,
-        graph.templates.folder,
-        graph.pagerank.folder,
-        views.folder if views else None,
-    )
+def _rank(
+    resolved: Entry, templates: Entry, pagerank: Entry, views: Entry | None, settings: Settings, steps: Steps
+) -> Entry:
+    sources = (resolved.folder, templates.folder, pagerank.folder, views.folder if views else None)
     return steps.run(
         step_key(
             "pages", [folder and folder.name for folder in sources], settings.profile, settings.shard_rows
         ),
         "Ranking",
         lambda out, done: write_pages(steps.db, *sources, settings.profile, settings.shard_rows, out, done),
-        total=graph.resolved.result["pages"],
+        total=resolved.result["pages"],
     )
 
 

@@ -1,11 +1,9 @@
 """The steps that depend on the archives alone."""
 
-from dataclasses import dataclass
-
 from archive_indexer.pipeline.archives import ScannedArchives
 from archive_indexer.pipeline.settings import Settings
-from archive_indexer.pipeline.steps import Build, Steps, step_key
-from archive_indexer.store.cache import Entry, digest
+from archive_indexer.pipeline.steps import Steps, step_key
+from archive_indexer.store.cache import Entry
 from archive_ranking.hosts import build_hosts
 from archive_ranking.links import build_links
 from archive_ranking.pagerank import compute_pagerank
@@ -13,55 +11,55 @@ from archive_ranking.resolve import resolve
 from archive_ranking.templates import resolve_templates
 
 
-@dataclass(frozen=True)
-class Graph:
-    resolved: Entry
-    templates: Entry
-    links: Entry
-    pagerank: Entry
-    hosts: Entry
-
-
-def build_graph(archives: ScannedArchives, settings: Settings, steps: Steps) -> Graph:
-    sources = digest(archives.keys, archives.web_files, settings.live_only)
-
-    def step(name: str, stage: str, build: Build, *options: object) -> Entry:
-        return steps.run(step_key(name, sources, options), stage, build, archives.check)
-
-    db = steps.db
-    resolved = step(
-        "resolve",
+def resolve_pages(archives: ScannedArchives, settings: Settings, steps: Steps) -> Entry:
+    end_doc = archives.numbered[-1].end_doc
+    resolved = steps.run(
+        step_key("resolve", archives.keys, archives.web_files, settings.live_only),
         "Resolving titles",
-        lambda out, _: resolve(
-            db, archives.for_ranking, out, live_only=settings.live_only, end_doc=archives.numbered[-1].end_doc
-        ),
+        lambda out, _: resolve(steps.db, archives.for_ranking, out, settings.live_only, end_doc),
+        archives.check,
     )
     if not resolved.result["pages"]:
         raise archives.no_pages()
-    templates = step(
-        "templates",
+    return resolved
+
+
+def link_pages(
+    archives: ScannedArchives, resolved: Entry, settings: Settings, steps: Steps
+) -> tuple[Entry, Entry]:
+    """What the templates give, and the links."""
+    templates = steps.run(
+        step_key("templates", resolved.folder.name),
         "Following templates",
-        lambda out, _: resolve_templates(db, archives.for_ranking, resolved.folder, out),
+        lambda out, _: resolve_templates(steps.db, archives.for_ranking, resolved.folder, out),
+        archives.check,
     )
     included = templates.folder if settings.links == "all" else None
-    links = step(
-        "links",
+    return templates, steps.run(
+        step_key("links", resolved.folder.name, settings.links),
         "Linking",
-        lambda out, done: build_links(db, archives.for_ranking, resolved.folder, included, out, done),
-        settings.links,
+        lambda out, done: build_links(steps.db, archives.for_ranking, resolved.folder, included, out, done),
+        archives.check,
     )
-    pagerank = steps.run(
+
+
+def find_pagerank(resolved: Entry, links: Entry, steps: Steps) -> Entry:
+    return steps.run(
         step_key("pagerank", links.folder.name),
         "PageRank",
-        lambda out, done: compute_pagerank(db, resolved.folder, links.folder, out, done),
+        lambda out, done: compute_pagerank(steps.db, resolved.folder, links.folder, out, done),
     )
-    hosts = step(
-        "hosts",
+
+
+def rank_hosts(archives: ScannedArchives, resolved: Entry, links: Entry, steps: Steps) -> Entry:
+    return steps.run(
+        step_key("hosts", links.folder.name),
         "Ranking hosts",
-        lambda out, _: build_hosts(db, archives.for_ranking, resolved.folder, links.folder, _domains, out),
-        settings.links,
+        lambda out, _: build_hosts(
+            steps.db, archives.for_ranking, resolved.folder, links.folder, _domains, out
+        ),
+        archives.check,
     )
-    return Graph(resolved, templates, links, pagerank, hosts)
 
 
 def _domains(hosts: list[str]) -> list[str | None]:

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from archive_indexer.errors import InputError, UsageError
 from archive_indexer.pipeline.formats import Archive, DumpFile, WebFile, inspect_archive
-from archive_indexer.pipeline.paths import Found, find_files
+from archive_indexer.pipeline.paths import Argument, Found, Given
 from archive_indexer.pipeline.settings import Settings
 from archive_indexer.pipeline.window import in_window
 from archive_scanners.errors import BadInput, Unrecognised
@@ -16,7 +16,6 @@ from archive_scanners.mediawiki.export.header import MultistreamIndex
 from archive_scanners.mediawiki.site import UNKNOWN_BASE_URL, Site
 from archive_scanners.pageviews import ViewsFile
 
-Argument = str | os.PathLike[str]
 Kind = TypeVar("Kind")
 
 
@@ -50,16 +49,14 @@ class Inputs:
         return tuple({site.id: site for site in described}.values())
 
 
-def find_inputs(archives: Sequence[Argument], freq: Sequence[Argument], settings: Settings) -> Inputs:
-    if not archives:
-        raise UsageError("Give at least one archive, folder or glob to scan.")
-    archive_files = [each for argument in archives for each in find_files(argument)]
-    table_files = [find_files(argument) for argument in freq]
-    inputs = Inputs(groups=[os.fspath(argument) for argument in freq])
-    found = _recognised(archive_files, inspect_archive, archives, "archive", inputs, settings.allow_damaged)
+def find_inputs(given: Given, settings: Settings) -> Inputs:
+    inputs = Inputs(groups=[os.fspath(argument) for argument in given.freq])
+    found = _recognised(
+        given.archive_files, inspect_archive, given.archives, "archive", inputs, settings.allow_damaged
+    )
     inputs.archives = _addressed([archive for _, archive in found], settings.base_url)
-    if freq:
-        _find_tables(table_files, inputs, settings)
+    if given.freq:
+        _find_tables(given.table_files, inputs, settings)
     # One folder may hold both dumps and views.
     for path in inputs.paths:
         inputs.passed_over.pop(path, None)

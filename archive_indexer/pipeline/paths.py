@@ -3,13 +3,14 @@
 import glob
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from archive_indexer.errors import InputError
+from archive_indexer.errors import InputError, UsageError
 from archive_indexer.store.layout import LOCK
 
+Argument = str | os.PathLike[str]
 #: Endings of files that a downloader or crawler is still writing.
 UNFINISHED = (".open", ".part", ".partial", ".crdownload", ".tmp")
 
@@ -19,13 +20,29 @@ class Found:
     path: Path
     #: Whether the user named this very file, which then may not be passed over.
     named: bool
+    size: int
 
     @property
     def unfinished(self) -> bool:
         return not self.named and self.path.name.endswith(UNFINISHED)
 
 
-def find_files(argument: str | os.PathLike[str]) -> list[Found]:
+class Given:
+    """A scan's arguments, and their files."""
+
+    def __init__(self, archives: Sequence[Argument], freq: Sequence[Argument]) -> None:
+        if not archives:
+            raise UsageError("Give at least one archive, folder or glob to scan.")
+        self.archives, self.freq = archives, freq
+        self.archive_files = [found for argument in archives for found in find_files(argument)]
+        self.table_files = [find_files(argument) for argument in freq]
+
+    @property
+    def size(self) -> int:
+        return sum(found.size for files in (self.archive_files, *self.table_files) for found in files)
+
+
+def find_files(argument: Argument) -> list[Found]:
     """A path that exists is never taken for a pattern, so names may hold brackets and stars."""
     text = os.path.expanduser(argument)
     if os.path.lexists(text):
@@ -46,7 +63,7 @@ def _files(path: Path, named: bool, above: frozenset[tuple[int, int]] = frozense
             f"{path}: cannot be read ({error.strerror}). Check the path and its permissions."
         ) from None
     if stat.S_ISREG(status.st_mode):
-        yield Found(path, named)
+        yield Found(path, named, status.st_size)
     elif names is None and named:
         raise InputError(f"{path}: is a pipe or device, which cannot be read twice. Save it to a file first.")
     # An index inside an input folder is no input, and a symlink can lead back to a folder above.

@@ -33,10 +33,13 @@ class Pool(Runner):
         self._waiting: deque[int] = deque()
         self._deaths: Counter[int] = Counter()
 
+    def start(self, preload: Sequence[str] = ()) -> ForkServer:
+        self._server = self._server or ForkServer(preload)
+        return self._server
+
     def prepare(self, tasks: Sequence[Task], progress: Progress) -> None:
-        self._server = self._server or ForkServer()
         try:
-            self._server.prepare(modules_of(tasks), progress)
+            self.start().prepare(modules_of(tasks), progress)
         except DEAD:
             self.close()  # The workers of the next server import what they need themselves.
 
@@ -57,9 +60,8 @@ class Pool(Runner):
         self._end_server()
 
     def _hire(self, tasks: Sequence[Task], new_folder: Callable[[], Path]) -> None:
-        self._server = self._server or ForkServer()
         try:
-            pid, connection = self._server.fork()
+            pid, connection = self.start().fork()
         except DEAD:
             self._count_death(tasks, self._waiting[0], self._end_server())
         else:

@@ -8,7 +8,6 @@ from typing import Any
 
 from archive_indexer.pipeline.archives import ScannedArchives
 from archive_indexer.pipeline.formats import printable
-from archive_indexer.pipeline.graph import Graph
 from archive_indexer.pipeline.inputs import Inputs
 from archive_indexer.pipeline.splits import ScannedFile
 from archive_indexer.pipeline.views import PlannedTable
@@ -42,28 +41,30 @@ def list_sites(inputs: Inputs) -> list[dict[str, Any]]:
     return [asdict(site) for site in inputs.sites]
 
 
-def count_rows(archives: ScannedArchives, graph: Graph, problems: Sequence[Problem]) -> dict[str, int]:
+def count_rows(
+    archives: ScannedArchives, resolved: Entry, links: Entry, problems: Sequence[Problem]
+) -> dict[str, int]:
     return {
-        "pages": graph.resolved.result["pages"],
-        "redirects": graph.resolved.result["redirects"],
-        "links": graph.links.result["links"],
-        "links_via_templates": graph.links.result["via_templates"],
-        "hosts": graph.resolved.result["hosts"],
+        "pages": resolved.result["pages"],
+        "redirects": resolved.result["redirects"],
+        "links": links.result["links"],
+        "links_via_templates": links.result["via_templates"],
+        "hosts": resolved.result["hosts"],
         "splits": len(archives.keys),
         "records": sum(file.total("counts")["records"] for _, file in archives.files),
         "problems": len(problems),
     }
 
 
-def count_skipped(archives: ScannedArchives, graph: Graph, inputs: Inputs) -> dict[str, int]:
-    skipped = Counter({PASSED_OVER: len(inputs.passed_over), **graph.resolved.result["skipped"]})
+def count_skipped(archives: ScannedArchives, resolved: Entry, inputs: Inputs) -> dict[str, int]:
+    skipped = Counter({PASSED_OVER: len(inputs.passed_over), **resolved.result["skipped"]})
     return dict(sum((file.total("skipped") for _, file in archives.files), +skipped).most_common())
 
 
-def list_notes(archives: ScannedArchives, graph: Graph) -> dict[str, dict[str, int]]:
+def list_notes(archives: ScannedArchives, links: Entry) -> dict[str, dict[str, int]]:
     dropped = sum((file.total("dropped_templates") for _, file in archives.files), Counter())
     return {
-        "most_linked_through_templates": dict(graph.links.result["most_linked_through_templates"]),
+        "most_linked_through_templates": dict(links.result["most_linked_through_templates"]),
         "templates_most_often_dropped_from_text": dict(dropped.most_common(20)),
     }
 

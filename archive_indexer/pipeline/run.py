@@ -2,7 +2,7 @@
 
 import shutil
 from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -11,7 +11,6 @@ from archive_indexer.pipeline.build import Built, build
 from archive_indexer.pipeline.guards import checksum_warnings, is_whole, refuse_shrinking
 from archive_indexer.pipeline.identity import Identity, identify
 from archive_indexer.pipeline.inputs import Inputs
-from archive_indexer.pipeline.pool import Pool
 from archive_indexer.pipeline.release import scanning_code, step_code
 from archive_indexer.pipeline.resources import Resources
 from archive_indexer.pipeline.result import ScanResult
@@ -25,10 +24,10 @@ from archive_indexer.store.manifest import Manifest
 from archive_indexer.store.writer import Writer
 from archive_ranking.database import Database
 
-#: Less input than this is scanned sooner than a worker starts.
-WORTH_WORKERS = 256 << 10
-#: With less, the database's threads cost more to wake than they save.
+#: With less input, the database's threads cost more to wake than they save.
 WORTH_THREADS = 8 << 20
+#: With less, one query seldom keeps them all busy, so a second database runs other steps beside it.
+FILLS_THREADS, SIDE_BYTES = 64 << 20, 400 * 10**6
 
 
 @dataclass(frozen=True)
@@ -36,11 +35,13 @@ class Run:
     inputs: Inputs
     settings: Settings
     resources: Resources
+    runner: Runner
     keep: int
     max_shrink: float | None
     progress: TimedProgress
 
     def update(self, writer: Writer) -> ScanResult:
+        self.runner.require_access(self.inputs.paths, writer.scratch)
         cache = Cache(writer.path, writer.scratch)
         identities = identify(self.inputs.paths, cache.folder, self.progress, self.settings.limit is not None)
         warnings = checksum_warnings(identities.values(), self.settings.allow_damaged)
@@ -70,18 +71,27 @@ class Run:
         return result
 
     def _build(self, identities: Mapping[Path, Identity], cache: Cache, spill: Path) -> Built:
-        size, resources = sum(identity.size for identity in identities.values()), self.resources
-        threads = 1 if size < WORTH_THREADS else resources.database_threads
+        size = sum(identity.size for identity in identities.values())
         try:
-            with (
-                closing(Runner() if size < WORTH_WORKERS else Pool(resources.workers)) as runner,
-                Database(resources.database_bytes, threads, spill) as db,
-            ):
-                return build(self.inputs, identities, self.settings, Steps(cache, db, runner, self.progress))
+            with self._steps(cache, spill, size) as steps:
+                return build(self.inputs, identities, self.settings, steps)
         finally:
             # Also after an error: a file that is still being written looks damaged.
             for identity in identities.values():
                 identity.require_unchanged()
+
+    @contextmanager
+    def _steps(self, cache: Cache, spill: Path, size: int) -> Iterator[Steps]:
+        memory, side = self.resources.database_bytes, None
+        threads = 1 if size < WORTH_THREADS else self.resources.database_threads
+        with ExitStack() as stack:
+            if threads > 1 and size < FILLS_THREADS and memory >= 2 * SIDE_BYTES:
+                memory -= SIDE_BYTES
+                side_db = stack.enter_context(Database(SIDE_BYTES, threads, spill))
+                side = Steps(cache, side_db, self.runner, self.progress.unshown())
+            yield Steps(
+                cache, stack.enter_context(Database(memory, threads, spill)), self.runner, self.progress, side
+            )
 
     @contextmanager
     def _spill_folder(self, writer: Writer) -> Iterator[Path]:

@@ -1,6 +1,6 @@
 """Where tasks run: the interface, and its simplest form."""
 
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -17,6 +17,9 @@ Finished = Generator[tuple[int, Path], None, None]
 class Runner:
     """Runs tasks in this process, one after the other."""
 
+    def require_access(self, inputs: Iterable[Path], scratch: Path) -> None:
+        """Raises unless the tasks will be able to read the one and write in the other."""
+
     def prepare(self, tasks: Sequence[Task], progress: Progress) -> None:
         """Does what is needed once before these tasks can run."""
         prepare(modules_of(tasks), progress)
@@ -26,9 +29,6 @@ class Runner:
             out = new_folder()
             task.run(out, partial(report, number))
             yield number, out
-
-    def close(self) -> None:
-        """Ends whatever was started."""
 
 
 def modules_of(tasks: Sequence[Task]) -> list[str]:

@@ -6,7 +6,6 @@ from itertools import zip_longest
 from pathlib import Path
 
 from archive_indexer.pipeline.archives import ScannedArchives
-from archive_indexer.pipeline.graph import Graph
 from archive_indexer.pipeline.parts import plan_parts
 from archive_indexer.pipeline.steps import Steps, step_key
 from archive_indexer.pipeline.task import PartTask
@@ -23,17 +22,16 @@ MERGE_RANGE = "archive_indexer.search.build.merge:merge_range"
 RANGES, SMALLEST_RANGE, LARGEST_RANGE = 8, 2 << 20, 24 << 20
 
 
-def build_search(archives: ScannedArchives, graph: Graph, steps: Steps) -> list[Entry]:
+def build_search(archives: ScannedArchives, resolved: Entry, links: Entry, steps: Steps) -> list[Entry]:
     """The entries that hold the tables."""
-    resolved, links = graph.resolved.folder, graph.links.folder
     listed = steps.run(
-        step_key("names", links.name),
+        step_key("names", links.folder.name),
         "Listing names",
-        lambda out, _: list_names(steps.db, resolved, links, out),
+        lambda out, _: list_names(steps.db, resolved.folder, links.folder, out),
     )
     text_tasks = {
         step_key("texts", part.digest): PartTask(WRITE_TEXTS, (part,), part.size, "Indexing texts")
-        for part in plan_parts(archives.numbered, graph.resolved, steps)
+        for part in plan_parts(archives.numbered, resolved, steps)
     }
     name_tasks = {
         step_key("name-runs", listed.folder.name, path.name): PartTask(

@@ -1,10 +1,11 @@
 """Does the work that the cache lacks: tasks in parallel, and steps in the database."""
 
 from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from archive_indexer.pipeline.disk_estimate import DiskEstimate
 from archive_indexer.pipeline.release import step_code
@@ -18,6 +19,8 @@ from archive_ranking.database import Database
 Build = Callable[[Path, Callable[[int], None]], Any]
 #: Makes sure of the work's inputs, and is called only if the work has to be done.
 Prepare = Callable[[], object]
+First = TypeVar("First")
+Second = TypeVar("Second")
 
 
 def step_key(name: str, *sources: object) -> str:
@@ -25,11 +28,28 @@ def step_key(name: str, *sources: object) -> str:
 
 
 class Steps:
-    def __init__(self, cache: Cache, db: Database, runner: Runner, progress: Progress) -> None:
-        self.db = db
+    def __init__(
+        self, cache: Cache, db: Database, runner: Runner, progress: Progress, side: "Steps | None" = None
+    ) -> None:
+        self.db, self._side = db, side
         self._cache, self._runner, self._progress = cache, runner, progress
         #: The keys of the tasks that this run had to do.
         self.done: set[str] = set()
+
+    def both(
+        self, first: Callable[["Steps"], First], second: Callable[["Steps"], Second]
+    ) -> tuple[First, Second]:
+        """Runs two chains of steps, at the same time if there is a side database. The second has no tasks."""
+        if self._side is None:
+            second_result = second(self)
+            return first(self), second_result
+        with ThreadPoolExecutor(1) as pool:
+            future = pool.submit(second, self._side)
+            try:
+                return first(self), future.result()
+            except BaseException:
+                self._side.db.cancel()
+                raise
 
     def run(
         self, key: str, stage: str, build: Build, prepare: Prepare = tuple, total: int | None = None

@@ -22,6 +22,12 @@ class TimedProgress(Progress):
             yield advance
         self._stages[name] = self._stages.get(name, 0) + time.monotonic() - start
 
+    def unshown(self) -> "TimedProgress":
+        """For stages that run beside others, and count in the same timings."""
+        other = TimedProgress(Progress())
+        other._stages = self._stages
+        return other
+
     def warn(self, message: str) -> None:
         self._shown.warn(message)
 

@@ -1,4 +1,4 @@
-"""The worker processes, and the server that forks them: `python -m archive_indexer.pipeline.worker FD`.
+"""The workers and the server that forks them: `python -m archive_indexer.pipeline.worker FD MODULE...`.
 
 The server imports the scanners once, so a worker starts at no cost and shares that memory.
 """
@@ -13,6 +13,7 @@ import traceback
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from importlib import import_module
 from multiprocessing.connection import Connection
 from multiprocessing.reduction import recv_handle
 
@@ -108,5 +109,7 @@ if __name__ == "__main__":
     with suppress(PermissionError):
         os.setpgid(0, 0)
     _end_with_parent()
+    for module in sys.argv[2:]:
+        import_module(module)
     with suppress(EOFError, ConnectionError):
         serve(Connection(int(sys.argv[1])))

@@ -1,6 +1,7 @@
 """Finished pieces of work, kept inside the index under a hash of everything that they depend on."""
 
 import hashlib
+import itertools
 import json
 import os
 import shutil
@@ -74,7 +75,7 @@ class Cache:
         self.folder = index / CACHE
         self._entries, self._runs = self.folder / "entries", self.folder / "runs"
         self._scratch = scratch
-        self._attempts = 0
+        self._attempts = itertools.count(1)
         self._used: set[str] = set()
         self._trusted: dict[str, Entry] = {}
         for folder in (self._entries, self._runs):
@@ -100,8 +101,7 @@ class Cache:
 
     def attempt(self) -> Path:
         """A new folder to work in, so that an abandoned attempt cannot write into a later one."""
-        self._attempts += 1
-        folder = self._scratch / f"attempt-{self._attempts}"
+        folder = self._scratch / f"attempt-{next(self._attempts)}"
         folder.mkdir()
         return folder
 

@@ -46,6 +46,7 @@ class Database:
         self.threads = threads
         self._temp_dir = temp_dir
         self._variables: set[str] = set()
+        self._cancelled = False
 
     def __enter__(self) -> Self:
         self._temp_dir.mkdir(parents=True, exist_ok=True)
@@ -69,8 +70,15 @@ class Database:
 
     def execute(self, sql: str, **values: object) -> list[tuple[Any, ...]]:
         """Run statements, binding each `$name` that they use. Returns the rows of the last one."""
+        if self._cancelled:
+            raise duckdb.InterruptException("Cancelled")
         bound = {name: str(v.absolute()) if isinstance(v, Path) else v for name, v in values.items()}
         return interruptibly(self.connection, lambda: self._execute(sql, bound))
+
+    def cancel(self) -> None:
+        """From another thread: make the running statement, and every later one, fail."""
+        self._cancelled = True
+        self.connection.interrupt()
 
     def run(self, name: str, /, **values: object) -> list[tuple[Any, ...]]:
         """Execute sql/<name>.sql."""

@@ -14,8 +14,10 @@ TOTAL_MASS = 2**62
 DAMPING_PERCENT = 85
 #: The distance to the exact PageRank is below this, summed over all nodes.
 MAX_ERROR = 9e-6
-#: Up to this many nodes and edges, planning a query costs more than a step, so one query takes all steps.
+#: Up to this many nodes, every step's rows fit in memory, and one query takes all steps at less cost.
 SMALL_GRAPH = 50_000
+#: With more edges than this, SQL would take minutes, and the streamed kernel takes the steps.
+LARGE_GRAPH = 30_000_000
 _BYTES_PER_EDGE = 16
 # Each later change is at most the damping times the one before: a geometric series.
 _ERROR_PER_CHANGE = DAMPING_PERCENT / (100 - DAMPING_PERCENT) / TOTAL_MASS
@@ -49,10 +51,21 @@ def iterate(db: Database, progress: Progress | None = None) -> PageRank:
     """
     nodes = max(1, db.execute("SELECT count(*) FROM nodes")[0][0])
     edges = db.count("pagerank_start", total=TOTAL_MASS, nodes=nodes)
-    in_memory = edges * _BYTES_PER_EDGE < db.memory_bytes // 4
+    in_memory = edges <= LARGE_GRAPH and edges * _BYTES_PER_EDGE < db.memory_bytes // 4
     db.execute(f"CREATE {'TABLE' if in_memory else 'VIEW'} walked AS SELECT src, dst FROM edges")
+    if edges > LARGE_GRAPH:
+        from archive_ranking.pagerank_stream import walk_streamed
+
+        iterations, change = walk_streamed(db, TOTAL_MASS, DAMPING_PERCENT, _SETTLED, progress)
+    else:
+        at_once = in_memory and nodes <= SMALL_GRAPH and edges <= 40 * SMALL_GRAPH
+        iterations, change = _walk(db, "pagerank_settle" if at_once else "pagerank_iterate", nodes, progress)
+    db.run("pagerank_finish", total=TOTAL_MASS)
+    return PageRank(iterations, change * _ERROR_PER_CHANGE)
+
+
+def _walk(db: Database, steps: str, nodes: int, progress: Progress | None) -> tuple[int, int]:
     db.run("pagerank_step")
-    steps = "pagerank_settle" if in_memory and nodes + edges <= SMALL_GRAPH else "pagerank_iterate"
     iterations, change = 0, TOTAL_MASS
     while change >= _SETTLED:
         [(taken, change)] = db.run(
@@ -61,5 +74,4 @@ def iterate(db: Database, progress: Progress | None = None) -> PageRank:
         iterations += taken
         if progress:
             progress(iterations)
-    db.run("pagerank_finish", total=TOTAL_MASS)
-    return PageRank(iterations, change * _ERROR_PER_CHANGE)
+    return iterations, change

@@ -1,4 +1,5 @@
 import random
+from functools import partial
 
 import networkx as nx
 import pyarrow as pa
@@ -63,6 +64,26 @@ def test_a_small_graph_gets_the_same_bits_in_one_query(db, tmp_path):
         at_once = pagerank(other, tmp_path, *graph)
         other.memory_bytes = 0
         assert at_once == pagerank(other, tmp_path, *graph) == pagerank(db, tmp_path, *graph)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_streamed_kernel_gives_the_integers_of_the_sql(db, tmp_path, monkeypatch, seed):
+    rng = random.Random(seed)
+    nodes = rng.sample(range(3000), 1000)
+    edges = list({(rng.choice(nodes[:900]), nodes[int(1000 * rng.random() ** 3)]) for _ in range(8000)})
+    edges.sort(key=lambda edge: edge[seed % 2])
+    monkeypatch.setattr(db, "run", partial(keep_masses, db.run, db, masses := []))
+    by_sql = pagerank(db, tmp_path, nodes, edges)
+    monkeypatch.setattr("archive_ranking.pagerank.LARGE_GRAPH", 0)
+    monkeypatch.setattr("archive_ranking.pagerank_stream.BATCH_EDGES", 700)
+    assert pagerank(db, tmp_path, nodes, edges) == by_sql
+    assert masses[0] == masses[1]
+
+
+def keep_masses(run, db, masses, name, **values):
+    if name == "pagerank_finish":
+        masses.append(dict(db.execute("SELECT id, mass FROM masses")))
+    return run(name, **values)
 
 
 def test_ldbc_published_values(db, tmp_path):

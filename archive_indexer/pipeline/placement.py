@@ -1,0 +1,42 @@
+"""Chooses where a scan's tasks run."""
+
+import re
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from archive_indexer.pipeline.kernels import DECODER
+from archive_indexer.pipeline.paths import Given
+from archive_indexer.pipeline.pool import Pool
+from archive_indexer.pipeline.runner import Runner
+from archive_indexer.store.layout import CURRENT
+
+#: Less input than this is scanned sooner than a worker starts.
+WORTH_WORKERS = 256 << 10
+
+
+@contextmanager
+def open_runner(cluster: str | None, workers: int, given: Given, index: Path) -> Iterator[Runner]:
+    if cluster is not None:
+        from archive_indexer.cluster.connection import connect
+
+        with connect(cluster) as client:
+            from archive_indexer.cluster.runner import ClusterRunner
+
+            yield ClusterRunner(client)
+    elif given.size < WORTH_WORKERS:
+        yield Runner()
+    else:
+        with closing(Pool(workers)) as pool:
+            # A first scan is sure to need workers, so their imports can overlap this process's.
+            if not (index / CURRENT).exists():
+                pool.start(_likely_modules(given))
+            yield pool
+
+
+def _likely_modules(given: Given) -> list[str]:
+    """A guess from the largest file's name. A wrong one costs only a needless import."""
+    names = [found.path.name for found in sorted(given.archive_files, key=lambda found: found.size)[-1:]]
+    scanners = ["web" if re.search(r"\.(w?arc|wacz)", name) else "mediawiki" for name in names]
+    scanners += ["pageviews"] if given.freq else []
+    return [*(f"archive_scanners.{name}.scan" for name in scanners), DECODER, "llvmlite.binding"]

@@ -82,15 +82,19 @@ class Run:
 
     @contextmanager
     def _steps(self, cache: Cache, spill: Path, size: int) -> Iterator[Steps]:
-        memory, side = self.resources.database_bytes, None
+        memory, side, is_small = self.resources.database_bytes, None, size < FILLS_THREADS
         threads = 1 if size < WORTH_THREADS else self.resources.database_threads
         with ExitStack() as stack:
-            if threads > 1 and size < FILLS_THREADS and memory >= 2 * SIDE_BYTES:
+            if threads > 1 and is_small and memory >= 2 * SIDE_BYTES:
                 memory -= SIDE_BYTES
-                side_db = stack.enter_context(Database(SIDE_BYTES, threads, spill))
+                side_db = stack.enter_context(Database(SIDE_BYTES, threads, spill, is_small))
                 side = Steps(cache, side_db, self.runner, self.progress.unshown())
             yield Steps(
-                cache, stack.enter_context(Database(memory, threads, spill)), self.runner, self.progress, side
+                cache,
+                stack.enter_context(Database(memory, threads, spill, is_small)),
+                self.runner,
+                self.progress,
+                side,
             )
 
     @contextmanager

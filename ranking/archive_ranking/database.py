@@ -4,6 +4,7 @@ import re
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
@@ -41,7 +42,8 @@ def _sql_text(name: str) -> str:
 class Database:
     """Where the ranking steps run. What exceeds `memory_bytes` spills to a folder inside `temp_dir`."""
 
-    def __init__(self, memory_bytes: int, threads: int, temp_dir: Path) -> None:
+    def __init__(self, memory_bytes: int, threads: int, temp_dir: Path, is_small: bool = False) -> None:
+        self._is_small = is_small
         self.memory_bytes = memory_bytes
         self.threads = threads
         self._temp_dir = temp_dir
@@ -61,10 +63,14 @@ class Database:
             preserve_insertion_order=False,
             # Each file is read in a few passes at most, and the operators need the memory more.
             enable_external_file_cache=False,
+            # Packing values saves memory, but on small tables planning it costs a fifth of the time.
+            disabled_optimizers="compressed_materialization" if self._is_small else "",
         )
+        self._thread = ThreadPoolExecutor(1)
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._thread.shutdown()
         self.connection.close()
         shutil.rmtree(self._folder, ignore_errors=True)
 
@@ -73,7 +79,7 @@ class Database:
         if self._cancelled:
             raise duckdb.InterruptException("Cancelled")
         bound = {name: str(v.absolute()) if isinstance(v, Path) else v for name, v in values.items()}
-        return interruptibly(self.connection, lambda: self._execute(sql, bound))
+        return interruptibly(self.connection, lambda: self._execute(sql, bound), self._thread)
 
     def cancel(self) -> None:
         """From another thread: make the running statement, and every later one, fail."""

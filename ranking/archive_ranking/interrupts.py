@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import nullcontext
 from typing import TYPE_CHECKING, TypeVar
 
 if TYPE_CHECKING:
@@ -10,13 +11,15 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 
-def interruptibly(connection: "duckdb.DuckDBPyConnection", call: Callable[[], T]) -> T:
+def interruptibly(
+    connection: "duckdb.DuckDBPyConnection", call: Callable[[], T], thread: ThreadPoolExecutor | None = None
+) -> T:
     """Makes a call on `connection` from another thread, while this one listens for signals.
 
     DuckDB runs Python's signal handlers itself, but when one raises it first waits for its running
-    tasks, which only `interrupt` cuts short.
+    tasks, which only `interrupt` cuts short. Lend a thread for many calls: a new one's allocator is cold.
     """
-    with ThreadPoolExecutor(1) as pool:
+    with nullcontext(thread) if thread else ThreadPoolExecutor(1) as pool:
         future = pool.submit(call)
         try:
             # With a timeout, since a signal that lands on another thread does not wake this one.

@@ -117,6 +117,7 @@ def test_path_keys_ignore_the_origin():
 
 def test_registered_domains():
     hosts = ["www.bbc.co.uk", "a.github.io", "localhost", "10.1.2.3", "[::1]", "docs.site.test"]
+    assert registered_domains(["a.b.xn--55qx5d.cn"]) == ["b.xn--55qx5d.cn"]
     assert registered_domains(hosts) == [
         "bbc.co.uk",
         "a.github.io",

@@ -7,6 +7,7 @@ import re
 # MD5, SHA-1, SHA-256 and SHA-512.
 _DIGEST_SIZES = (16, 20, 32, 64)
 _HEX = re.compile(r"[0-9A-Fa-f]+")
+_BASE32_DIGITS = str.maketrans("ABCDEFGHIJKLMNOPQRSTUVWXYZ2345670189", "0123456789abcdefghijklmnopqrstuv!!!!")
 
 
 def hash_of(data: bytes) -> int:
@@ -30,7 +31,9 @@ def _digest_bytes(value: str) -> bytes:
         return bytes.fromhex(bare)
     try:
         if len(bare) * 5 // 8 in _DIGEST_SIZES:
-            return base64.b32decode(bare + "=" * (-len(bare) % 8), casefold=True)
+            # Several times as fast as base64.b32decode.
+            size, spare = divmod(len(bare) * 5, 8)
+            return (int(bare.upper().translate(_BASE32_DIGITS), 32) >> spare).to_bytes(size)
         return base64.urlsafe_b64decode(bare + "==")
-    except ValueError:
+    except (ValueError, OverflowError):
         return value.encode(errors="replace")

@@ -7,12 +7,13 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from benchmarks import accuracy, crawl, machine, orderings, search, speed, web
+from benchmarks import accuracy, crawl, machine, orderings, search, speed, view_files, web
 from benchmarks.errors import BenchmarkError
 from benchmarks.workspace import ROOT, Workspace
 
 SUITES: dict[str, Callable[[Workspace], str]] = {
     "speed": speed.run,
+    "views": view_files.run,
     "accuracy": accuracy.run,
     "web": web.run,
     "orderings": orderings.run,

@@ -1,4 +1,4 @@
-"""A scan beside `bzip2 -dc` of the same file, the least that any reader of a dump must do."""
+"""A scan beside `bzip2 -dc` of the same file, and beside two extractors."""
 
 import logging
 import tempfile
@@ -7,13 +7,15 @@ from pathlib import Path
 
 from benchmarks import markdown
 from benchmarks.dumps import ENGLISH, LATGALIAN, ScaledDump, scaled_dump
-from benchmarks.measure import Command, Cost, best_of, measure
+from benchmarks.measure import Command, Cost, best, best_of, measure
+from benchmarks.peers import peer_python, wikiextractor
 from benchmarks.workspace import PRODUCT, ROOT, Workspace
 
 log = logging.getLogger(__name__)
 
 SAMPLES = ROOT / "sample_dumps"
-BASELINE = "bzip2 -dc"
+BASELINE, EXTRACTOR = "bzip2 -dc", "wikiextractor --no-templates"
+PARSER_SCRIPT = Path(__file__).with_name("peer_mwparserfromhell.py")
 HEADER = ("Input", "Command", "CPU s", "CPU ÷ bzip2", "Wall s", "Cores busy", "Peak MB")
 
 
@@ -24,7 +26,9 @@ def run(workspace: Workspace) -> str:
         env = {"ARCHIVE_INDEXER_KERNELS": kernels}
         first_use = _warm_up(workspace, env)
         rows = [row for scaled in inputs for row in _compare(scaled, workspace, env)]
-    return f"{markdown.table(HEADER, rows, text_columns=2)}\n\nBest of {workspace.runs}. {first_use}"
+        rows += _compare_unscaled(workspace, env)
+        rerun = _rerun(inputs[0], workspace, env)
+    return f"{markdown.table(HEADER, rows, text_columns=2)}\n\nBest of {workspace.runs}. {rerun}\n{first_use}"
 
 
 def cost_rows(label: str, costs: Mapping[str, Cost]) -> list[list[str]]:
@@ -42,8 +46,8 @@ def cost_rows(label: str, costs: Mapping[str, Cost]) -> list[list[str]]:
     ]
 
 
-def _scan(dump: Path, views: Path) -> Command:
-    return [PRODUCT, "scan", dump, "--freq", views, "--no-text", "-o", "index"]
+def _scan(dump: Path, views: Path, *options: str | Path) -> Command:
+    return [PRODUCT, "scan", dump, "--freq", views, *options]
 
 
 def _warm_up(workspace: Workspace, env: Mapping[str, str]) -> str:
@@ -62,7 +66,40 @@ def _compare(scaled: ScaledDump, workspace: Workspace, env: Mapping[str, str]) -
     log.info("Measuring %s", scaled.label)
     commands: dict[str, Command] = {
         BASELINE: ["bzip2", "-dc", scaled.dump],
-        "scan --no-text": _scan(scaled.dump, scaled.views),
+        "scan --no-text": _scan(scaled.dump, scaled.views, "--no-text"),
+        "scan": _scan(scaled.dump, scaled.views),
+        EXTRACTOR: wikiextractor(workspace, scaled.dump, "--no-templates", "--output", "text"),
     }
     label = f"{scaled.label} ({scaled.dump.stat().st_size / 1e6:.0f} MB)"
     return cost_rows(label, best_of(commands, workspace.runs, workspace.work, env))
+
+
+def _compare_unscaled(workspace: Workspace, env: Mapping[str, str]) -> list[list[str]]:
+    """Text that is not repeated, and little enough of it for the slowest peer."""
+    dump = workspace.data_file(ENGLISH.source)
+    commands: dict[str, Command] = {
+        BASELINE: ["bzip2", "-dc", dump],
+        "scan": [PRODUCT, "scan", dump],
+        EXTRACTOR: wikiextractor(workspace, dump, "--no-templates", "--output", "text"),
+        "mwxml + mwparserfromhell": [peer_python(workspace), PARSER_SCRIPT, dump],
+    }
+    return cost_rows(
+        f"English × 1 ({dump.stat().st_size / 1e6:.0f} MB)",
+        best_of(commands, workspace.runs, workspace.work, env),
+    )
+
+
+def _rerun(scaled: ScaledDump, workspace: Workspace, env: Mapping[str, str]) -> str:
+    with tempfile.TemporaryDirectory(prefix="rerun-", dir=workspace.work) as folder:
+        index, views = Path(folder, "index"), Path(folder, "views.tsv")
+        cold = measure(_scan(scaled.dump, scaled.views, "-o", index), workspace.work, env)
+        lines, costs = scaled.views.read_bytes().splitlines(keepends=True), []
+        for left_out in range(1, workspace.runs + 1):
+            views.write_bytes(b"".join(lines[:-left_out]))
+            costs.append(measure(_scan(scaled.dump, views, "-o", index), workspace.work, env))
+        unchanged = measure(_scan(scaled.dump, views, "-o", index), workspace.work, env)
+    seconds = best(costs).cpu_seconds
+    return (
+        f"On {scaled.label}, a rerun with new views takes {seconds:.2f} CPU seconds, "
+        f"{seconds / cold.cpu_seconds:.0%} of a cold scan,\nand one with nothing new {unchanged.cpu_seconds:.2f}."
+    )

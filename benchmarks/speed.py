@@ -101,5 +101,6 @@ def _rerun(scaled: ScaledDump, workspace: Workspace, env: Mapping[str, str]) -> 
     seconds = best(costs).cpu_seconds
     return (
         f"On {scaled.label}, a rerun with new views takes {seconds:.2f} CPU seconds, "
-        f"{seconds / cold.cpu_seconds:.0%} of a cold scan,\nand one with nothing new {unchanged.cpu_seconds:.2f}."
+        f"{seconds / cold.cpu_seconds:.0%} of a cold scan,\n"
+        f"and one with nothing new {unchanged.cpu_seconds:.2f}."
     )

@@ -129,3 +129,11 @@ def test_a_broken_transport_ends_the_crawl_with_its_pages_kept(web, crawl, folde
         crawl("http://a.test/0", transport=Faulty(lambda schedule: [0 / (4 - schedule.serial)]))
     assert len(stored(folder)) == 2
     assert crawl("http://a.test/0").new_pages == 7
+
+
+@pytest.mark.parametrize(("allow_private", "exempt"), [(False, {"a.test"}), (True, None)])
+def test_schedules_exempt_only_the_seeds_hosts_from_the_address_guard(web, crawl, allow_private, exempt):
+    web.routes = {"/": page("http://b.test/")}
+    transport = Faulty(lambda schedule: [0])
+    assert crawl(domains="test", allow_private=allow_private, transport=transport).pages == 2
+    assert all(schedule.rules.private_hosts == exempt for _, schedule in transport.sent)

@@ -1,6 +1,5 @@
 """`info`: what the index was made from, and what it holds."""
 
-import re
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -11,6 +10,7 @@ from archive_indexer.cli.table import Column, print_fields, print_table
 from archive_indexer.cli.terminal import clean
 from archive_indexer.cli.values import as_text, duration_text, size_text
 from archive_indexer.errors import CheckFailed, UsageError
+from archive_indexer.units import UNIT_SECONDS, parse_seconds
 
 if TYPE_CHECKING:
     from archive_indexer.reading.info import IndexInfo
@@ -23,8 +23,6 @@ archive-indexer info --max-age 36h
 
 #: A month of hourly views is 700 inputs. Longer lists are left to --json.
 _LISTED = 20
-_UNIT_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
-_AMOUNT = r"([0-9]+(?:\.[0-9]+)?) *([smhdw]) *"
 
 
 def info(
@@ -58,14 +56,13 @@ def info(
 
 
 def _seconds(age: str) -> float:
-    text = age.strip().lower()
-    if not re.fullmatch(f"(?:{_AMOUNT})+", text):
+    if (seconds := parse_seconds(age)) is None:
         raise UsageError(f"--max-age takes a number and a unit (s, m, h, d or w), such as 36h, not {age!r}.")
-    return sum(float(number) * _UNIT_SECONDS[unit] for number, unit in re.findall(_AMOUNT, text))
+    return seconds
 
 
 def _age_text(seconds: float) -> str:
-    days = seconds / _UNIT_SECONDS["d"]
+    days = seconds / UNIT_SECONDS["d"]
     return f"{days:,.1f} days" if days >= 3 else duration_text(seconds)
 
 

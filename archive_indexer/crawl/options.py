@@ -14,15 +14,13 @@ from archive_indexer.crawl.seeds import Seeds, read_seeds
 from archive_indexer.crawl.settings import Settings
 from archive_indexer.errors import UsageError
 from archive_indexer.pipeline.resources import parse_size
+from archive_indexer.units import parse_seconds
 from archive_indexer.version import __version__
 from archive_scanners.web.html.directives import PRODUCT_TOKEN
 
 Argument = str | os.PathLike[str]
 Arguments = Argument | Iterable[Argument]
 Duration = float | str | timedelta
-
-_UNIT_SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
-_AMOUNT = r"([0-9]+(?:\.[0-9]+)?|\.[0-9]+) *(ms|[smhdw]) *"
 
 
 def read_settings(**given: Any) -> Settings:
@@ -76,9 +74,7 @@ def _flag(name: str) -> str:
 def _seconds(flag: str, value: Duration) -> float:
     """Reads a number of seconds, or amounts with units, such as `1h30m`."""
     text = str(value.total_seconds() if isinstance(value, timedelta) else value).strip().lower()
-    if re.fullmatch(f"(?:{_AMOUNT})+", text):
-        amount = sum(float(number) * _UNIT_SECONDS[unit] for number, unit in re.findall(_AMOUNT, text))
-    else:
+    if (amount := parse_seconds(text)) is None:
         try:
             amount = float(text)
         except ValueError:

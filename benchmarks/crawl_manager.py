@@ -1,6 +1,6 @@
 """Prints how many pages the Manager alone commits per second, when its clients answer at once.
 
-Usage: python tests/crawl/measure_manager.py [PAGES]
+Usage: python -m benchmarks.crawl_manager [PAGES]
 """
 
 import random
@@ -8,9 +8,11 @@ import resource
 import sys
 import tempfile
 import time
+from collections.abc import Callable
+from typing import Any
 
 from archive_indexer import crawl
-from archive_indexer.crawl.messages import Link, Reply, Response
+from archive_indexer.crawl.messages import Link, Reply, Request, Response, Schedule
 from archive_indexer.crawl.transport import Transport
 
 HOSTS, URLS, LINKS, PAGE_BYTES = 1000, 5_000_000, 40, 20_000
@@ -19,26 +21,29 @@ HOSTS, URLS, LINKS, PAGE_BYTES = 1000, 5_000_000, 40, 20_000
 class MadeUpWeb(Transport):
     """It opens no connection. A few of its URLs get many links, and most get few."""
 
-    def __init__(self):
+    def __init__(self) -> None:
         self.chance, self.seconds = random.Random(1), 0.0
         words = [self.chance.randbytes(3).hex() for _ in range(500)]
         self.body = " ".join(self.chance.choices(words, k=PAGE_BYTES // 7)).encode()
 
-    async def carry(self, schedule, deliver):
+    async def carry(self, schedule: Schedule, deliver: Callable[[Reply], None]) -> None:
         started = time.thread_time()
         reply = Reply(schedule.serial, tuple(map(self.answer, schedule.requests)))
         self.seconds += time.thread_time() - started
         deliver(reply)
 
-    def answer(self, request):
+    def answer(self, request: Request) -> Response:
         numbers = {int(URLS ** self.chance.random()) for _ in range(LINKS)}
         links = tuple(Link(f"http://h{number % HOSTS}.test/pages/{number}.html") for number in numbers)
-        heads = {"request_head": b"GET / HTTP/1.1\r\n\r\n", "head": b"HTTP/1.1 200 OK\r\n\r\n"}
+        heads: dict[str, Any] = {
+            "request_head": b"GET / HTTP/1.1\r\n\r\n",
+            "head": b"HTTP/1.1 200 OK\r\n\r\n",
+        }
         body = b"" if request.url.endswith("/robots.txt") else self.body
         return Response(request.url_id, 0, 0.001, status=200, body=body, is_html=True, links=links, **heads)
 
 
-def main(pages):
+def main(pages: int) -> None:
     with tempfile.TemporaryDirectory() as folder:
         web, started = MadeUpWeb(), time.process_time()
         result = crawl("http://h0.test/", folder, domains="test", delay=0, max_pages=pages, transport=web)

@@ -1,0 +1,14 @@
+"""Amounts of time that people type with units."""
+
+import re
+
+UNIT_SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
+_AMOUNT = r"([0-9]+(?:\.[0-9]+)?|\.[0-9]+) *(ms|[smhdw]) *"
+
+
+def parse_seconds(text: str) -> float | None:
+    """Such as `36h` or `1h30m`. None for anything else, a bare number too."""
+    text = text.strip().lower()
+    if not re.fullmatch(f"(?:{_AMOUNT})+", text):
+        return None
+    return sum(float(number) * UNIT_SECONDS[unit] for number, unit in re.findall(_AMOUNT, text))

@@ -72,6 +72,9 @@ def crawl(
     allow_private: Annotated[
         bool, typer.Option("--allow-private", help="Follow links to loopback and private addresses.")
     ] = False,
+    cluster: Annotated[
+        str | None, _option("--cluster", "ADDRESS", "Fetch on a Dask cluster, such as tcp://host:8786.")
+    ] = None,
     explain: Annotated[
         str | None, _option("--explain", "URL", "Only say whether this would be fetched, and why.")
     ] = None,
@@ -109,7 +112,7 @@ def crawl(
         explanation = _explain(as_typed(explain), options)
         print_json(asdict(explanation)) if as_json else _print_explanation(explanation)
     else:
-        result = _crawl(output, options)
+        result = _crawl(output, options | {"cluster": cluster})
         print_json(asdict(result) | {"path": str(result.path)}) if as_json else _print_summary(result, output)
 
 

@@ -1,65 +1,79 @@
-"""What runs on a Dask worker."""
+"""How a call travels to a Dask worker, and what the worker says of itself."""
 
-import os
-import threading
-import time
-from collections.abc import Mapping
+import hashlib
+import pickle
+import sys
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
+from typing import Any
 
-from archive_indexer.pipeline.kernels import prepare
+import archive_indexer
+import archive_scanners
 from archive_indexer.pipeline.release import scanning_code, step_code
-from archive_indexer.pipeline.task import Task
-from archive_indexer.progress import Progress
 from archive_indexer.version import __version__
 
-REPORT_SECONDS = 1.0
-
-_preparing = threading.Lock()
+#: How often a task looks whether anyone still waits for it.
+POLL_SECONDS = 0.2
 
 
 class OtherRelease(Exception):
-    """A worker that joined late runs other code than the parent."""
+    """This worker does not run the caller's code. The argument says what it has."""
 
 
-def release() -> str:
-    return f"{__version__} (build {scanning_code()[:6]}{step_code()[:6]})"
+class _Call:
+    def __init__(self, *arguments: object) -> None:
+        self._arguments = arguments
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return call, self._arguments
 
 
-def unseen(sizes: Mapping[Path, int]) -> Path | None:
-    """The first of the files that this machine cannot read, or sees with another size."""
-    return next(
-        (path for path, size in sizes.items() if not os.access(path, os.R_OK) or path.stat().st_size != size),
-        None,
-    )
+def packed(function: Callable[..., Any], *arguments: object) -> bytes:
+    """Bytes that make the call when `pickle.loads` reads them.
+
+    Dask sees only that function and bytes. So the scheduler needs no archive-indexer, and a worker
+    without it answers with an error, where it would otherwise drop its connection.
+    """
+    return pickle.dumps(_Call(release(), pickle.dumps((function, arguments))))
 
 
-def can_write_beside(path: Path) -> bool:
-    return path.exists() and os.access(path.parent, os.W_OK)
+def call(callers_release: str, work: bytes) -> Any:
+    """Every release has to keep this name and these arguments, to be able to refuse the others."""
+    if release() != callers_release:
+        raise OtherRelease(release())
+    function, arguments = pickle.loads(work)
+    return function(*arguments)
 
 
 @cache
-def _prepared(modules: tuple[str, ...]) -> None:
-    prepare(modules, Progress())
+def release() -> str:
+    """The code that this process runs."""
+    build = hashlib.sha256(f"{scanning_code()} {step_code()} {_first_sources()}".encode()).hexdigest()[:8]
+    return f"{__version__} (build {build}, Python {sys.version_info.major}.{sys.version_info.minor})"
 
 
-def run_task(task: Task, folder: Path, expected_release: str, topic: str, number: int) -> Path:
-    """Returns the sealed folder. Its name is this attempt's own, as Dask may run a task twice."""
+def require_unchanged() -> None:
+    """After an upgrade without a restart, the processes that a worker starts would run the new code."""
+    if _sources() != _first_sources():
+        raise OtherRelease("files that have changed since it started")
+
+
+def _sources() -> str:
+    hashed = hashlib.sha256()
+    for package in (archive_indexer, archive_scanners):
+        for path in sorted(Path(package.__path__[0]).rglob("*.py")):
+            hashed.update(path.read_bytes())
+    return hashed.hexdigest()
+
+
+_first_sources = cache(_sources)
+
+
+def is_abandoned() -> bool:
+    """Whether nobody waits for this thread's task any more. Dask never interrupts one."""
     from distributed import get_worker
 
-    if release() != expected_release:
-        raise OtherRelease(get_worker().address, release())
-    with _preparing:
-        _prepared(task.modules)
-    out, next_report = folder / os.urandom(8).hex(), time.monotonic() + REPORT_SECONDS
-    out.mkdir()
-
-    def report(done: int) -> None:
-        nonlocal next_report
-        if time.monotonic() >= next_report:
-            next_report = time.monotonic() + REPORT_SECONDS
-            out.stat()  # Raises once the parent has stopped and cleared its scratch folder.
-            get_worker().log_event(topic, [number, done])
-
-    task.run(out, report)
-    return out
+    worker = get_worker()
+    task = worker.state.tasks.get(worker.get_current_task())
+    return task is None or task.state == "cancelled" or worker.status.name in ("closing", "closed")

@@ -2,85 +2,80 @@
 
 import os
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import CancelledError
-from contextlib import suppress
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from distributed import KilledWorker, wait
-from distributed.comm import CommClosedError
+from distributed import KilledWorker
 
-from archive_indexer.cluster import remote
-from archive_indexer.cluster.connection import (
-    NEXT_WORKER_SECONDS,
-    other_release,
-    require_workers,
-    scheduler_lost,
-)
-from archive_indexer.errors import InputError, OutOfResources
+from archive_indexer.cluster import scanning
+from archive_indexer.cluster.failures import RESUME
+from archive_indexer.cluster.remote import POLL_SECONDS
+from archive_indexer.cluster.workers import Cluster
+from archive_indexer.errors import OutOfResources
 from archive_indexer.pipeline.runner import Finished, Report, Runner
 from archive_indexer.pipeline.task import Task
 from archive_indexer.progress import Progress
 
-SHARED = "Every worker needs the inputs and the index at the same paths as here, on a shared file system."
-POLL_SECONDS = 1
-
 
 class ClusterRunner(Runner):
-    def __init__(self, client: Any) -> None:
-        self._client = client
+    def __init__(self, cluster: Cluster) -> None:
+        self._cluster = cluster
+        #: The amount done of each task under way, by a name that no other scan uses.
+        self._amounts: dict[str, int] = {}
+        cluster.loop.run(self._follow_progress())
 
     def require_access(self, inputs: Iterable[Path], scratch: Path) -> None:
-        client = self._client
-        for worker, path in client.run(remote.unseen, {path: path.stat().st_size for path in inputs}).items():
-            if path:
-                raise InputError(f"{path}: the Dask worker {worker} cannot see it. {SHARED}")
-        # A new name, so that a folder of the same path on the worker's own disk does not pass.
-        token = scratch / os.urandom(8).hex()
-        token.touch()
-        for worker, can_write in client.run(remote.can_write_beside, token).items():
-            if not can_write:
-                raise InputError(
-                    f"{scratch}: the Dask worker {worker} cannot see it or write to it. {SHARED}"
-                )
+        # A new name, so that a folder with the same path on the worker's own disk does not pass.
+        folder = scratch / os.urandom(8).hex()
+        folder.mkdir()
+        stamps = {path: scanning.stamp(path) for path in inputs}
+        self._cluster.loop.run(self._cluster.require(scanning.require_access, stamps, folder))
 
     def prepare(self, tasks: Sequence[Task], progress: Progress) -> None:
         """Each worker prepares itself, at its first task."""
 
     def run(self, tasks: Sequence[Task], new_folder: Callable[[], Path], report: Report) -> Finished:
-        client, topic = self._client, f"archive-indexer-{os.urandom(8).hex()}"
-        waiting, amounts = iter(enumerate(tasks)), dict[int, int]()
-        running: dict[Any, int] = {}
-        client.subscribe_topic(topic, lambda event: amounts.update([event[1]]))
+        cluster, waiting = self._cluster, iter(enumerate(tasks))
+        running: dict[Future[Any], tuple[int, str]] = {}
+        watch: Future[Any] = cluster.loop.start(cluster.watch())
         try:
             while True:
                 # Twice what runs at once, so that no worker waits for this process.
-                room = 2 * require_workers(client, NEXT_WORKER_SECONDS) - len(running)
-                for number, task in islice(waiting, max(0, room)):
-                    arguments = (task, new_folder(), remote.release(), topic, number)
-                    running[client.submit(remote.run_task, *arguments, pure=False, priority=-number)] = number
+                for number, task in islice(waiting, max(0, 2 * max(1, cluster.threads) - len(running))):
+                    name = os.urandom(8).hex()
+                    running[cluster.loop.start(self._run(task, new_folder(), name, number))] = number, name
                 if not running:
                     return
-                with suppress(TimeoutError):
-                    wait(list(running), POLL_SECONDS, "FIRST_COMPLETED")
-                for future, number in list(running.items()):
-                    if future.done():
+                done, _ = wait([watch, *running], POLL_SECONDS, FIRST_COMPLETED)
+                for future, (number, name) in list(running.items()):
+                    if future in done:
                         del running[future]
-                        yield number, _result(future, tasks[number])
-                    elif number in amounts:
-                        report(number, amounts[number])
-        except (CancelledError, ConnectionError, CommClosedError):
-            raise scheduler_lost() from None
+                        yield number, future.result()
+                    elif amount := self._amounts.get(name):
+                        report(number, amount)
+                if watch in done:
+                    watch.result()
+        finally:
+            for future in (watch, *running):
+                future.cancel()
 
+    async def _run(self, task: Task, folder: Path, name: str, number: int) -> Path:
+        self._amounts[name] = 0
+        try:
+            sealed: Path = await self._cluster.call(scanning.run_task, task, folder, name, priority=-number)
+        except KilledWorker:
+            raise OutOfResources(f"{task}: Dask workers keep dying on it. See their logs. {RESUME}") from None
+        finally:
+            del self._amounts[name]
+        await self._cluster.survey()  # The work of one that has just joined counts only if it is fit.
+        return sealed
 
-def _result(future: Any, task: Task) -> Path:
-    try:
-        return Path(future.result())
-    except remote.OtherRelease as error:
-        raise other_release(*error.args) from None
-    except KilledWorker:
-        raise OutOfResources(
-            f"{task}: Dask workers keep dying on it. Give them a higher --memory-limit. "
-            "The next run resumes from the finished work."
-        ) from None
+    async def _follow_progress(self) -> None:
+        def note(event: tuple[float, tuple[str, int]]) -> None:
+            name, amount = event[1]
+            if name in self._amounts:
+                self._amounts[name] = max(amount, self._amounts[name])
+
+        self._cluster.client.subscribe_topic(scanning.PROGRESS_TOPIC, note)

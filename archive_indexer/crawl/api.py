@@ -1,6 +1,7 @@
 """The library's `crawl`."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 from archive_indexer.crawl.options import Argument, Arguments, Duration, read_settings
@@ -36,6 +37,7 @@ def crawl(
     warc_size: int | str = "1GB",
     contact: str | None = None,
     allow_private: bool = False,
+    cluster: str | None = None,
     progress: Progress | None = None,
     watch: Callable[[CrawlStatus], None] | None = None,
     transport: Transport | None = None,
@@ -43,7 +45,7 @@ def crawl(
     """Crawls from the seeds into WARC files in `output`, or continues the crawl that is there.
 
     The options are those of the command. `progress` gets the warnings, and `watch` the status a few
-    times a second, both on another thread. `transport` says where the clients run.
+    times a second, both on another thread. Without a `cluster`, `transport` says where the clients run.
     """
     settings = read_settings(
         seeds=seeds,
@@ -70,7 +72,18 @@ def crawl(
     reporter = Reporter(progress or Progress(), watch)
     _check_seeds(settings, reporter)
     folder = Path(output).expanduser()
-    return on_own_loop(lambda stop: run_crawl(settings, folder, transport or Transport(), reporter, stop))
+    with nullcontext(transport or Transport()) if cluster is None else _on_cluster(cluster) as chosen:
+        return on_own_loop(lambda stop: run_crawl(settings, folder, chosen, reporter, stop))
+
+
+@contextmanager
+def _on_cluster(address: str) -> Iterator[Transport]:
+    from archive_indexer.cluster.connection import connect
+
+    with connect(address) as cluster:
+        from archive_indexer.cluster.transport import ClusterTransport
+
+        yield ClusterTransport(cluster)
 
 
 def _check_seeds(settings: Settings, reporter: Reporter) -> None:

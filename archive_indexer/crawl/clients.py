@@ -10,12 +10,13 @@ from archive_indexer.crawl.connections import Pool
 from archive_indexer.crawl.exchange import exchange
 from archive_indexer.crawl.messages import Reply, Request, Response, Schedule
 from archive_indexer.crawl.outlinks import with_links
+from archive_indexer.crawl.proxies import Proxies
 from archive_scanners.web.urls.normalise import host_of
 
 
 class Client:
-    def __init__(self, resolver: AbstractResolver | None = None) -> None:
-        self._pool = Pool(resolver)
+    def __init__(self, resolver: AbstractResolver | None = None, proxies: Proxies | None = None) -> None:
+        self._pool = Pool(resolver, proxies)
 
     async def __aenter__(self) -> Self:
         return self

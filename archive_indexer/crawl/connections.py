@@ -57,9 +57,9 @@ class Answer(aiohttp.ClientResponse):
 
 
 class Pool:
-    def __init__(self, resolver: AbstractResolver | None = None) -> None:
+    def __init__(self, resolver: AbstractResolver | None = None, proxies: Proxies | None = None) -> None:
         self._resolver = resolver
-        self._proxies = Proxies()
+        self._proxies = proxies or Proxies()
         # A connection that was opened under one guard must not serve a stricter one.
         self._sessions: dict[frozenset[str] | None, aiohttp.ClientSession] = {}
 

@@ -1,5 +1,6 @@
 """Which proxy, if any, the environment names for a URL."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 from ipaddress import ip_address, ip_network
 from urllib.parse import urlsplit
@@ -12,10 +13,15 @@ from archive_scanners.web.urls.normalise import host_of
 class Proxies:
     """Reads `http_proxy`, `https_proxy` and `no_proxy`. The lower-case name wins over the upper-case one."""
 
-    def __init__(self) -> None:
-        found = getproxies_environment()
+    def __init__(self, settings: Mapping[str, str] | None = None) -> None:
+        found = getproxies_environment() if settings is None else settings
         self._proxies = {scheme: _checked(scheme, found[scheme]) for scheme in {"http", "https"} & set(found)}
         self._exceptions = found.get("no", "").lower().replace(",", " ").split()
+
+    @property
+    def settings(self) -> dict[str, str]:
+        """What makes the same choices on another machine. Empty if there is no proxy."""
+        return self._proxies and self._proxies | {"no": " ".join(self._exceptions)}
 
     def for_url(self, url: str) -> str | None:
         scheme = url.partition(":")[0]

@@ -20,10 +20,10 @@ def open_runner(cluster: str | None, workers: int, given: Given, index: Path) ->
     if cluster is not None:
         from archive_indexer.cluster.connection import connect
 
-        with connect(cluster) as client:
+        with connect(cluster) as connected:
             from archive_indexer.cluster.runner import ClusterRunner
 
-            yield ClusterRunner(client)
+            yield ClusterRunner(connected)
     elif given.size < WORTH_WORKERS:
         yield Runner()
     else:

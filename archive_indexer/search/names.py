@@ -34,8 +34,10 @@ def completions(collection: Collection, text: str, allowed: Any, most: int) -> l
     start = folded(text)
     if not start:
         return []
-    start += " " if text[-1].isspace() else ""
-    return _best_named(collection, start, start + LAST_CHARACTER, allowed, most, each_page_once=True)
+    low = start + " " if text[-1].isspace() else start
+    longer = _best_named(collection, low, low + LAST_CHARACTER, allowed, most, each_page_once=True)
+    # The list must not go blank for someone who has typed a whole title and a space.
+    return longer or _best_named(collection, start, start + "\0", allowed, most, each_page_once=True)
 
 
 def _best_named(

@@ -33,6 +33,8 @@ class Alternative:
     words: list[Token] = field(default_factory=list)
     required: list[Phrase] = field(default_factory=list)
     excluded: list[Phrase] = field(default_factory=list)
+    #: Without hosts of its own, it takes all of the query's.
+    sites: list[str] = field(default_factory=list)
 
     @property
     def terms(self) -> list[str]:
@@ -42,7 +44,7 @@ class Alternative:
 @dataclass
 class Query:
     alternatives: list[Alternative]
-    #: Hosts to keep and to leave out, for all alternatives.
+    #: Hosts to keep and to leave out, wherever in the query they are named.
     sites: list[str] = field(default_factory=list)
     other_sites: list[str] = field(default_factory=list)
     #: The words without operators, as they might be a title.
@@ -63,8 +65,11 @@ def parse_query(text: str, require_all: bool) -> Query:
         if clause["bar"]:
             query.alternatives.append(Alternative())
             plain.append("|")
+        elif clause["site"] and is_excluded:
+            query.other_sites.append(clause["site"])
         elif clause["site"]:
-            (query.other_sites if is_excluded else query.sites).append(clause["site"])
+            query.sites.append(clause["site"])
+            current.sites.append(clause["site"])
         elif is_excluded and phrase:
             current.excluded.append(phrase)
         else:
@@ -77,8 +82,19 @@ def parse_query(text: str, require_all: bool) -> Query:
 
 def phrase_of(text: str) -> Phrase:
     found = tokens.tokenise(tokens.typed(text))
-    positions = tokens.field(found, tokens.POSITION).tolist()
-    return tuple(Token(found.terms.row(row).decode(), position) for row, position in enumerate(positions))
+    positions, starts, ends = (
+        tokens.field(found, which).tolist() for which in (tokens.POSITION, tokens.START, tokens.END)
+    )
+
+    def is_within_pair(row: int) -> bool:
+        """Such a character adds nothing, and a page has it only beside a word of another script."""
+        return starts[row] in starts[row + 1 : row + 2] or (row > 0 and ends[row] == ends[row - 1])
+
+    return tuple(
+        Token(found.terms.row(row).decode(), position)
+        for row, position in enumerate(positions)
+        if not is_within_pair(row)
+    )
 
 
 def _add(alternative: Alternative, phrase: Phrase, is_required: bool) -> None:

@@ -39,7 +39,9 @@ def find(
     exact = _exact_tiers(collection, matcher, text, query, allowed, n)
     best = {doc: Match(doc, dict.fromkeys(PARTS, 0.0)) for doc in exact}
     for alternative in query.alternatives:
-        for match in _matches(matcher, alternative, allowed, list(exact), n, weights):
+        is_narrower = 0 < len(alternative.sites) < len(query.sites)
+        own = allowed & _on_any(collection, alternative.sites) if is_narrower else allowed
+        for match in _matches(matcher, alternative, own, list(exact), n, weights):
             if match.doc_id not in best or match.score > best[match.doc_id].score:
                 best[match.doc_id] = match
     # More than any other page can get.
@@ -50,11 +52,12 @@ def find(
 
 
 def on_sites(collection: Collection, query: Query) -> Any:
-    def hosts(sites: Sequence[str]) -> list[str]:
-        return [host for site in sites for host in host_spellings(site.lstrip("*."))]
+    allowed = _on_any(collection, query.sites) if query.sites else np.ones(collection.size, bool)
+    return allowed & ~_on_any(collection, query.other_sites) if query.other_sites else allowed
 
-    allowed = collection.on_hosts(hosts(query.sites)) if query.sites else np.ones(collection.size, bool)
-    return allowed & ~collection.on_hosts(hosts(query.other_sites)) if query.other_sites else allowed
+
+def _on_any(collection: Collection, sites: Sequence[str]) -> Any:
+    return collection.on_hosts([host for site in sites for host in host_spellings(site.lstrip("*."))])
 
 
 def _exact_tiers(

@@ -1,7 +1,8 @@
 """The one tokeniser, for pages, queries and snippets.
 
 A token is a run of letters, digits and marks, without case or accents. In a script without spaces it is
-each pair of neighbouring characters.
+each pair of neighbouring characters. One that borders on a word of another script is also a token by itself,
+since that is all that a query such as 2020年 has of its run.
 """
 
 import re
@@ -34,7 +35,7 @@ LINE_GAP = 8
 # The fields of a token.
 POSITION, START, END, IN_HEADING, FIELDS = range(5)
 # The fields of the cursor.
-COUNT, NEXT_POSITION, HEADING = range(3)
+COUNT, NEXT_POSITION, HEADING, FIRST_OF_TEXT = range(4)
 
 
 class Tokens(NamedTuple):
@@ -104,14 +105,32 @@ def _put_unspaced(text: Text, at: int, out: Bytes, size: int) -> tuple[int, int]
 
 
 @routine
+def _kind_at(text: Text, at: int) -> int:
+    return kind_of(c.read_code(text, at)[0]) if at < len(text) else SEPARATOR
+
+
+@routine
+def _follows_word(text: Text, at: int, out: Tokens, cursor: Ints) -> bool:
+    """With at most a space between."""
+    last = (cursor[COUNT] - 1) * FIELDS
+    if cursor[COUNT] == cursor[FIRST_OF_TEXT] or _kind_at(text, out.fields[last + START]) != LETTER:
+        return False
+    return out.fields[last + END] == at - (text[at - 1] == c.SPACE)
+
+
+@routine
 def _pairs(text: Text, start: int, out: Tokens, cursor: Ints) -> int:
     data, first = out.terms.data, cursor[COUNT]
     at, size = _put_unspaced(text, start, data, out.terms.offsets[first])
-    while at < len(text) and kind_of(c.read_code(text, at)[0]) == UNSPACED:
+    if _follows_word(text, start, out, cursor) and _kind_at(text, at) == UNSPACED:
+        _emit(out, cursor, size, start, at)
+        cursor[NEXT_POSITION] -= 1
+        size = copy(data, size, data, out.terms.offsets[first], size)
+    while _kind_at(text, at) == UNSPACED:
         after, end = _put_unspaced(text, at, data, size)
         _emit(out, cursor, end, start, after)
         start, at, size = at, after, copy(data, end, data, size, end)
-    if cursor[COUNT] == first:
+    if cursor[COUNT] == first or _kind_at(text, at + (c.peek(text, at) == c.SPACE)) == LETTER:
         _emit(out, cursor, size, start, at)
     else:
         # The last character takes a position too, as if the run went on.
@@ -125,6 +144,7 @@ def tokenise_into(texts: Strings, out: Tokens, cursor: Ints) -> int:
     for row in range(len(out.ends)):
         text = part(texts.data, texts.offsets[row], texts.offsets[row + 1])
         at, cursor[NEXT_POSITION], cursor[HEADING] = 0, 0, c.starts(text, 0, b"##")
+        cursor[FIRST_OF_TEXT] = cursor[COUNT]
         while at < len(text):
             code, after = c.read_code(text, at)
             kind = kind_of(code)
@@ -166,7 +186,7 @@ def tokenise(texts: Strings) -> Tokens:
     out = Tokens(
         new_strings(size, GROWTH * size + 8), new_ints(size), new_ints32(size * FIELDS), new_ints(rows)
     )
-    count = tokenise_into(texts, out, new_ints(3))
+    count = tokenise_into(texts, out, new_ints(4))
     return Tokens(out.terms.head(count), out.hashes[:count], out.fields[: count * FIELDS], out.ends)
 
 

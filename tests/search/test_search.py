@@ -23,7 +23,7 @@ PAGES = [
     page("Twin B", "A heron stands in the shallows."),
     page("Egret", "A white heron, the heron of the marsh, a heron with plumes."),
     page("Café Müller", "Un café. 東京タワーは高い。แมวดำนอนหลับ किताब"),
-    page("Other scripts", "東北の京都。タワー。कुतुब"),
+    page("Other scripts", "東北の京都。タワー。कुतुब その第2次大戦は1945年に、Tower、終了"),
     *(page(title, "A language.") for title in ("C", "C++", "-1", "RED", "Red")),
 ]
 
@@ -64,6 +64,13 @@ def titles(index, query, **options):
         ("+東京タワー", {"Café Müller"}),
         ('"แมว"', {"Café Müller"}),
         ("कुतुब", {"Other scripts"}),
+        ("+第2次", {"Other scripts"}),
+        ('"1945年"', {"Other scripts"}),
+        ('"1945月"', set()),
+        ('"tower 終了"', {"Other scripts"}),
+        ("voles site:birds.test | saw site:wikipedia.org", set()),
+        ("saw site:birds.test | voles site:wikipedia.org", {"Blog", "Barn owl"}),
+        ("voles | saw site:birds.test", {"Blog"}),
         ("glede", {"Red kite"}),
         ("pellets", {"Barn owl"}),
         ("scavenging", {"Red kite", "Barn owl"}),
@@ -111,6 +118,7 @@ def test_the_snippet_surrounds_the_matches(index):
 def test_prefixes_complete_titles_and_aliases_by_rank(index):
     assert titles(index, "twin", prefix=True) == ["Twin B", "Twin A"]
     assert titles(index, "red ", prefix=True) == ["Red kite"]
+    assert titles(index, "barn owl ", prefix=True) == ["Barn owl"]
     assert index.search("GLE", prefix=True).select(["title", "completion"]).to_pylist() == [
         {"title": "Red kite", "completion": "Glede"}
     ]

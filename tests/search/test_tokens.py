@@ -1,4 +1,5 @@
 import random
+import re
 import unicodedata
 
 import pytest
@@ -21,7 +22,8 @@ def terms(text):
         ("Red-KITE's pg_dump 2024", "red kite s pg dump 2024"),
         ("Café ŁÓDŹ Straße İzmir Ærø ΟΔΌΣ Ёж", "cafe lodz strasse izmir aero οδοσ еж"),
         ("ﬁn Ｗide km² soft\u00adware Foo™", "fin wide km2 software foo"),
-        ("東京タワー is 高", "東京 京タ タワ ワー is 高"),
+        ("東京タワー is 高", "東京 京タ タワ ワー ー is 高"),
+        ("の第2次世界、a、東京", "の第 第 2 次 次世 世界 a 東京"),
         ("ﾊﾞｽ バス ハ\u3099ス", "バス バス バス"),
         ("แมวดำ", "แม มว วด ดำ"),
         ("हिन्दी किताब कुतुब தமிழ்", "हिन्दी किताब कुतुब தமிழ்"),
@@ -32,6 +34,19 @@ def terms(text):
 )
 def test_terms(text, expected):
     assert terms(text) == expected.split()
+
+
+def test_any_stretch_of_mixed_scripts_is_a_phrase_of_its_text():
+    rng = random.Random(4)
+    for _ in range(300):
+        text, start = "".join(rng.choices([*"東京都年", "2020", "x "], k=12)), rng.randrange(9)
+        found = tokens.tokenise(from_list([b"word", text.encode()]))
+        places = set(zip(["word", *terms(text)], tokens.field(found, tokens.POSITION).tolist(), strict=True))
+        stretch = "".join(re.findall(r"[a-z0-9]+ *|.", text)[start : start + 3])
+        phrase = phrase_of(stretch)
+        assert len(phrase) < 2 or any(
+            all((term, position + shift) in places for term, position in phrase) for shift in range(30)
+        ), (text, stretch)
 
 
 def test_composed_and_decomposed_text_agree():

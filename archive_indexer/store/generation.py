@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from archive_indexer.errors import InputError
-from archive_indexer.store.layout import CURRENT, LOCK, MANIFEST
+from archive_indexer.store.layout import CURRENT, LOCK, MANIFEST, PENDING, SCRATCH, generation_ids
 from archive_indexer.store.manifest import DamagedManifest, Manifest
 
 _ATTEMPTS = 10
@@ -75,6 +75,8 @@ def _hold(folder: Path) -> Generation:
 def why_absent(index: Path) -> InputError:
     if os.path.lexists(index / CURRENT):
         return DamagedManifest(index / CURRENT, f"it leads to no {MANIFEST}")
+    if generation_ids(index) and not os.path.lexists(index / SCRATCH / PENDING):
+        return DamagedManifest(index / CURRENT, "this link to the published generation is missing")
     if (index / LOCK).exists():
         return InputError(
             f"Nothing has been published in {index} yet. Let `archive-indexer scan` finish first."

@@ -12,6 +12,9 @@ DAMAGED = "damaged"
 GENERATIONS = "generations"
 MANIFEST = "manifest.json"
 SCRATCH = "scratch"
+#: A link in the scratch folder, made before its generation appears and consumed by the swap: while it
+#: exists, the generation that it names was never published.
+PENDING = "pending"
 #: The writer's lock. It is made first and never removed, so it also marks the folder as an index.
 LOCK = "archive-indexer.lock"
 #: What systems and tools put into a folder that a person would call empty.

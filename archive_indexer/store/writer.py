@@ -19,6 +19,7 @@ from archive_indexer.store.layout import (
     LITTER,
     LOCK,
     MANIFEST,
+    PENDING,
     SCRATCH,
     generation_ids,
     is_unicode,
@@ -45,9 +46,7 @@ class Writer:
         self._own = path / SCRATCH
         #: An empty folder on the index's file system, removed when the writer closes.
         self.scratch = self._own / "work"
-        # Made before its generation appears and consumed by the swap: while this link exists, the
-        # generation that it names was never published.
-        self._pending = self._own / "pending"
+        self._pending = self._own / PENDING
 
     def current(self) -> Manifest | None:
         """What is published. A damaged manifest counts as nothing, so that a scan can replace it."""

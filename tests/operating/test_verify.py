@@ -105,3 +105,9 @@ def test_the_next_scan_mends_what_verify_found(tmp_path, pattern):
     assert archive_indexer.scan(archives, **options).status == "published"
     assert verify_folder(index).faults == []
     assert not (index / DAMAGED).exists()
+
+
+def test_a_lost_link_to_the_generation_is_damage(index):
+    (index / "current").unlink()
+    result = command("verify", "-i", index, "--json")
+    assert (result.code, [fault["where"] for fault in result.json()["faults"]]) == (1, ["current"])

@@ -30,7 +30,7 @@ def run(workspace: Workspace) -> str:
         if not path.exists():
             _generate(workspace, path, titles, letters)
         # A tiny dump of English Wikipedia's address, so that the views are nearly all of the cost.
-        dump = [ROOT / "sample_dumps/birds.xml.bz2", "--base-url", "https://en.wikipedia.org/wiki/"]
+        dump: Command = [ROOT / "sample_dumps/birds.xml.bz2", "--base-url", "https://en.wikipedia.org/wiki/"]
         commands: dict[str, Command] = {
             BASELINE: ["bzip2", "-dc", path],
             f"scan --freq-combine {combine}": [

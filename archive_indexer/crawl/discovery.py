@@ -63,6 +63,16 @@ class Discovery:
             target.credit = self._policy.merge(target.credit, source.credit)
         self._reach(target, source.depth, source.hops + 1)
 
+    def leads_back(self, source: Entry, redirect: str | None) -> bool:
+        """Whether a redirect, and those known to follow it, end where they began."""
+        for _ in range(MAX_HOPS):
+            if redirect in (None, source.url):
+                break
+            hops = self._corpus.select(f"url = ? AND state = {DONE}", redirect)
+            capture = self._corpus.capture(hops[0].id) if hops else None
+            redirect = capture.redirect if capture else None
+        return redirect == source.url
+
     def refusal(self, entry: Entry) -> str | None:
         if entry.hops > MAX_HOPS:
             return TOO_MANY_HOPS

@@ -33,6 +33,8 @@ def fill_queue(settings: Settings, state: State, corpus: Corpus, discovery: Disc
         for entry in corpus.walk("relevance IS NOT NULL"):
             entry.relevance = None
             corpus.save(entry)
+    if state.fact("found_nothing", False):
+        _forget_answers(state, corpus, discovery)
     if has_new_order:
         discovery.recount_credits()
     for entry in corpus.walk(f"state != {DONE}" if has_new_scope or has_new_order else _UNFINISHED):
@@ -43,3 +45,11 @@ def fill_queue(settings: Settings, state: State, corpus: Corpus, discovery: Disc
             discovery.admit(entry)
     discovery.add_seeds(settings.seeds.urls, PAGE)
     discovery.add_seeds(settings.seeds.sitemaps, SITEMAP)
+
+
+def _forget_answers(state: State, corpus: Corpus, discovery: Discovery) -> None:
+    """After a run that led to no page, the user may have mended the site or its robots.txt."""
+    for entry in corpus.walk("checked IS NOT NULL"):
+        entry.checked = None
+        discovery.admit(entry)
+    state.note(found_nothing=False)

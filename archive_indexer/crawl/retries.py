@@ -11,20 +11,28 @@ FIRST_WAIT = 1.0
 MAX_HOST_FAILURES = 10
 #: All the tries at one robots.txt, with their waits, should fit into this many seconds.
 ROBOTS_PATIENCE = 50
+BROKE_OFF = "the transfer broke off"
 _MAX_DOUBLINGS = 3
 _BUSY = (429, 503)
 _PASSING = (408, 429, 500, 502, 503, 504)
 
 
-def failure(response: Response, is_for_robots: bool) -> str | None:
+def failure(response: Response, is_for_robots: bool, earlier_attempts: int) -> str | None:
     """What went wrong, if the response says nothing lasting about its URL."""
     if response.error is not None:
         return response.error
     if not is_for_robots:
+        # The last try keeps as much of the page as it got.
+        if (
+            response.truncated == "disconnect"
+            and response.status == 200
+            and (earlier_attempts + 1) % ATTEMPTS
+        ):
+            return BROKE_OFF
         return f"status {response.status}" if response.status in _PASSING else None
     if response.status == 429 or response.status >= 500:
         return f"status {response.status}"
-    return "the transfer broke off" if response.truncated in ("time", "disconnect") else None
+    return BROKE_OFF if response.truncated in ("time", "disconnect") else None
 
 
 def backoff(failures: int) -> float:

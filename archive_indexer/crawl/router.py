@@ -41,7 +41,7 @@ class Router:
         host, is_for_robots = self._hosts[entry.host], entry.is_for_robots
         self._tally.requests += 1
         self._pace(host, entry, response, now)
-        if cause := retries.failure(response, is_for_robots):
+        if cause := retries.failure(response, is_for_robots, entry.attempts):
             self._fail(host, entry, response, cause, now)
         else:
             self._accept(host, entry, response, now)
@@ -75,7 +75,10 @@ class Router:
         is_revisit, has_changed = entry.checked is not None, self._corpus.store(entry, response)
         entry.kind = self._kind(entry, response)
         entry.checked, entry.attempts, entry.priority = now, 0, 0.0
-        self._scheduler.move(entry, DONE, _problem(entry, response, has_changed))
+        is_loop = entry.kind != ROBOTS and self._discovery.leads_back(entry, response.redirect)
+        self._scheduler.move(
+            entry, DONE, "redirect loop" if is_loop else _problem(entry, response, has_changed)
+        )
         self._tally.errors += entry.reason is not None
         if entry.kind == ROBOTS:
             return
@@ -99,6 +102,10 @@ class Router:
             return SITEMAP if entry.kind == SITEMAP else PAGE
         if response.is_html and entry.kind == PAGE:
             return PAGE
+        if response.is_html and entry.hops and not looks_like_sitemap(response):
+            # Sites redirect a missing sitemap to a page, whose links would otherwise never be followed.
+            self._warn(f"A sitemap leads to {entry.url}, which is a page.")
+            return PAGE
         return SITEMAP if entry.depth == 0 and looks_like_sitemap(response) else entry.kind
 
     def _read(self, entry: Entry, response: Response, is_revisit: bool) -> None:
@@ -121,4 +128,4 @@ def _problem(entry: Entry, response: Response, has_changed: bool) -> str | None:
         return None
     if not 200 <= response.status < 300:
         return f"status {response.status}"
-    return response.truncated and _CUT.get(response.truncated, "the transfer broke off")
+    return response.truncated and _CUT.get(response.truncated, retries.BROKE_OFF)

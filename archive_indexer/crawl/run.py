@@ -67,11 +67,15 @@ async def run_crawl(
                 raise
             warcs.finish()
             if not result.pages and result.ended in ("finished", "postponed"):
-                raise InputError(_why_no_page(state))
+                state.note(found_nothing=True)
+                state.commit()
+                raise InputError(_why_no_page(state, result.ended == "postponed"))
     return result
 
 
-def _why_no_page(state: State) -> str:
+def _why_no_page(state: State, is_postponed: bool) -> str:
     rows = state.execute("SELECT url, reason FROM urls WHERE reason IS NOT NULL ORDER BY id LIMIT 5")
     causes = "".join(f"\n  {url}: {reason}" for url, reason in rows)
+    if is_postponed:
+        return f"No page so far, since the hosts fail or ask for a long pause. Run this again later.{causes}"
     return f"No seed led to a page. Check the seeds and --domain; the same command tries again.{causes}"

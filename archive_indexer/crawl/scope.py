@@ -9,6 +9,8 @@ from archive_scanners.web.urls.normalise import host_of, normalise_url
 
 MAX_URL_CHARACTERS = 2048
 MAX_SEGMENTS = 24
+#: Wildcard DNS makes hosts without end, each with its own budget of pages.
+MAX_HOST_LABELS = 10
 #: How often one path segment, or one query parameter with its value, may occur in a URL.
 MAX_REPEATS = 3
 MAX_PARAMETERS = 12
@@ -66,8 +68,8 @@ def read_domain(text: str) -> str:
 def _suspicion(url: str) -> str | None:
     """What in a URL's form marks it as a trap, or as no page."""
     path, _, query = url.split("/", 3)[3].partition("?")
-    segments, parameters = path.split("/"), query.split("&")
-    if len(url) > MAX_URL_CHARACTERS or len(segments) > MAX_SEGMENTS:
+    segments, parameters, labels = path.split("/"), query.split("&"), host_of(url).count(".") + 1
+    if len(url) > MAX_URL_CHARACTERS or len(segments) > MAX_SEGMENTS or labels > MAX_HOST_LABELS:
         return TOO_LONG
     if _repeats(segments):
         return REPEATED_SEGMENTS

@@ -206,6 +206,56 @@ def test_a_crawl_without_a_page_says_why(web, crawl):
     assert crawl(domains="a.test").pages == 1
 
 
+@pytest.mark.parametrize(
+    ("routes", "cause"),
+    [
+        ({}, "status 404"),
+        ({"/": redirect("/?utm_source=x")}, "redirect loop"),
+        ({"/robots.txt": Served("User-agent: *\nDisallow: /")}, "disallowed"),
+    ],
+)
+def test_after_no_page_the_same_command_asks_anew(web, crawl, routes, cause):
+    web.routes = routes
+    with pytest.raises(InputError, match=cause):
+        crawl()
+    web.routes = {"/": page()}
+    assert (crawl().pages, crawl().requests) == (1, 0)
+
+
+def test_a_seed_that_asks_for_a_long_pause_is_not_called_wrong(web, crawl):
+    web.routes = {"/": Served(status=429, headers={"Retry-After": "4000"})}
+    for _ in range(2):
+        with pytest.raises(InputError, match="again later"):
+            crawl()
+    assert web.paths() == ["/robots.txt", "/"]
+
+
+def test_a_loop_of_redirects_is_an_error(web, crawl):
+    web.routes = {"/": page("/a", "/c"), "/a": redirect("/b"), "/b": redirect("/a"), "/c": redirect("/")}
+    assert crawl().errors_by_reason == {"redirect loop": 1}
+
+
+def test_a_page_that_breaks_off_is_tried_again(web, crawl):
+    broken = Served(
+        raw=b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\nContent-Length: 99\r\n\r\n<a href=/b>"
+    )
+    web.routes = {"/": [broken, page("/a")], "/a": broken, "/b": page()}
+    result = crawl()
+    assert (result.pages, result.errors_by_reason) == (3, {"the transfer broke off": 1})
+    assert web.paths() == ["/robots.txt", "/", "/", "/a", "/a", "/a", "/b"]
+
+
+def test_a_page_that_a_sitemap_redirects_to_is_followed(web, crawl):
+    web.routes = {"/sitemap.xml": redirect("/home"), "/home": page("/a"), "/a": page()}
+    assert crawl("http://a.test/sitemap.xml").pages == 2
+
+
+def test_endless_subdomains_end(web, crawl):
+    web.routes = {"/": lambda hit: page(f"http://x.{hit.host}/")}
+    result = crawl(domains="a.test")
+    assert (result.pages, result.refused) == (9, {"URL too long": 1})
+
+
 def test_a_seed_outside_the_domain_is_told(web, crawl):
     web.routes = {"/": page()}
     warnings = Warnings()

@@ -80,5 +80,5 @@ class ClusterTransport(Transport):
         return min(workers, key=self._loads.__getitem__)
 
     def _note(self, worker: str, reading: Reading, arrived: float) -> None:
-        """The reading was taken before it arrived, so a deadline that is reckoned from it is early, never late."""
+        """It was taken before it arrived, so a deadline reckoned from it is early, never late."""
         self._leads[worker] = Reading(reading.process, reading.seconds - arrived)

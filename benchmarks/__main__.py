@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from benchmarks import accuracy, crawl, machine, orderings, search, speed, view_files, web
+from benchmarks import accuracy, crawl, growth, machine, orderings, scale, search, speed, view_files, web
 from benchmarks.errors import BenchmarkError
 from benchmarks.workspace import ROOT, Workspace
 
@@ -19,18 +19,25 @@ SUITES: dict[str, Callable[[Workspace], str]] = {
     "orderings": orderings.run,
     "search": search.run,
     "crawl": crawl.run,
+    "growth": growth.run,
+    "scale": scale.run,
 }
+#: These take most of an hour, so they run only when named.
+LONG_SUITES = ("growth", "scale")
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     add = parser.add_argument
-    add("suites", nargs="*", metavar="SUITE", help=f"any of: {', '.join(SUITES)} (default: all)")
+    add("suites", nargs="*", metavar="SUITE", help=f"any of: {', '.join(SUITES)} (default: all short ones)")
     add("--data", type=Path, default=ROOT.parent / "shared", help="the real data (default: ../shared)")
     add("--work", type=Path, default=ROOT / "benchmarks/.work", help="generated inputs and scratch files")
     add("--runs", type=int, default=3, help="how often each command runs; the best counts (default: 3)")
     add("--site", type=Path, help="a Sphinx manual's HTML folder, to judge search by its index")
+    add("--size", type=float, default=1, help="for scale, the share of English Wikipedia (default: 1)")
     arguments = parser.parse_args()
+    if not 0.001 <= arguments.size <= 10:
+        parser.error("--size must lie between 0.001 and 10")
     if unknown := [name for name in arguments.suites if name not in SUITES]:
         parser.error(f"no suite is called {unknown[0]}; choose from: {', '.join(SUITES)}")
     if arguments.runs < 1:
@@ -38,8 +45,8 @@ def parse_arguments() -> argparse.Namespace:
     return arguments
 
 
-def run_suites(names: list[str], workspace: Workspace, site: Path | None) -> None:
-    suites = SUITES | {"search": partial(search.run, site=site)}
+def run_suites(names: list[str], workspace: Workspace, site: Path | None, size: float) -> None:
+    suites = SUITES | {"search": partial(search.run, site=site), "scale": partial(scale.run, size=size)}
     workspace.work.mkdir(parents=True, exist_ok=True)
     hardware = machine.describe()
     for name in names:
@@ -52,7 +59,8 @@ def main() -> None:
     logging.basicConfig(level=logging.INFO, format="%(message)s")
     workspace = Workspace(arguments.data.resolve(), arguments.work.resolve(), arguments.runs)
     try:
-        run_suites(arguments.suites or list(SUITES), workspace, arguments.site)
+        names = arguments.suites or [name for name in SUITES if name not in LONG_SUITES]
+        run_suites(names, workspace, arguments.site, arguments.size)
     except (BenchmarkError, OSError) as error:
         sys.exit(f"error: {error}")
     except KeyboardInterrupt:

@@ -11,9 +11,13 @@ from pathlib import Path
 from archive_indexer.errors import OutOfResources, UsageError
 
 MB = 10**6
-COORDINATOR_BYTES = 200 * MB
-WORKER_BYTES = 300 * MB
-LEAST_BYTES = COORDINATOR_BYTES + WORKER_BYTES
+#: This process while its database is idle, and the server that forks the workers.
+COORDINATOR_BYTES = 250 * MB
+#: Set by the largest web pages. A worker on a dump or on the postings takes less than half.
+WORKER_BYTES = 450 * MB
+#: An installation's first scan runs two compilers of kernels, before any worker.
+COMPILERS_BYTES = 650 * MB
+LEAST_BYTES = COORDINATOR_BYTES + max(WORKER_BYTES, COMPILERS_BYTES)
 #: Of the machine's memory, what a scan takes when not told.
 DEFAULT_SHARE = 0.6
 #: DuckDB's limit is soft, so it is set this far below what is left.

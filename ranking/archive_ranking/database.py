@@ -3,6 +3,7 @@
 import re
 import shutil
 import tempfile
+import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
@@ -16,6 +17,9 @@ from archive_ranking.interrupts import interruptibly
 
 #: Called with the amount of work done so far.
 Progress = Callable[[int], None]
+
+#: A step that used fewer CPU seconds than this cannot have taken much memory.
+HEAVY_STEP_SECONDS = 1.0
 
 _SQL_FOLDER = Path(__file__).parent / "sql"
 
@@ -54,7 +58,12 @@ class Database:
         self._temp_dir.mkdir(parents=True, exist_ok=True)
         # Two databases that share a spill folder overwrite each other's files.
         self._folder = Path(tempfile.mkdtemp(prefix="duckdb-", dir=self._temp_dir)).absolute()
-        self.connection = connect(
+        self.connection = self._connect()
+        self._thread = ThreadPoolExecutor(1)
+        return self
+
+    def _connect(self) -> duckdb.DuckDBPyConnection:
+        return connect(
             memory_limit=f"{self.memory_bytes}B",
             threads=self.threads,
             temp_directory=str(self._folder / "spill"),
@@ -66,8 +75,6 @@ class Database:
             # Packing values saves memory, but on small tables planning it costs a fifth of the time.
             disabled_optimizers="compressed_materialization" if self._is_small else "",
         )
-        self._thread = ThreadPoolExecutor(1)
-        return self
 
     def __exit__(self, *_: object) -> None:
         self._thread.shutdown()
@@ -115,7 +122,8 @@ class Database:
 
     @contextmanager
     def step(self) -> Iterator[None]:
-        """Drop, at the end of the block, every table, view and macro that it made."""
+        """Drop, at the end of the block, every table, view and macro that it made, and free its memory."""
+        start = time.process_time()
         self.execute("CREATE SCHEMA step; USE step")
         try:
             yield
@@ -125,6 +133,10 @@ class Database:
                 self._clear()
             raise
         self._clear()
+        if not self._is_small and time.process_time() - start >= HEAVY_STEP_SECONDS:
+            # DuckDB's allocator keeps what it has freed until it closes, and workers may run next.
+            self.connection.close()
+            self.connection = self._connect()
 
     @contextmanager
     def scratch(self) -> Iterator[Path]:

@@ -26,6 +26,8 @@ ANCHORS = "anchors.parquet"
 
 #: About this many links, repeats included, are sorted at once and make one file.
 RANGE_ROWS = 4_000_000
+#: Every range reads all uses of templates, so beyond this many the ranges grow instead.
+MOST_RANGES = 96
 ANCHOR_RANGE_ROWS = 2_000_000
 
 
@@ -59,7 +61,8 @@ def build_links(
         to_titles, labelled = _expose_title_links(db, dump_splits(splits), resolved, templates)
         [(to_urls, anchors, included)] = db.run("links_resolve")
         scanned = to_titles + to_urls
-        for number in each_range(db, "pairs", "dst", scanned + included, RANGE_ROWS, weight="uses"):
+        range_rows = max(RANGE_ROWS, (scanned + included) // MOST_RANGES)
+        for number in each_range(db, "pairs", "dst", scanned + included, range_rows, weight="uses"):
             links += db.count("links_write", path=new_part(out, "links", number))
             if progress:
                 progress(links)

@@ -19,6 +19,8 @@ SMALL_GRAPH = 50_000
 #: With more edges than this, SQL would take minutes, and the streamed kernel takes the steps.
 LARGE_GRAPH = 30_000_000
 _BYTES_PER_EDGE = 16
+#: The kernel's arrays, which DuckDB's limit does not count: per id up to the largest, and per thread.
+_STREAM_BYTES_PER_ID, _STREAM_BYTES_PER_THREAD = 88, 32 << 20
 # Each later change is at most the damping times the one before: a geometric series.
 _ERROR_PER_CHANGE = DAMPING_PERCENT / (100 - DAMPING_PERCENT) / TOTAL_MASS
 _SETTLED = int(MAX_ERROR / _ERROR_PER_CHANGE)
@@ -53,7 +55,7 @@ def iterate(db: Database, progress: Progress | None = None) -> PageRank:
     edges = db.count("pagerank_start", total=TOTAL_MASS, nodes=nodes)
     in_memory = edges <= LARGE_GRAPH and edges * _BYTES_PER_EDGE < db.memory_bytes // 4
     db.execute(f"CREATE {'TABLE' if in_memory else 'VIEW'} walked AS SELECT src, dst FROM edges")
-    if edges > LARGE_GRAPH:
+    if edges > LARGE_GRAPH and _stream_fits(db):
         from archive_ranking.pagerank_stream import walk_streamed
 
         iterations, change = walk_streamed(db, TOTAL_MASS, DAMPING_PERCENT, _SETTLED, progress)
@@ -62,6 +64,13 @@ def iterate(db: Database, progress: Progress | None = None) -> PageRank:
         iterations, change = _walk(db, "pagerank_settle" if at_once else "pagerank_iterate", nodes, progress)
     db.run("pagerank_finish", total=TOTAL_MASS)
     return PageRank(iterations, change * _ERROR_PER_CHANGE)
+
+
+def _stream_fits(db: Database) -> bool:
+    """Where it does not, SQL is slower but can spill. The kernel also holds ids in 32 bits."""
+    [(last_id,)] = db.execute("SELECT max(id) FROM masses")
+    needed: int = last_id * _STREAM_BYTES_PER_ID + db.threads * _STREAM_BYTES_PER_THREAD
+    return needed <= db.memory_bytes and last_id < 2**31
 
 
 def _walk(db: Database, steps: str, nodes: int, progress: Progress | None) -> tuple[int, int]:

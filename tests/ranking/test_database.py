@@ -5,6 +5,7 @@ import sys
 import threading
 
 import duckdb
+import psutil
 import pytest
 
 from archive_ranking.database import Database
@@ -55,3 +56,14 @@ def test_ranking_imports_no_array_library():
     code = "import sys, archive_ranking.pages, archive_ranking.links; print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert not {"numpy", "pyarrow", "pandas"} & set(modules.split())
+
+
+def test_a_heavy_step_hands_its_memory_back_and_the_next_keeps_the_limit(tmp_path, monkeypatch):
+    monkeypatch.setattr("archive_ranking.database.HEAVY_STEP_SECONDS", 0)
+    with Database(400 << 20, 1, tmp_path) as db:
+        with db.step():
+            db.execute("CREATE TABLE large AS SELECT hash(range), hash(-range) FROM range(8_000_000)")
+            held = psutil.Process().memory_info().rss
+        assert psutil.Process().memory_info().rss < held - (64 << 20)
+        with db.step():
+            assert db.execute("SELECT current_setting('memory_limit')") == [("400.0 MiB",)]

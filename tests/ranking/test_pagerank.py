@@ -109,3 +109,10 @@ def test_wikispeedia_matches_networkx(db, tmp_path):
         (ids.setdefault(src, len(ids)), ids.setdefault(dst, len(ids))) for src, dst in pairs if src != dst
     }
     assert_matches_networkx(db, tmp_path, list(ids.values()), sorted(edges))
+
+
+def test_ids_too_large_for_the_streamed_kernel_are_left_to_sql(db, tmp_path, monkeypatch):
+    nodes, edges = [1, 2, 2**40], [(1, 2), (2**40, 2), (2, 1)]
+    by_sql = pagerank(db, tmp_path, nodes, edges)
+    monkeypatch.setattr("archive_ranking.pagerank.LARGE_GRAPH", 0)
+    assert pagerank(db, tmp_path, nodes, edges) == by_sql

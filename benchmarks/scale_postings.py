@@ -1,0 +1,72 @@
+"""One step of the postings merge on Zipfian text: `python -m benchmarks.scale_postings STEP TOKENS`.
+
+It works in the current folder, as one worker would, and prints what it made.
+"""
+
+import json
+import sys
+from itertools import zip_longest
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from archive_indexer.pipeline.search import LARGEST_RANGE, RANGES, SMALLEST_RANGE
+from archive_indexer.search.build.inverter import BY_LINE, RunWriter
+from archive_indexer.search.build.merge import merge_range, plan_ranges
+from archive_indexer.search.tables import FIELDS
+from archive_scanners.native.columns import from_arrow
+
+#: A part of a real scan, and so a run, holds about 2 million tokens.
+PAGE_TOKENS, BATCH_PAGES, RUN_BATCHES = 700, 100, 30
+#: With ranks drawn as 10 / u^(1 / TAIL), the vocabulary grows as tokens^0.7, and has no end.
+TAIL, HEAD = 0.42, 10
+RUNS, STARTS = Path("runs"), Path("plan/starts.json")
+
+
+def write_runs(tokens: int) -> str:
+    rng, writer = np.random.default_rng(0), RunWriter(RUNS, len(FIELDS["postings"]))
+    batches = -(-tokens // (PAGE_TOKENS * BATCH_PAGES))
+    for batch in range(batches):
+        writer.add(batch * BATCH_PAGES + np.arange(BATCH_PAGES), BY_LINE, from_arrow(_texts(rng)))
+        if (batch + 1) % RUN_BATCHES == 0:
+            writer.flush()
+    writer.flush()
+    return f"{batches * BATCH_PAGES * PAGE_TOKENS:,} tokens in {len(_runs()):,} runs"
+
+
+def _texts(rng: np.random.Generator) -> pa.Array:
+    ranks = np.minimum(HEAD * (1 - rng.random(BATCH_PAGES * PAGE_TOKENS)) ** (-1 / TAIL), 1e15)
+    words = pa.array(ranks.astype(np.int64)).cast(pa.string())
+    pages = pa.ListArray.from_arrays(np.arange(BATCH_PAGES + 1, dtype=np.int32) * PAGE_TOKENS, words)
+    return pc.binary_join(pages, " ")
+
+
+def plan() -> str:
+    size = sum(path.stat().st_size for path in _runs())
+    range_bytes = min(max(size // RANGES, SMALLEST_RANGE), LARGEST_RANGE)
+    starts = plan_ranges(_runs(), range_bytes, STARTS.parent)["starts"]
+    STARTS.write_text(json.dumps(starts))
+    return f"{len(starts):,} ranges"
+
+
+def merge() -> str:
+    starts, runs = json.loads(STARTS.read_text()), _runs()
+    for number, (low, high) in enumerate(zip_longest(starts, starts[1:])):
+        (out := Path("merge", str(number))).mkdir()
+        merge_range("postings", runs, number, low, high, out)
+    return f"{len(starts):,} files"
+
+
+def _runs() -> list[Path]:
+    return sorted(RUNS.glob("*.run"))
+
+
+def main(step: str, tokens: int) -> str:
+    Path(step).mkdir()
+    return write_runs(tokens) if step == "runs" else plan() if step == "plan" else merge()
+
+
+if __name__ == "__main__":
+    print(main(sys.argv[1], int(sys.argv[2])))

@@ -1,0 +1,109 @@
+"""One step of the scale suite, in a process of its own: `python -m benchmarks.scale_steps STEP PAGES`.
+
+It works in the current folder, and prints what it made.
+"""
+
+import sys
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from multiprocessing import get_context
+from pathlib import Path
+
+from archive_indexer.pipeline.resources import plan_resources, usable_cores
+from archive_indexer.search.tables import FOLDED_FILE, LENGTHS_FILE
+from archive_ranking.database import Database
+from archive_ranking.hosts import build_hosts
+from archive_ranking.links import build_links
+from archive_ranking.pagerank import compute_pagerank
+from archive_ranking.pages import write_pages
+from archive_ranking.profile import load_profile
+from archive_ranking.resolve import ScannedSplit, resolve
+from archive_ranking.search import NAME_FILES, list_names, write_names
+from archive_ranking.survivors import list_survivors
+from archive_ranking.templates import resolve_templates
+from archive_ranking.views import ViewsInput, join_views
+from benchmarks.scale import MEMORY, SPILL
+from benchmarks.scale_wiki import BASE_URL, DAYS, HOST, SITE, Wiki, write_day, write_split
+
+SHARD_ROWS = 1_000_000
+INPUT, RESOLVED, TEMPLATES, LINKS = map(Path, ("generate", "resolve", "templates", "links"))
+
+
+def generate(wiki: Wiki) -> str:
+    with ProcessPoolExecutor(usable_cores(), get_context("spawn")) as pool:
+        splits = pool.map(partial(write_split, wiki), range(wiki.splits), _split_folders(wiki), chunksize=4)
+        days = pool.map(partial(write_day, wiki), range(DAYS), _day_files())
+        return f"{len(list(splits)):,} splits, {len(list(days))} days"
+
+
+def index_names(out: Path) -> str:
+    from archive_indexer.search.build import parts
+
+    for path in (files := sorted(Path("list-names").glob(NAME_FILES))):
+        (out / path.stem).mkdir()
+        parts.index_names(path, out / path.stem)
+    return f"{len(files)} tasks"
+
+
+def rank(step: str, db: Database, wiki: Wiki, out: Path) -> str:
+    splits = [
+        ScannedSplit(folder, wiki.first_doc(number), SITE, HOST, BASE_URL, "en", None)
+        for number, folder in enumerate(_split_folders(wiki))
+    ]
+    match step:
+        case "resolve":
+            resolved = resolve(db, splits, out)
+            return f"{resolved.pages:,} pages, {resolved.redirects:,} redirects"
+        case "templates":
+            return f"{resolve_templates(db, splits, RESOLVED, out).categories:,} categories of pages"
+        case "links":
+            links = build_links(db, splits, RESOLVED, TEMPLATES, out)
+            return f"{links.links:,} links, {links.links - links.via_templates:,} typed"
+        case "pagerank":
+            return f"{compute_pagerank(db, RESOLVED, LINKS, out).iterations} iterations"
+        case "views":
+            inputs = [ViewsInput([file], 0) for file in _day_files()]
+            return f"{join_views(db, RESOLVED, inputs, 'median', out).rows:,} rows, by median"
+        case "pages":
+            earlier = (RESOLVED, TEMPLATES, Path("pagerank"), Path("views"))
+            return f"{write_pages(db, *earlier, load_profile(None, {}), SHARD_ROWS, out).shards} shards"
+        case "hosts":
+            return f"{build_hosts(db, splits, RESOLVED, LINKS, _domains, out).hosts:,} hosts"
+        case "list-names":
+            list_survivors(db, RESOLVED, [wiki.first_doc(each + 1) for each in range(wiki.splits)], out)
+            list_names(db, RESOLVED, LINKS, out)
+        case "sort-names":
+            folded, lengths = (
+                sorted(Path("index-names").glob(f"*/{name}")) for name in (FOLDED_FILE, LENGTHS_FILE)
+            )
+            write_names(db, folded, [split.folder / LENGTHS_FILE for split in splits], lengths, out)
+    return ""
+
+
+def _domains(hosts: list[str]) -> list[str | None]:
+    from archive_scanners.web.urls.domains import registered_domains
+
+    return registered_domains(hosts)
+
+
+def _split_folders(wiki: Wiki) -> list[Path]:
+    return [INPUT / f"split-{number}" for number in range(wiki.splits)]
+
+
+def _day_files() -> list[Path]:
+    return [INPUT / f"day-{day}.parquet" for day in range(DAYS)]
+
+
+def main(step: str, wiki: Wiki) -> str:
+    (out := Path(step)).mkdir()
+    if step == "generate":
+        return generate(wiki)
+    if step == "index-names":
+        return index_names(out)
+    resources = plan_resources(None, MEMORY, None)
+    with Database(resources.database_bytes, resources.database_threads, Path(SPILL)) as db:
+        return rank(step, db, wiki, out)
+
+
+if __name__ == "__main__":
+    print(main(sys.argv[1], Wiki(int(sys.argv[2]))))

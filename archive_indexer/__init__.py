@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from archive_indexer.reading.info import IndexInfo
     from archive_indexer.reading.page import LinkedPage, PageReport, TermShare
     from archive_indexer.reading.verify import Verification
+    from archive_indexer.reporting.result import ReportResult
     from archive_indexer.store.integrity import Fault
     from archive_indexer.store.rollback import RolledBack
     from archive_indexer.version import __version__
@@ -52,6 +53,7 @@ __all__ = [
     "PageNotFound",
     "PageReport",
     "Progress",
+    "ReportResult",
     "RolledBack",
     "ScanResult",
     "Simulation",
@@ -80,6 +82,7 @@ _MODULES = {
     "reading.info": "IndexInfo",
     "reading.page": "LinkedPage PageReport TermShare",
     "reading.verify": "Verification",
+    "reporting.result": "ReportResult",
     "store.integrity": "Fault",
     "store.rollback": "RolledBack",
     "version": "__version__",

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
     from archive_indexer.crawl.simulation.result import Simulation
     from archive_indexer.exporting.destination import Stream
+    from archive_indexer.reporting.result import ReportResult
     from archive_indexer.store.rollback import RolledBack
 
 PathName = str | os.PathLike[str]
@@ -125,6 +126,18 @@ class Index:
         """
         self._database.require_files()
         return compare(self.path, old, new, n)
+
+    def report(
+        self,
+        path: PathName = "report.html",
+        *,
+        freq: PathName | Iterable[PathName] | None = None,
+        progress: Progress | None = None,
+    ) -> "ReportResult":
+        """Draws this generation in one offline HTML file. Later views in `freq` add the capture curves."""
+        from archive_indexer.reporting.run import write_report
+
+        return write_report(self._database, Path(path), freq, progress or Progress())
 
     def simulate(
         self,

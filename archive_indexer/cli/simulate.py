@@ -1,10 +1,13 @@
 """`simulate`: crawl policies compared on an index's link graph."""
 
+from contextlib import ExitStack
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from archive_indexer.cli.options import DEFAULT_INDEX, IndexOption, JsonOption, as_typed
+from archive_indexer.cli.report import require_file
 from archive_indexer.errors import UsageError
 
 if TYPE_CHECKING:
@@ -14,6 +17,7 @@ EXAMPLES = """\
 archive-indexer simulate
 archive-indexer simulate --policy bfs --policy opic --bundle-size 1,16,256
 archive-indexer simulate --seed "Barn owl" --topic "owls" --max-pages 20 --json
+archive-indexer simulate -o curves.html
 """
 
 
@@ -49,20 +53,31 @@ def simulate(
     max_pages: Annotated[
         int | None, typer.Option("--max-pages", metavar="N", min=1, help="End each crawl after N pages.")
     ] = None,
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "--output", "-o", metavar="FILE", readable=False, help="Draw the curves in an HTML file."
+        ),
+    ] = None,
     index: IndexOption = DEFAULT_INDEX,
     as_json: JsonOption = False,
 ) -> None:
     """Compare crawl policies on the index's links, offline.
 
     Each crawls the pages that the seeds reach, beside a random order and an oracle that knows the best
-    pages. With --json, each figure is a curve against the pages fetched.
+    pages. With -o or --json, each figure is a curve against the pages fetched.
     """
     from archive_indexer.cli.output import print_json
     from archive_indexer.cli.progress import reporter
     from archive_indexer.index import open_index
+    from archive_indexer.reporting.document import destination
+    from archive_indexer.reporting.simulation import simulation_page
 
     sizes = [_whole_number(text) for text in _split(bundle_size)]
-    with open_index(index) as handle:
+    if output:
+        require_file(output)
+    with open_index(index) as handle, ExitStack() as stack:
+        page = stack.enter_context(destination(output, handle.path)) if output else None
         result = handle.simulate(
             policy=_split(policy),
             bundle_size=sizes,
@@ -71,6 +86,8 @@ def simulate(
             max_pages=max_pages,
             progress=reporter(),
         )
+        if page is not None:
+            page.write(simulation_page(result))
     if as_json:
         print_json(result)
     else:

@@ -1,0 +1,51 @@
+"""`report`: the index as pictures, in one HTML file."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from archive_indexer.cli.options import DEFAULT_INDEX, IndexOption, JsonOption
+from archive_indexer.errors import UsageError
+
+EXAMPLES = """\
+archive-indexer report
+archive-indexer report -o birds.html --freq later-views.tsv
+"""
+
+
+def report(
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="FILE", readable=False, help="The HTML file to write.")
+    ] = Path("report.html"),
+    freq: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--freq", metavar="LATER", help="Later views, which add the capture curves. Repeatable."
+        ),
+    ] = None,
+    index: IndexOption = DEFAULT_INDEX,
+    as_json: JsonOption = False,
+) -> None:
+    """Draw the index as one offline HTML file.
+
+    It shows the best pages and why, views against PageRank, distributions, the best hosts or categories,
+    what moved since the last generation, and what was skipped.
+    """
+    from archive_indexer.cli.output import print_json, say
+    from archive_indexer.cli.progress import reporter
+    from archive_indexer.cli.terminal import clean
+    from archive_indexer.index import open_index
+
+    require_file(output)
+    with open_index(index) as handle:
+        result = handle.report(output, freq=freq or None, progress=reporter())
+    if as_json:
+        print_json(result)
+    else:
+        say(f"Wrote {clean(str(result.path))}. Open it in a browser.")
+
+
+def require_file(output: Path) -> None:
+    if str(output) in ("-", "/dev/stdout"):
+        raise UsageError("The page cannot go to stdout. Name a file with -o, such as report.html.")

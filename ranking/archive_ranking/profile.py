@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 import sys
 import tomllib
 from collections.abc import Mapping, Sequence
@@ -14,7 +15,8 @@ import duckdb
 from archive_ranking import expressions
 from archive_ranking.database import connect
 
-DEFAULT_PROFILE = Path(__file__).parent / "profiles" / "default.toml"
+SHIPPED_PROFILES = Path(__file__).parent / "profiles"
+DEFAULT_PROFILE = SHIPPED_PROFILES / "default.toml"
 MAX_PROFILE_BYTES = 1 << 16
 
 _FORM = 'Give each term as [terms.NAME] with weight = 0.5 and sql = "ln(1 + inlinks)".'
@@ -48,10 +50,19 @@ class ProfileError(Exception):
 
 
 def load_profile(path: Path | None, weights: Mapping[str, float]) -> Profile:
-    """Read and check a profile, or the default one, and give the terms named in `weights` those weights."""
-    terms = _parse_terms(path, _read_toml(path or DEFAULT_PROFILE))
+    """Read and check a profile, or the default one, and give the terms named in `weights` those weights.
+
+    A `path` that is no file may be the name of a shipped profile.
+    """
+    terms = _parse_terms(path, _read_toml(_locate(path) if path else DEFAULT_PROFILE))
     if path:
         _try_terms(path, list(terms.values()))
+    return reweigh(Profile(tuple(terms.values())), weights, path)
+
+
+def reweigh(profile: Profile, weights: Mapping[str, float], path: Path | None) -> Profile:
+    """The profile with other weights for some of its terms. Errors name `path`."""
+    terms = {term.name: term for term in profile.terms}
     for name, weight in weights.items():
         if name not in terms:
             raise ProfileError(
@@ -67,6 +78,17 @@ def explain(
     """Each term's value, before its weight, for one row of `pages` in an index of `pages` rows."""
     values = expressions.evaluate(connection, [term.sql for term in terms], {**row, "N": pages})
     return [value if value is not None and math.isfinite(value) else 0.0 for value in values]
+
+
+def _locate(path: Path) -> Path:
+    shipped = {file.stem: file for file in sorted(SHIPPED_PROFILES.glob("*.toml"))}
+    # A folder called "views" is likely to hold page views.
+    if str(path) in shipped and not os.path.isfile(path):
+        return shipped[str(path)]
+    if str(path) == path.stem and not os.path.exists(path):
+        remedy = f"Check the path, or name a shipped profile: {', '.join(shipped)}."
+        raise ProfileError(path, None, "cannot be read (No such file or directory)", remedy)
+    return path
 
 
 def _read_toml(path: Path) -> dict[str, Any]:

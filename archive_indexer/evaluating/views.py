@@ -1,0 +1,149 @@
+"""Judges the index's order, and others beside it, by later views."""
+
+import os
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import asdict, replace
+from pathlib import Path
+
+import duckdb
+
+from archive_indexer.errors import InputError, OutOfResources, UsageError
+from archive_indexer.evaluating.later import LaterViews, find_tables, read_later
+from archive_indexer.evaluating.result import JudgedOrder, ViewsEvaluation
+from archive_indexer.pipeline import checks as check
+from archive_indexer.pipeline.failures import RESUME, explained
+from archive_indexer.pipeline.paths import Argument
+from archive_indexer.pipeline.resources import plan_resources
+from archive_indexer.pipeline.settings import Settings
+from archive_indexer.progress import Progress
+from archive_indexer.reading.database import Database
+from archive_ranking import database as ranking
+from archive_ranking.evaluation import CURVE_POINTS, Judge, list_orders
+from archive_ranking.profile import Profile, Term, load_profile, reweigh
+from archive_scanners.pageviews import TableOptions
+
+_FLATTERED = "so the figures flatter every order that uses views. Give views of a later time."
+
+
+def evaluate_views(
+    database: Database,
+    freq: Argument | Iterable[Argument],
+    *,
+    profile: Argument | None = None,
+    weights: Mapping[str, float] | None = None,
+    freq_combine: str = "sum",
+    freq_days: int | None = None,
+    freq_options: TableOptions | None = None,
+    workers: int | None = None,
+    memory: int | str | None = None,
+    temp_dir: Argument | None = None,
+    progress: Progress | None = None,
+) -> ViewsEvaluation:
+    """`weights` change `profile`, or else the index's own. Nothing is written inside the index."""
+    arguments = [freq] if isinstance(freq, str | os.PathLike) else list(freq)
+    if not arguments:
+        raise UsageError("Give at least one table of later views.")
+    progress = progress or Progress()
+    check.at_least_one(workers=workers, freq_days=freq_days)
+    check.plain_folders(tempfile.gettempdir(), temp_dir)
+    resources = plan_resources(workers, memory, check.optional_path(temp_dir))
+    database.require_files()
+    with _explained(database), tempfile.TemporaryDirectory(prefix="eval-", dir=resources.temp_dir) as folder:
+        settings = replace(
+            _settings(_chosen_profile(database, profile, weights or {})),
+            freq_combine=check.one_of("--freq-combine", freq_combine, "sum", "median"),
+            freq_days=freq_days,
+            freq_options=freq_options or TableOptions(),
+        )
+        inputs, scratch = find_tables(database, arguments, settings), Path(folder).absolute()
+        with ranking.Database(resources.database_bytes, resources.database_threads, scratch) as db:
+            later = read_later(database, inputs, settings, db, scratch, progress)
+            is_trial = profile is not None or bool(weights)
+            result = _judge(database, db, later, settings.profile, is_trial, progress)
+    for warning in result.warnings:
+        progress.warn(warning)
+    return result
+
+
+def _chosen_profile(database: Database, profile: Argument | None, weights: Mapping[str, float]) -> Profile:
+    if profile is not None:
+        return load_profile(Path(profile), weights)
+    own = Profile(tuple(Term(**term) for term in database.manifest.settings["profile"]))
+    return reweigh(own, weights, database.folder)
+
+
+def _settings(profile: Profile) -> Settings:
+    """No archive is read, so only the profile and the settings for views have an effect."""
+    return Settings(
+        template_rules=None,
+        links="all",
+        namespaces=(),
+        base_url=None,
+        limit=None,
+        allow_damaged=False,
+        live_only=False,
+        profile=profile,
+        freq_combine="sum",
+        freq_days=None,
+        freq_options=TableOptions(),
+        shard_rows=1,
+    )
+
+
+def _judge(
+    database: Database,
+    db: ranking.Database,
+    later: LaterViews,
+    profile: Profile,
+    is_trial: bool,
+    progress: Progress,
+) -> ViewsEvaluation:
+    pages = [database.folder / name for name in database.manifest.tables["pages"]]
+    judge = Judge(db, pages, later.matched.folder, profile)
+    if not judge.total:
+        raise InputError(
+            "The later views match no page but main pages, or count 0 for all, so there is nothing to judge "
+            "by. Give a table with the views of more pages."
+        )
+    orders, judged = list_orders(profile, is_trial, judge.has_views), []
+    with progress.stage("Judging orders", len(orders)) as advance:
+        for name, key in orders.items():
+            judged.append(JudgedOrder(name, **asdict(judge.measure(key))))
+            advance(len(judged))
+    return ViewsEvaluation(
+        generation=database.manifest.generation,
+        pages=judge.pages,
+        viewed_pages=judge.viewed_pages,
+        views=judge.views,
+        unmatched_views=later.matched.result["views"] - later.matched.result["matched_views"],
+        curve_points=list(CURVE_POINTS),
+        best_curve=judge.best_curve,
+        orders=judged,
+        warnings=list(_warnings(later, judge)),
+    )
+
+
+def _warnings(later: LaterViews, judge: Judge) -> Iterator[str]:
+    if later.seen:
+        more = f" and {len(later.seen) - 1:,} more" if len(later.seen) > 1 else ""
+        yield f"{later.seen[0]}{more} built this index, {_FLATTERED}"
+    elif judge.has_same_views:
+        yield f"These views equal those that built this index, {_FLATTERED}"
+    yield from later.warnings
+    for term, count in judge.undefined.items():
+        yield f"The term {term!r} is NULL or not finite for {count:,} pages, where it counts 0."
+
+
+@contextmanager
+def _explained(database: Database) -> Iterator[None]:
+    try:
+        with explained():
+            yield
+    except OutOfResources as error:
+        raise OutOfResources(str(error).replace(f" {RESUME}", "").replace("-o or ", "")) from error
+    except duckdb.InterruptException:
+        raise
+    except duckdb.Error as error:
+        raise database.damaged(str(error).partition("\n")[0]) from error

@@ -1,0 +1,137 @@
+"""Measure orders of the pages against views that came later."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import accumulate
+from pathlib import Path
+
+from archive_ranking.database import Database
+from archive_ranking.expressions import SIGNALS, values_sql
+from archive_ranking.profile import Profile
+from archive_ranking.resolve import DOCS, LOOSE_NAMES, PAGE_IDS, TITLES, URLS
+from archive_ranking.views import VIEWS
+
+TOP_SHARES = (0.01, 0.1, 0.25)
+CURVE_POINTS = (0.0, 0.001, 0.002, 0.005, 0.01, 0.02, 0.03, *(step / 20 for step in range(1, 21)))
+
+#: An ORDER BY term over the table `judged`, or a weight for each term of the profile.
+Key = str | list[float]
+
+_BASELINES = {
+    "alphabet": "name",
+    "dump order": "doc_id",
+    "length": "length DESC NULLS LAST",
+    "in-links": "inlinks DESC",
+    "PageRank": "pagerank DESC",
+}
+# Sums in floating point differ in their last bits with the number of threads.
+_DIGITS = 6
+
+
+@dataclass(frozen=True)
+class Measures:
+    capture: dict[float, float]
+    ndcg: float
+    spearman: float | None
+    curve: list[float]
+
+
+@dataclass(frozen=True)
+class _Sums:
+    #: The gain up to each of CURVE_POINTS.
+    captured: list[float]
+    dcg: float
+    #: Of each page's place and its doubled rank by gain.
+    products: int
+
+
+def restore_resolved(db: Database, names: Path, out: Path) -> list[str]:
+    """Write what `join_views` needs of `resolve`'s files. Returns the hosts with the most pages."""
+    with db.step():
+        db.expose("names", [names])
+        files = (DOCS, TITLES, PAGE_IDS, LOOSE_NAMES, URLS)
+        db.run("eval_names", **{Path(name).stem: out / name for name in files})
+        return [host for host, _ in db.run("resolve_hosts")]
+
+
+def list_orders(profile: Profile, is_trial: bool, has_views: bool) -> dict[str, Key]:
+    """The orders to compare. With `is_trial`, the profile is not the one that ranked the index."""
+    weights = [term.weight for term in profile.terms]
+    orders: dict[str, Key] = {"index": "rank"}
+    if is_trial:
+        orders["profile"] = weights
+    orders.update(_BASELINES)
+    if has_views:
+        orders["views"] = "popularity DESC NULLS LAST"
+    for at, term in enumerate(profile.terms):
+        orders[f"without {term.name}"] = [*weights[:at], 0.0, *weights[at + 1 :]]
+    return orders
+
+
+class Judge:
+    """Holds the pages beside their later views. `later` is the folder that `join_views` wrote."""
+
+    def __init__(self, db: Database, pages: Sequence[Path], later: Path, profile: Profile) -> None:
+        self._db = db
+        db.expose("pages", pages)
+        db.expose("later", [later / VIEWS])
+        values = values_sql([term.sql for term in profile.terms])
+        columns = ", ".join(f'"{name}"' for name in SIGNALS)
+        indexed = db.execute("SELECT count(*) FROM pages")[0][0]
+        db.execute(
+            f"""CREATE VIEW terms AS SELECT doc_id, {values} AS term_values
+            FROM (SELECT {columns} FROM (SELECT *, {indexed}::BIGINT AS N FROM pages))"""
+        )
+        (totals,) = db.run("eval_judged")
+        self.pages: int = totals[0]
+        self.viewed_pages: int = totals[1]
+        self.views: int = totals[2]
+        self.total: float = totals[3]
+        self.has_views: bool = totals[4]
+        self.has_same_views: bool = totals[5]
+        self._squares: int = totals[6]
+        self.undefined: dict[str, int] = {profile.terms[at].name: n for at, n in db.run("eval_undefined")}
+        self._sizes = [math.ceil(Fraction(str(share)) * self.pages) for share in CURVE_POINTS]
+        self._best = self._sums("gain DESC")
+
+    @property
+    def best_curve(self) -> list[float]:
+        return self._curve(self._best)
+
+    def measure(self, key: Key) -> Measures:
+        sums = self._sums(key)
+        tops = {share: CURVE_POINTS.index(share) for share in TOP_SHARES}
+        return Measures(
+            {
+                share: round(sums.captured[at] / self._best.captured[at], _DIGITS)
+                for share, at in tops.items()
+            },
+            round(sums.dcg / self._best.dcg, _DIGITS),
+            self._spearman(sums.products),
+            self._curve(sums),
+        )
+
+    def _curve(self, sums: _Sums) -> list[float]:
+        return [round(gain / self.total, _DIGITS) for gain in sums.captured]
+
+    def _sums(self, key: Key) -> _Sums:
+        source = "judged"
+        if not isinstance(key, str):
+            self._db.run("eval_scores", weights=key)
+            source, key = "rescored", "score DESC"
+        self._db.execute(
+            f"""CREATE OR REPLACE VIEW placed AS
+            SELECT row_number() OVER (ORDER BY {key}, tie) AS place, gain, double_rank FROM {source}"""
+        )
+        rows = self._db.run("eval_sums", sizes=self._sizes)
+        gains = {row[0]: row[1] for row in rows}
+        captured = list(accumulate(gains.get(at, 0.0) for at in range(len(CURVE_POINTS))))
+        return _Sums(captured, sum(row[2] for row in rows), sum(row[3] for row in rows))
+
+    def _spearman(self, products: int) -> float | None:
+        """Pearson's r of places, which are 1 to n, and doubled ranks, whose mean is n + 1."""
+        n = self.pages
+        spread = (n**3 - n) * (self._squares - n * (n + 1) ** 2) / 12
+        return round((products - n * (n + 1) ** 2 // 2) / math.sqrt(spread), _DIGITS) if spread else None

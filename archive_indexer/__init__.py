@@ -20,6 +20,12 @@ if TYPE_CHECKING:
         PageNotFound,
         UsageError,
     )
+    from archive_indexer.evaluating.result import (
+        JudgedOrder,
+        QueriesEvaluation,
+        UnknownAnswer,
+        ViewsEvaluation,
+    )
     from archive_indexer.exporting.result import ExportResult, UnmatchedLine
     from archive_indexer.index import Index, open_index
     from archive_indexer.pipeline.api import scan
@@ -47,20 +53,24 @@ __all__ = [
     "IndexInfo",
     "IndexerError",
     "InputError",
+    "JudgedOrder",
     "LinkedPage",
     "Ordering",
     "OutOfResources",
     "PageNotFound",
     "PageReport",
     "Progress",
+    "QueriesEvaluation",
     "ReportResult",
     "RolledBack",
     "ScanResult",
     "Simulation",
     "TermShare",
+    "UnknownAnswer",
     "UnmatchedLine",
     "UsageError",
     "Verification",
+    "ViewsEvaluation",
     "__version__",
     "crawl",
     "open_index",
@@ -73,6 +83,7 @@ _MODULES = {
     "crawl.result": "CrawlResult CrawlStatus",
     "crawl.simulation.result": "Ordering Simulation",
     "errors": "CheckFailed IndexBusy IndexerError InputError OutOfResources PageNotFound UsageError",
+    "evaluating.result": "JudgedOrder QueriesEvaluation UnknownAnswer ViewsEvaluation",
     "exporting.result": "ExportResult UnmatchedLine",
     "index": "Index open_index",
     "pipeline.api": "scan",

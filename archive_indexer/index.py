@@ -1,7 +1,7 @@
 """The library's handle on a published index. Its methods are named after the commands."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
     from archive_indexer.crawl.simulation.result import Simulation
+    from archive_indexer.evaluating.result import QueriesEvaluation, ViewsEvaluation
     from archive_indexer.exporting.destination import Stream
     from archive_indexer.reporting.result import ReportResult
     from archive_indexer.store.rollback import RolledBack
@@ -138,6 +139,58 @@ class Index:
         from archive_indexer.reporting.run import write_report
 
         return write_report(self._database, Path(path), freq, progress or Progress())
+
+    def eval(
+        self,
+        *,
+        freq: PathName | Iterable[PathName] | None = None,
+        queries: PathName | None = None,
+        profile: PathName | None = None,
+        weights: Mapping[str, float] | None = None,
+        freq_combine: str = "sum",
+        freq_days: int | None = None,
+        freq_wiki: str | None = None,
+        freq_host: str | None = None,
+        freq_columns: str | None = None,
+        freq_encoding: str | None = None,
+        freq_decimal: str | None = None,
+        freq_date_format: str | None = None,
+        workers: int | None = None,
+        memory: int | str | None = None,
+        temp_dir: PathName | None = None,
+        progress: Progress | None = None,
+    ) -> "ViewsEvaluation | QueriesEvaluation":
+        """Judges the ranking by the later views in `freq`, or search by the file `queries`.
+
+        The arguments are the options of `archive-indexer eval`.
+        """
+        from archive_indexer.evaluating.choice import check_choice
+        from archive_indexer.evaluating.queries import evaluate_queries
+        from archive_indexer.evaluating.views import evaluate_views
+        from archive_scanners.pageviews import TableOptions
+
+        table = TableOptions(
+            freq_wiki, freq_columns, freq_encoding, freq_decimal, freq_date_format, host=freq_host
+        )
+        reads_views = table != TableOptions() or freq_days or freq_combine != "sum"
+        check_choice(
+            freq, queries, {"--profile": profile, "--weight": weights, "Each --freq-* option": reads_views}
+        )
+        if queries is not None:
+            return evaluate_queries(self._database, self._search, Path(queries), progress or Progress())
+        return evaluate_views(
+            self._database,
+            freq or (),
+            profile=profile,
+            weights=weights,
+            freq_combine=freq_combine,
+            freq_days=freq_days,
+            freq_options=table,
+            workers=workers,
+            memory=memory,
+            temp_dir=temp_dir,
+            progress=progress,
+        )
 
     def simulate(
         self,

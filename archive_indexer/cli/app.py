@@ -23,6 +23,7 @@ COMMANDS = (
     "verify",
     "diff",
     "rollback",
+    "eval",
     "report",
     "crawl",
     "simulate",

@@ -1,0 +1,148 @@
+"""`eval`: how good the ranking and the search are."""
+
+from typing import TYPE_CHECKING, Annotated
+
+from archive_indexer.cli.options import DEFAULT_INDEX, IndexOption, JsonOption
+from archive_indexer.cli.scan import _option, _weight
+
+if TYPE_CHECKING:
+    from archive_indexer.evaluating.result import QueriesEvaluation, ViewsEvaluation
+
+EXAMPLES = """\
+archive-indexer eval --freq next-month.tsv
+archive-indexer eval --freq next-month.tsv --profile links
+archive-indexer eval --freq next-month.tsv --weight links=2 --json
+archive-indexer eval --queries queries.tsv
+"""
+_LISTED = 5
+
+
+def eval(
+    freq: Annotated[
+        list[str] | None, _option("--freq", "LATER", "Views that the index has not seen. Repeatable.")
+    ] = None,
+    queries: Annotated[
+        str | None, _option("--queries", "FILE", "Queries with their right URLs, as TSV or CSV.")
+    ] = None,
+    profile: Annotated[
+        str | None, _option("--profile", "FILE", "A profile to try: a file, or default, views, links or web.")
+    ] = None,
+    weight: Annotated[
+        list[str] | None, _option("--weight", "NAME=VALUE", "Try another weight for a term. Repeatable.")
+    ] = None,
+    freq_combine: Annotated[
+        str, _option("--freq-combine", "sum|median", "Judge by all views, or by the median day's.")
+    ] = "sum",
+    freq_days: Annotated[
+        int | None, _option("--freq-days", "N", "Of dated view files, use those of the last N days.")
+    ] = None,
+    freq_wiki: Annotated[
+        str | None, _option("--freq-wiki", "HOST", "The wiki that a table of bare titles is for.")
+    ] = None,
+    freq_host: Annotated[
+        str | None, _option("--freq-host", "HOST", "The site that a table of paths or a log is for.")
+    ] = None,
+    freq_columns: Annotated[
+        str | None, _option("--freq-columns", "TITLE,VIEWS", "A table's columns, by name or number.")
+    ] = None,
+    freq_encoding: Annotated[
+        str | None, _option("--freq-encoding", "NAME", "A table's encoding, such as cp1251.")
+    ] = None,
+    freq_decimal: Annotated[
+        str | None, _option("--freq-decimal", ".|,", "A table's decimal mark, where it is unclear.")
+    ] = None,
+    freq_date_format: Annotated[
+        str | None, _option("--freq-date-format", "FORMAT", "A table's dates, such as %d/%m/%Y.")
+    ] = None,
+    workers: Annotated[int | None, _option("--workers", "N", "Processes. Default: all usable cores.")] = None,
+    memory: Annotated[
+        str | None, _option("--memory", "SIZE", "For all processes together, such as 4GB.")
+    ] = None,
+    temp_dir: Annotated[
+        str | None, _option("--temp-dir", "DIR", "For working files. Default: the system's.")
+    ] = None,
+    index: IndexOption = DEFAULT_INDEX,
+    as_json: JsonOption = False,
+) -> None:
+    """Judge the ranking by later views, or search by queries.
+
+    With --freq, the index's order stands beside simpler ones, and beside its profile without each term.
+    """
+    from archive_indexer.cli.output import print_json
+    from archive_indexer.cli.progress import reporter
+    from archive_indexer.evaluating.result import ViewsEvaluation
+    from archive_indexer.index import open_index
+
+    with open_index(index) as handle:
+        result = handle.eval(
+            freq=freq,
+            queries=queries,
+            profile=profile,
+            weights=dict(map(_weight, weight or ())),
+            freq_combine=freq_combine,
+            freq_days=freq_days,
+            freq_wiki=freq_wiki,
+            freq_host=freq_host,
+            freq_columns=freq_columns,
+            freq_encoding=freq_encoding,
+            freq_decimal=freq_decimal,
+            freq_date_format=freq_date_format,
+            workers=workers,
+            memory=memory,
+            temp_dir=temp_dir,
+            progress=reporter(),
+        )
+    if as_json:
+        print_json(result)
+    elif isinstance(result, ViewsEvaluation):
+        _print_orders(result)
+    else:
+        _print_search(result)
+
+
+def _print_orders(result: "ViewsEvaluation") -> None:
+    from archive_indexer.cli.output import say
+    from archive_indexer.cli.table import Column, print_table
+
+    say(
+        f"Judged by {result.views:,} views of {result.viewed_pages:,} of {result.pages:,} pages, main pages aside."
+    )
+    if result.unmatched_views:
+        say(f"Another {result.unmatched_views:,} views match no page.")
+    say("A top's figure is the share that it captures of the views attainable at its size.\n")
+    tops = [f"top {share:.0%}" for share in result.orders[0].capture]
+    print_table(
+        [Column("order"), *(Column(name, numeric=True) for name in (*tops, "NDCG", "Spearman"))],
+        (
+            [order.name, *map(_figure, (*order.capture.values(), order.ndcg, order.spearman))]
+            for order in result.orders
+        ),
+    )
+
+
+def _print_search(result: "QueriesEvaluation") -> None:
+    from archive_indexer.cli.output import heading, say
+    from archive_indexer.cli.table import print_fields
+    from archive_indexer.cli.terminal import clean
+
+    left_out = f", and {result.unanswerable:,} with no answer in the index" if result.unanswerable else ""
+    print_fields(
+        [
+            ("Queries", f"{result.queries:,}{left_out}"),
+            (f"MRR@{result.depth}", _figure(result.mrr)),
+            (f"Recall@{result.depth}", _figure(result.recall)),
+            ("Right first", _figure(result.first_right)),
+        ]
+    )
+    unknown = [f"line {each.line}: {each.url}" for each in result.unknown_examples]
+    for title, count, examples in (
+        ("Queries that found no right page", result.missed, result.missed_examples),
+        ("URLs that are not in the index", result.unknown_urls, unknown),
+    ):
+        if count:
+            heading(f"{title}: {count:,}")
+            say("\n".join([*map(clean, examples[:_LISTED]), *(["..."] if count > _LISTED else [])]))
+
+
+def _figure(value: float | None) -> str:
+    return "-" if value is None else f"{value:.3f}"

@@ -16,6 +16,9 @@ _CATEGORIES = """
         coalesce(sum(pagerank::DECIMAL(18, 17)), 0)::DOUBLE AS pagerank
     FROM categories JOIN pages USING (doc_id)
     GROUP BY category ORDER BY 3 DESC, 4 DESC, md5(category) LIMIT $n"""
+_LINKED_HOSTS = """
+    SELECT dst_host AS host, 0 AS pages, sum(links) AS links FROM host_links WHERE dst_host <> src_host
+    GROUP BY dst_host ORDER BY 3 DESC, md5(dst_host) LIMIT $n"""
 
 
 def best_pages(database: Database, pages: int) -> Html:
@@ -51,27 +54,31 @@ def _page_bar(row: dict[str, Any], terms: list[Term], values: list[float]) -> Ba
     return Bar(page_link(row["title"], row["url"]), score, segments)
 
 
-def best_groups(database: Database) -> Html:
-    """The categories, and the hosts unless there is only one and categories say more."""
-    categories = database.rows(_CATEGORIES, n=_GROUPS) if database.has("categories") else []
+def best_categories(database: Database) -> Html:
+    rows = database.rows(_CATEGORIES, n=_GROUPS) if database.has("categories") else []
+    if not rows:
+        return Html()
+    measure, name = ("views", "views") if rows[0]["views"] else ("pagerank", "PageRank")
+    return _groups("Best categories", f"By the {name} of their pages together.", rows, "category", measure)
+
+
+def best_hosts(database: Database) -> Html:
+    # The hosts that a lone site links to have nearly equal PageRank, so their links say more.
+    lone = database.manifest.counts.get("hosts") == 1
+    if lone and database.has("host_links") and (rows := database.rows(_LINKED_HOSTS, n=_GROUPS)):
+        return _groups("Best hosts", "By the links to them from the one indexed host.", rows, "host", "links")
+    if not database.has("hosts"):
+        return Html()
     query = hosts_query(_GROUPS, None, None, None)
-    hosts = database.rows(query.text, **query.values) if database.has("hosts") else []
-    parts = []
-    if len(hosts) > 1 or (hosts and not categories):
-        parts.append(_groups("Best hosts", "By PageRank over the links between hosts.", hosts, "host", False))
-    if categories:
-        viewed = categories[0]["views"] > 0
-        basis = f"By the {'views' if viewed else 'PageRank'} of their pages together."
-        parts.append(_groups("Best categories", basis, categories, "category", viewed))
-    return join(parts)
+    rows = database.rows(query.text, **query.values)
+    return _groups("Best hosts", "By PageRank over the links between hosts.", rows, "host", "pagerank")
 
 
-def _groups(heading: str, basis: str, rows: list[dict[str, Any]], name: str, by_views: bool) -> Html:
+def _groups(heading: str, basis: str, rows: list[dict[str, Any]], name: str, measure: str) -> Html:
     bars = []
     for row in rows:
-        value = row["views" if by_views else "pagerank"]
-        figure = f"{value:,}" if by_views else f"{value:.2%}"
-        size = f"{row['pages']:,} page{'' if row['pages'] == 1 else 's'}"
-        label = join([isolated(row[name]), " ", tag("span", size, class_="note")])
-        bars.append(Bar(label, figure, [(value, figure)]))
+        value, pages = row[measure], row["pages"]
+        figure = f"{value:.2%}" if measure == "pagerank" else f"{value:,}"
+        size = tag("span", f" ({pages:,} page{'' if pages == 1 else 's'})", class_="note") if pages else ""
+        bars.append(Bar(join([isolated(row[name]), size]), figure, [(value, figure)]))
     return section(heading, note(basis), stacked_bars(bars))

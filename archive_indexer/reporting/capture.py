@@ -25,7 +25,7 @@ def capture_curves(evaluation: ViewsEvaluation) -> Html:
         *(note(tag("b", "Warning: "), warning) for warning in evaluation.warnings),
         columns(
             curve_chart(x, y, evaluation.curve_points, [*curves, best]),
-            table(["Order, top", *map(percent, tops)], rows),
+            table(["Order, in its top", *map(percent, tops)], rows),
         ),
     )
 

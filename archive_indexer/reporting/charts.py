@@ -54,8 +54,8 @@ def legend(keys: Iterable[Html]) -> Html:
 
 def stacked_bars(bars: Sequence[Bar]) -> Html:
     """Numbered bars on one scale. Negative segments stack to the left of a line at zero."""
-    low = min(sum(min(length, 0) for length, _ in bar.segments) for bar in bars)
-    high = max(sum(max(length, 0) for length, _ in bar.segments) for bar in bars)
+    low = min((sum(min(length, 0) for length, _ in bar.segments) for bar in bars), default=0)
+    high = max((sum(max(length, 0) for length, _ in bar.segments) for bar in bars), default=0)
     axis = Axis("", low, high if high > low else low + 1, {})
     return join(
         tag(
@@ -101,7 +101,7 @@ def histogram(title: str, bins: Sequence[tuple[str, str, int]]) -> Html:
 
 def curve_chart(x: Axis, y: Axis, points: Sequence[float], curves: Sequence[Curve]) -> Html:
     """The first curve is drawn on top."""
-    return plot(x, y, (_line(x, y, points, curve) for curve in reversed(curves)), 260)
+    return plot(x, y, (_line(x, y, points, curve) for curve in reversed(curves)), 300)
 
 
 def _line(x: Axis, y: Axis, points: Sequence[float], curve: Curve) -> Html:

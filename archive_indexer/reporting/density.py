@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from itertools import count
 from typing import Any
 
 from archive_indexer.reading.database import Database
@@ -47,14 +48,15 @@ def views_against_pagerank(database: Database, pages: int) -> Html:
     cells = database.rows(_GRID, pages=pages, x_low=x.low, y_low=y.low, **steps)
     fullest = max(cell["pages"] for cell in cells)
     marks, lists = [_cell(cell, fullest) for cell in cells], []
-    taken: list[tuple[float, float]] = []
-    for heading, sign, fill in _SIDES:
-        rows = []
-        for page in _outliers(database, pages, spread, sign):
-            number = str(len(taken) + 1)
-            marks.append(_marker(number, fill, x.share(page["x"]), 1 - y.share(page["y"]), taken))
-            rows.append(_outlier_row(number, fill, page))
-        if rows:
+    sides = [_outliers(database, pages, spread, sign) for _, sign, _ in _SIDES]
+    spots = {page["rank"]: (x.share(page["x"]), 1 - y.share(page["y"])) for side in sides for page in side}
+    # No number may cover another outlier's dot.
+    taken = [(across * _WIDTH, down * _HEIGHT) for across, down in spots.values()]
+    numbers = map(str, count(1))
+    for (heading, _, fill), side in zip(_SIDES, sides, strict=True):
+        numbered = [(next(numbers), page) for page in side]
+        marks += [_marker(number, fill, *spots[page["rank"]], taken) for number, page in numbered]
+        if rows := [_outlier_row(number, fill, page) for number, page in numbered]:
             lists.append(panel(heading, table(["Page", "Views", "PageRank"], rows)))
     explanation = f"Stronger cells hold more pages, up to {fullest:,}. Both scales are logarithmic."
     named = tag("div", *lists or [note("No page stands out.")])
@@ -123,7 +125,7 @@ def _marker(number: str, fill: str, across: float, down: float, taken: list[tupl
 
 
 def _offsets() -> Iterator[tuple[int, int]]:
-    for radius in range(18, _HEIGHT, 10):
+    for radius in range(22, _HEIGHT, 10):
         for step in range(12):
             angle = (step - 2) * math.tau / 12
             yield round(radius * math.cos(angle)), round(radius * math.sin(angle))

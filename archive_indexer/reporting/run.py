@@ -7,7 +7,7 @@ from archive_indexer.evaluating.result import ViewsEvaluation
 from archive_indexer.pipeline.paths import Argument
 from archive_indexer.progress import Progress
 from archive_indexer.reading.database import Database
-from archive_indexer.reporting.best import best_groups, best_pages
+from archive_indexer.reporting.best import best_categories, best_hosts, best_pages
 from archive_indexer.reporting.capture import capture_curves
 from archive_indexer.reporting.changes import what_moved
 from archive_indexer.reporting.density import views_against_pagerank
@@ -47,7 +47,8 @@ def _sections(
         lambda: capture_curves(evaluation) if evaluation else Html(),
         lambda: views_against_pagerank(database, pages),
         lambda: distributions(database),
-        lambda: best_groups(database),
+        lambda: best_categories(database),
+        lambda: best_hosts(database),
         lambda: what_moved(database),
         lambda: omissions(database),
     ]

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self, cast
 
 from archive_indexer.errors import UsageError
 from archive_indexer.exporting.result import ExportResult
@@ -134,11 +134,22 @@ class Index:
         *,
         freq: PathName | Iterable[PathName] | None = None,
         progress: Progress | None = None,
+        **options: Any,
     ) -> "ReportResult":
-        """Draws this generation in one offline HTML file. Later views in `freq` add the capture curves."""
+        """Draws this generation in one offline HTML file. Later views in `freq` add the capture curves.
+
+        `options` are those of `eval`, such as `freq_wiki`, and apply to the later views.
+        """
         from archive_indexer.reporting.run import write_report
 
-        return write_report(self._database, Path(path), freq, progress or Progress())
+        def judge() -> "ViewsEvaluation":
+            return cast("ViewsEvaluation", self.eval(freq=freq, progress=progress, **options))
+
+        if freq is None and (given := [name for name, value in options.items() if value is not None]):
+            raise UsageError(f"--{given[0].replace('_', '-')} applies to later views. Give them with --freq.")
+        return write_report(
+            self._database, Path(path), None if freq is None else judge, progress or Progress()
+        )
 
     def eval(
         self,

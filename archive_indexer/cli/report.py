@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from archive_indexer.cli.options import DEFAULT_INDEX, IndexOption, JsonOption
+from archive_indexer.cli.scan import _option
 from archive_indexer.errors import UsageError
 
 EXAMPLES = """\
@@ -24,6 +25,39 @@ def report(
             "--freq", metavar="LATER", help="Later views, which add the capture curves. Repeatable."
         ),
     ] = None,
+    freq_combine: Annotated[
+        str | None,
+        _option(
+            "--freq-combine", "sum|median", "Judge by all views, or by the median day's.  [default: sum]"
+        ),
+    ] = None,
+    freq_days: Annotated[
+        int | None, _option("--freq-days", "N", "Of dated view files, use those of the last N days.")
+    ] = None,
+    freq_wiki: Annotated[
+        str | None, _option("--freq-wiki", "HOST", "The wiki that a table of bare titles is for.")
+    ] = None,
+    freq_host: Annotated[
+        str | None, _option("--freq-host", "HOST", "The site that a table of paths or a log is for.")
+    ] = None,
+    freq_columns: Annotated[
+        str | None, _option("--freq-columns", "TITLE,VIEWS", "A table's columns, by name or number.")
+    ] = None,
+    freq_encoding: Annotated[
+        str | None, _option("--freq-encoding", "NAME", "A table's encoding, such as cp1251.")
+    ] = None,
+    freq_decimal: Annotated[
+        str | None, _option("--freq-decimal", ".|,", "A table's decimal mark, where it is unclear.")
+    ] = None,
+    freq_date_format: Annotated[
+        str | None, _option("--freq-date-format", "FORMAT", "A table's dates, such as %d/%m/%Y.")
+    ] = None,
+    memory: Annotated[
+        str | None, _option("--memory", "SIZE", "For judging by later views, such as 4GB.")
+    ] = None,
+    temp_dir: Annotated[
+        str | None, _option("--temp-dir", "DIR", "For the working files of that judging.")
+    ] = None,
     index: IndexOption = DEFAULT_INDEX,
     as_json: JsonOption = False,
 ) -> None:
@@ -38,8 +72,21 @@ def report(
     from archive_indexer.index import open_index
 
     require_file(output)
+    options = {
+        "freq_combine": freq_combine,
+        "freq_days": freq_days,
+        "freq_wiki": freq_wiki,
+        "freq_host": freq_host,
+        "freq_columns": freq_columns,
+        "freq_encoding": freq_encoding,
+        "freq_decimal": freq_decimal,
+        "freq_date_format": freq_date_format,
+        "memory": memory,
+        "temp_dir": temp_dir,
+    }
+    given = {name: value for name, value in options.items() if value is not None}
     with open_index(index) as handle:
-        result = handle.report(output, freq=freq or None, progress=reporter())
+        result = handle.report(output, freq=freq or None, progress=reporter(), **given)
     if as_json:
         print_json(result)
     else:

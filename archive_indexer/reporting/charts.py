@@ -81,7 +81,7 @@ def _segments(bar: Bar, axis: Axis) -> Iterator[Html]:
             yield tag("rect", tag("title", tooltip), x=x, width=width, height=14, fill=colour(number))
     if axis.low < 0:
         zero = percent(axis.share(0))
-        yield tag("line", x1=zero, x2=zero, y1=-4, y2=18, class_="rule")
+        yield tag("line", x1=zero, x2=zero, y1=-2, y2=16, class_="rule")
 
 
 def histogram(title: str, bins: Sequence[tuple[str, str, int]]) -> Html:

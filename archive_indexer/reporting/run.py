@@ -1,10 +1,9 @@
 """Puts the report's sections in order and writes them."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 
 from archive_indexer.evaluating.result import ViewsEvaluation
-from archive_indexer.pipeline.paths import Argument
 from archive_indexer.progress import Progress
 from archive_indexer.reading.database import Database
 from archive_indexer.reporting.best import best_categories, best_hosts, best_pages
@@ -19,23 +18,17 @@ from archive_indexer.reporting.result import ReportResult
 
 
 def write_report(
-    held: Database, path: Path, freq: Argument | Iterable[Argument] | None, progress: Progress
+    held: Database, path: Path, judge: Callable[[], ViewsEvaluation] | None, progress: Progress
 ) -> ReportResult:
     held.require_files()
     with destination(path, held.folder) as stream:
-        evaluation = None if freq is None else _evaluate(held, freq, progress)
+        evaluation = judge() if judge else None
         with Database(held.folder, bounded=True) as database:
             [row] = database.rows("SELECT count(*) AS pages, min(host) AS host, max(host) AS last FROM pages")
             title = f"Index of {shorten(row['host'])}" if row["host"] == row["last"] else "Index report"
             content = document(title, _sections(database, row["pages"], evaluation, progress))
         stream.write(content)
     return ReportResult(path, held.manifest.generation, row["pages"], len(content), evaluation)
-
-
-def _evaluate(database: Database, freq: Argument | Iterable[Argument], progress: Progress) -> ViewsEvaluation:
-    from archive_indexer.evaluating.views import evaluate_views
-
-    return evaluate_views(database, freq, progress=progress)
 
 
 def _sections(

@@ -116,6 +116,15 @@ def test_the_sample_has_every_part(birds, tmp_path):
     assert len(page.all("polyline")) == len(result["evaluation"]["orders"]) + 1
 
 
+def test_later_views_take_the_options_of_eval(birds, tmp_path):
+    table = tmp_path / "later.csv"
+    table.write_text("page,desktop,mobile\nRed kite,1,700\nBarn owl,2,77\n")
+    arguments = ("report", "-i", birds, "-o", tmp_path / "a.html", "--freq-columns", "page,mobile")
+    assert run_program(*arguments).returncode == 2
+    assert run_program(*arguments, "--freq", table).returncode == 0
+    assert "Judged by 777 views" in read(tmp_path / "a.html").text
+
+
 def test_the_same_index_gives_the_same_page(birds):
     assert report(birds).elements == report(birds).elements
 

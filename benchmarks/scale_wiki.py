@@ -119,7 +119,7 @@ def _write_entries(
         page_id=ids + 1,
         revision_id=rng.integers(1 << 30, size=len(ids)),
         namespace=np.where(is_template, 10, 0).astype(np.int32),
-        timestamp=pa.array(rng.integers(1.2e9, 1.7e9, len(ids)) * 10**6, pa.timestamp("us")),
+        timestamp=pa.array(rng.integers(12 * 10**8, 17 * 10**8, len(ids)) * 10**6, pa.timestamp("us")),
         title=titles,
         url=_joined(BASE_URL, pc.replace_substring(titles, " ", "_")),
         loose_key=pa.array(~_keys(ids), mask=is_template),

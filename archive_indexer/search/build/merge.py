@@ -19,6 +19,8 @@ from archive_scanners.native.columns import from_arrow, new_strings, numbers, to
 SAMPLES_PER_RANGE = 64
 #: Blocks are decoded about this many bytes at a time, however common a term is.
 CHUNK_BYTES = 2 << 20
+#: They are read in larger amounts, since each reading may open every run. Most ranges need only one.
+LOAD_BYTES = 32 << 20
 #: A query reads whole row groups, so they are small.
 GROUP_ROWS = 16_384
 
@@ -82,18 +84,24 @@ def _row_groups(runs: Sequence[Path], slices: Sequence[Slice], width: int) -> It
         np.concatenate([getattr(each, name) for each in slices])[order] for name in ("starts", "sizes")
     )
     first_docs = np.array([each.first_doc for each in slices])[sources]
-    chunks = np.flatnonzero(np.diff(np.cumsum(sizes) // CHUNK_BYTES)) + 1
-    for chunk in (slice(*bounds) for bounds in pairwise([0, *chunks, len(order)])):
-        data, placed = _load(runs, sources[chunk], starts[chunk], sizes[chunk])
-        most = len(data) // 2
-        found = Columns(
-            new_ints32(most),
-            new_ints(most),
-            np.zeros(most * width, np.int32).data,
-            new_strings(most, len(data)),
-        )
-        rows = read_blocks(data, placed, sizes[chunk], first_docs[chunk], width, found)
-        yield from _cut(found, rows, width, term_numbers[chunk], vocabulary)
+    for load in _pieces(sizes, LOAD_BYTES):
+        data, starts[load] = _load(runs, sources[load], starts[load], sizes[load])
+        for piece in _pieces(sizes[load], CHUNK_BYTES):
+            chunk = slice(load.start + piece.start, load.start + piece.stop)
+            found = _new_columns(int(sizes[chunk].sum()), width)
+            rows = read_blocks(data, starts[chunk], sizes[chunk], first_docs[chunk], width, found)
+            yield from _cut(found, rows, width, term_numbers[chunk], vocabulary)
+
+
+def _pieces(sizes: Any, piece_bytes: int) -> list[slice]:
+    cuts = np.flatnonzero(np.diff(np.cumsum(sizes) // piece_bytes)) + 1
+    return [slice(*bounds) for bounds in pairwise([0, *cuts, len(sizes)])]
+
+
+def _new_columns(block_bytes: int, width: int) -> Columns:
+    most = block_bytes // 2
+    counts = np.zeros(most * width, np.int32).data
+    return Columns(new_ints32(most), new_ints(most), counts, new_strings(most, block_bytes))
 
 
 def _load(runs: Sequence[Path], sources: Any, starts: Any, sizes: Any) -> tuple[bytearray, Any]:

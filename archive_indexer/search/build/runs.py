@@ -5,6 +5,7 @@ and the blocks.
 """
 
 import mmap
+import struct
 from bisect import bisect_left
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,6 +17,7 @@ import numpy as np
 from archive_scanners.native.columns import Strings
 
 HEADER_BYTES = 16
+_HEADER, _BOUNDS = struct.Struct("<2q"), struct.Struct("<2i")
 
 
 class Slice(NamedTuple):
@@ -39,7 +41,7 @@ def write_run(path: Path, first_doc: int, terms: Strings, block_offsets: Any, bl
 class Run:
     def __init__(self, content: mmap.mmap) -> None:
         self._content = content
-        self._first_doc, self._count = np.frombuffer(content[:HEADER_BYTES], "<i8").tolist()
+        self._first_doc, self._count = _HEADER.unpack_from(content)
         self._terms_at = HEADER_BYTES + 8 * (self._count + 1)
 
     def _offsets(self, which: int, start: int, end: int) -> Any:
@@ -47,19 +49,20 @@ class Run:
         return np.frombuffer(self._content[at + 4 * start : at + 4 * (end + 1)], "<i4").astype(np.int64)
 
     def term(self, number: int) -> bytes:
-        start, end = self._offsets(0, number, number + 1).tolist()
+        start, end = _BOUNDS.unpack_from(self._content, HEADER_BYTES + 4 * number)
         return self._content[self._terms_at + start : self._terms_at + end]
 
     def slice(self, low: bytes, high: bytes | None) -> Slice:
+        """Called for every pair of a run and a range, so its fixed cost decides how a merge grows."""
         start = bisect_left(range(self._count), low, key=self.term)
         end = self._count if high is None else bisect_left(range(self._count), high, start, key=self.term)
         terms, blocks = self._offsets(0, start, end), self._offsets(1, start, end)
         data = self._content[self._terms_at + terms[0] : self._terms_at + terms[-1]]
-        blocks_at = self._terms_at + self._offsets(0, self._count, self._count)[0]
+        blocks_at = self._terms_at + _BOUNDS.unpack_from(self._content, HEADER_BYTES + 4 * self._count)[0]
         return Slice(
             Strings(memoryview(data), (terms - terms[0]).data),
             blocks_at + blocks[:-1],
-            np.diff(blocks),
+            blocks[1:] - blocks[:-1],
             self._first_doc,
         )
 
@@ -77,5 +80,8 @@ class Run:
 
 @contextmanager
 def open_run(path: Path) -> Iterator[Run]:
-    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+    with (
+        path.open("rb", buffering=0) as file,
+        mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content,
+    ):
         yield Run(content)

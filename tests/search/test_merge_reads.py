@@ -1,0 +1,28 @@
+import random
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from archive_indexer.search.build import merge
+from archive_indexer.search.build.inverter import BY_LINE, RunWriter
+from archive_scanners.native.columns import from_arrow
+
+
+def test_postings_do_not_depend_on_how_much_is_read_at_once(tmp_path, monkeypatch):
+    rng, writer = random.Random(0), RunWriter(tmp_path, 2)
+    for first in range(0, 100, 10):
+        texts = [" ".join(f"w{int(rng.paretovariate(0.5))}" for _ in range(50)) for _ in range(10)]
+        writer.add(first + np.arange(10), BY_LINE, from_arrow(pa.array(texts)))
+        writer.flush()
+
+    def merged(load_bytes, chunk_bytes):
+        monkeypatch.setattr(merge, "LOAD_BYTES", load_bytes)
+        monkeypatch.setattr(merge, "CHUNK_BYTES", chunk_bytes)
+        (out := tmp_path / str(load_bytes)).mkdir()
+        merge.merge_range("postings", sorted(tmp_path.glob("*.run")), 0, "", None, out)
+        return pq.read_table(out / "postings").to_pydict()
+
+    whole = merged(1 << 20, 1 << 20)
+    assert sum(whole["body"]) == 5000
+    assert merged(900, 200) == merged(50, 300) == whole

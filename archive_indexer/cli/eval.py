@@ -104,9 +104,8 @@ def _print_orders(result: "ViewsEvaluation") -> None:
     from archive_indexer.cli.output import say
     from archive_indexer.cli.table import Column, print_table
 
-    say(
-        f"Judged by {result.views:,} views of {result.viewed_pages:,} of {result.pages:,} pages, main pages aside."
-    )
+    viewed = f"{result.viewed_pages:,} of {result.pages:,} pages"
+    say(f"Judged by {result.views:,} views of {viewed}, main pages aside.")
     if result.unmatched_views:
         say(f"Another {result.unmatched_views:,} views match no page.")
     say("A top's figure is the share that it captures of the views attainable at its size.\n")

@@ -57,7 +57,7 @@ class LaterViews:
 
 
 def find_tables(database: Database, freq: Sequence[Argument], settings: Settings) -> LaterInputs:
-    inputs = LaterInputs(groups=list(map(os.fspath, freq)), wikis=sites_of(database))
+    inputs = LaterInputs(groups=[os.fspath(each) for each in freq], wikis=sites_of(database))
     inspect = partial(
         inspect_views,
         sites=inputs.sites,

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from archive_indexer.cli.options import JsonOption, as_typed
+from archive_indexer.cli.options import JsonOption, as_typed, option
 
 if TYPE_CHECKING:
     from archive_indexer.crawl.explain import Explanation
@@ -27,56 +27,52 @@ _ENDINGS = {
 }
 
 
-def _option(flags: str, metavar: str, help: str) -> Any:
-    return typer.Option(*flags.split(), metavar=metavar, help=help)
-
-
 def crawl(
     seeds: Annotated[
         list[str] | None, typer.Argument(metavar="SEED...", help="Where to start: URLs, or files of them.")
     ] = None,
-    output: Annotated[str, _option("--output -o", "DIR", "The folder to fill or continue.")] = "crawl",
+    output: Annotated[str, option("--output -o", "DIR", "The folder to fill or continue.")] = "crawl",
     seed_files: Annotated[
-        list[str] | None, _option("--seeds", "FILE", "Seeds, one URL on each line. Repeatable.")
+        list[str] | None, option("--seeds", "FILE", "Seeds, one URL on each line. Repeatable.")
     ] = None,
     sitemaps: Annotated[
-        list[str] | None, _option("--sitemap", "URL", "A sitemap whose URLs are seeds. Repeatable.")
+        list[str] | None, option("--sitemap", "URL", "A sitemap whose URLs are seeds. Repeatable.")
     ] = None,
     domains: Annotated[
         list[str] | None,
-        _option("--domain", "SUFFIX", "Stay in this domain. Repeatable. Default: the seeds' hosts."),
+        option("--domain", "SUFFIX", "Stay in this domain. Repeatable. Default: the seeds' hosts."),
     ] = None,
-    topic: Annotated[str | None, _option("--topic", "WORDS", "Seek pages about this, on any host.")] = None,
+    topic: Annotated[str | None, option("--topic", "WORDS", "Seek pages about this, on any host.")] = None,
     policy: Annotated[
-        str | None, _option("--policy", "NAME", "The order: bfs, backlinks, opic, host-budget or topic.")
+        str | None, option("--policy", "NAME", "The order: bfs, backlinks, opic, host-budget or topic.")
     ] = None,
-    max_pages: Annotated[int | None, _option("--max-pages", "N", "Stop once the folder has N pages.")] = None,
-    max_depth: Annotated[int | None, _option("--max-depth", "N", "Go at most N links from a seed.")] = None,
-    max_time: Annotated[str | None, _option("--max-time", "TIME", "Stop this run after, say, 2h.")] = None,
+    max_pages: Annotated[int | None, option("--max-pages", "N", "Stop once the folder has N pages.")] = None,
+    max_depth: Annotated[int | None, option("--max-depth", "N", "Go at most N links from a seed.")] = None,
+    max_time: Annotated[str | None, option("--max-time", "TIME", "Stop this run after, say, 2h.")] = None,
     max_pages_per_host: Annotated[
-        int, _option("--max-pages-per-host", "N", "Fetch at most N URLs of one host.")
+        int, option("--max-pages-per-host", "N", "Fetch at most N URLs of one host.")
     ] = 100_000,
     revisit: Annotated[
-        str | None, _option("--revisit", "AGE", "Refetch pages this old, such as 7d; sooner if they change.")
+        str | None, option("--revisit", "AGE", "Refetch pages this old, such as 7d; sooner if they change.")
     ] = None,
-    delay: Annotated[str, _option("--delay", "SECONDS", "Between two requests to a host.")] = "1",
-    max_rate: Annotated[float | None, _option("--max-rate", "N", "Requests a second, to all hosts.")] = None,
+    delay: Annotated[str, option("--delay", "SECONDS", "Between two requests to a host.")] = "1",
+    max_rate: Annotated[float | None, option("--max-rate", "N", "Requests a second, to all hosts.")] = None,
     contact: Annotated[
-        str | None, _option("--contact", "URL", "Your page or email address, for the User-Agent.")
+        str | None, option("--contact", "URL", "Your page or email address, for the User-Agent.")
     ] = None,
-    clients: Annotated[int, _option("--clients", "N", "Schedules that are fetched at once.")] = 8,
-    bundle_size: Annotated[int, _option("--bundle-size", "N", "The most URLs in one schedule.")] = 16,
-    timeout: Annotated[str, _option("--timeout", "SECONDS", "For one whole request.")] = "30",
-    max_bytes: Annotated[str, _option("--max-bytes", "SIZE", "Cut a response after this.")] = "10MB",
-    warc_size: Annotated[str, _option("--warc-size", "SIZE", "Start a new file after this.")] = "1GB",
+    clients: Annotated[int, option("--clients", "N", "Schedules that are fetched at once.")] = 8,
+    bundle_size: Annotated[int, option("--bundle-size", "N", "The most URLs in one schedule.")] = 16,
+    timeout: Annotated[str, option("--timeout", "SECONDS", "For one whole request.")] = "30",
+    max_bytes: Annotated[str, option("--max-bytes", "SIZE", "Cut a response after this.")] = "10MB",
+    warc_size: Annotated[str, option("--warc-size", "SIZE", "Start a new file after this.")] = "1GB",
     allow_private: Annotated[
         bool, typer.Option("--allow-private", help="Follow links to loopback and private addresses.")
     ] = False,
     cluster: Annotated[
-        str | None, _option("--cluster", "ADDRESS", "Fetch on a Dask cluster, such as tcp://host:8786.")
+        str | None, option("--cluster", "ADDRESS", "Fetch on a Dask cluster, such as tcp://host:8786.")
     ] = None,
     explain: Annotated[
-        str | None, _option("--explain", "URL", "Only say whether this would be fetched, and why.")
+        str | None, option("--explain", "URL", "Only say whether this would be fetched, and why.")
     ] = None,
     as_json: JsonOption = False,
 ) -> None:

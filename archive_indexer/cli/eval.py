@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING, Annotated
 
-from archive_indexer.cli.options import DEFAULT_INDEX, IndexOption, JsonOption
-from archive_indexer.cli.scan import _option, _weight
+from archive_indexer.cli import options
+from archive_indexer.cli.options import DEFAULT_INDEX, IndexOption, JsonOption, option, parse_weight
 
 if TYPE_CHECKING:
     from archive_indexer.evaluating.result import QueriesEvaluation, ViewsEvaluation
@@ -19,47 +19,33 @@ _LISTED = 5
 
 def eval(
     freq: Annotated[
-        list[str] | None, _option("--freq", "LATER", "Views that the index has not seen. Repeatable.")
+        list[str] | None, option("--freq", "LATER", "Views that the index has not seen. Repeatable.")
     ] = None,
     queries: Annotated[
-        str | None, _option("--queries", "FILE", "Queries with their right URLs, as TSV or CSV.")
+        str | None, option("--queries", "FILE", "Queries with their right URLs, as TSV or CSV.")
     ] = None,
     profile: Annotated[
-        str | None, _option("--profile", "FILE", "A profile to try: a file, or default, views, links or web.")
+        str | None, option("--profile", "FILE", "A profile to try: a file, or default, views, links or web.")
     ] = None,
     weight: Annotated[
-        list[str] | None, _option("--weight", "NAME=VALUE", "Try another weight for a term. Repeatable.")
+        list[str] | None, option("--weight", "NAME=VALUE", "Try another weight for a term. Repeatable.")
     ] = None,
     freq_combine: Annotated[
-        str, _option("--freq-combine", "sum|median", "Judge by all views, or by the median day's.")
+        str, option("--freq-combine", "sum|median", "Judge by all views, or by the median day's.")
     ] = "sum",
-    freq_days: Annotated[
-        int | None, _option("--freq-days", "N", "Of dated view files, use those of the last N days.")
-    ] = None,
-    freq_wiki: Annotated[
-        str | None, _option("--freq-wiki", "HOST", "The wiki that a table of bare titles is for.")
-    ] = None,
-    freq_host: Annotated[
-        str | None, _option("--freq-host", "HOST", "The site that a table of paths or a log is for.")
-    ] = None,
-    freq_columns: Annotated[
-        str | None, _option("--freq-columns", "TITLE,VIEWS", "A table's columns, by name or number.")
-    ] = None,
-    freq_encoding: Annotated[
-        str | None, _option("--freq-encoding", "NAME", "A table's encoding, such as cp1251.")
-    ] = None,
-    freq_decimal: Annotated[
-        str | None, _option("--freq-decimal", ".|,", "A table's decimal mark, where it is unclear.")
-    ] = None,
-    freq_date_format: Annotated[
-        str | None, _option("--freq-date-format", "FORMAT", "A table's dates, such as %d/%m/%Y.")
-    ] = None,
-    workers: Annotated[int | None, _option("--workers", "N", "Processes. Default: all usable cores.")] = None,
+    freq_days: options.FreqDays = None,
+    freq_wiki: options.FreqWiki = None,
+    freq_host: options.FreqHost = None,
+    freq_columns: options.FreqColumns = None,
+    freq_encoding: options.FreqEncoding = None,
+    freq_decimal: options.FreqDecimal = None,
+    freq_date_format: options.FreqDateFormat = None,
+    workers: Annotated[int | None, option("--workers", "N", "Processes. Default: all usable cores.")] = None,
     memory: Annotated[
-        str | None, _option("--memory", "SIZE", "For all processes together, such as 4GB.")
+        str | None, option("--memory", "SIZE", "For all processes together, such as 4GB.")
     ] = None,
     temp_dir: Annotated[
-        str | None, _option("--temp-dir", "DIR", "For working files. Default: the system's.")
+        str | None, option("--temp-dir", "DIR", "For working files. Default: the system's.")
     ] = None,
     index: IndexOption = DEFAULT_INDEX,
     as_json: JsonOption = False,
@@ -78,7 +64,7 @@ def eval(
             freq=freq,
             queries=queries,
             profile=profile,
-            weights=dict(map(_weight, weight or ())),
+            weights=dict(map(parse_weight, weight or ())),
             freq_combine=freq_combine,
             freq_days=freq_days,
             freq_wiki=freq_wiki,

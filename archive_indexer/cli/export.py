@@ -2,11 +2,11 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from archive_indexer.cli.options import DEFAULT_INDEX, IndexOption, JsonOption, as_typed
+from archive_indexer.cli.options import DEFAULT_INDEX, IndexOption, JsonOption, as_typed, option
 from archive_indexer.cli.output import print_json, say
 from archive_indexer.cli.terminal import OutputClosed, clean, log, write
 from archive_indexer.errors import UsageError
@@ -24,40 +24,34 @@ archive-indexer export -o - --since previous
 _UNMATCHED_SHOWN = 20
 
 
-def _option(flags: str, metavar: str, help: str, **more: Any) -> Any:
-    return typer.Option(*flags.split(), metavar=metavar, help=help, **more)
-
-
 def export(
     output: Annotated[
-        str, _option("--output -o", "FILE", "A .jsonl, .csv, .parquet or .txt file, or - for stdout.")
+        str, option("--output -o", "FILE", "A .jsonl, .csv, .parquet or .txt file, or - for stdout.")
     ],
     format: Annotated[
-        str | None, _option("--format", "NAME", "jsonl, csv, parquet or titles. Default: by the extension.")
+        str | None, option("--format", "NAME", "jsonl, csv, parquet or titles. Default: by the extension.")
     ] = None,
-    top: Annotated[int | None, _option("--top", "N", "Only the best N pages.", min=0)] = None,
+    top: Annotated[int | None, option("--top", "N", "Only the best N pages.", min=0)] = None,
     text: Annotated[bool, typer.Option("--text", help="Add each page's summary and text.")] = False,
     where: Annotated[
-        str | None, _option("--where", "SQL", "A condition on the columns of pages.", parser=as_typed)
+        str | None, option("--where", "SQL", "A condition on the columns of pages.", parser=as_typed)
     ] = None,
     category: Annotated[
-        str | None, _option("--category", "NAME", "Only pages in this category.", parser=as_typed)
+        str | None, option("--category", "NAME", "Only pages in this category.", parser=as_typed)
     ] = None,
-    host: Annotated[
-        str | None, _option("--host", "HOST", "Only pages of this host.", parser=as_typed)
-    ] = None,
+    host: Annotated[str | None, option("--host", "HOST", "Only pages of this host.", parser=as_typed)] = None,
     include: Annotated[
-        list[str] | None, _option("--include", "FILE", "Pages to add, one to a line. Repeatable.")
+        list[str] | None, option("--include", "FILE", "Pages to add, one to a line. Repeatable.")
     ] = None,
     exclude: Annotated[
-        list[str] | None, _option("--exclude", "FILE", "Pages to leave out, one to a line. Repeatable.")
+        list[str] | None, option("--exclude", "FILE", "Pages to leave out, one to a line. Repeatable.")
     ] = None,
     since: Annotated[
-        str | None, _option("--since", "GENERATION", "Only the changes since this id, or previous.")
+        str | None, option("--since", "GENERATION", "Only the changes since this id, or previous.")
     ] = None,
     bom: Annotated[bool, typer.Option("--bom", help="Mark a CSV file as UTF-8, for Excel.")] = False,
     temp_dir: Annotated[
-        Path | None, _option("--temp-dir", "DIR", "Where sorts spill. Default: beside the output.")
+        Path | None, option("--temp-dir", "DIR", "Where sorts spill. Default: beside the output.")
     ] = None,
     index: IndexOption = DEFAULT_INDEX,
     as_json: JsonOption = False,

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from archive_indexer.cli.options import DEFAULT_INDEX, IndexOption, JsonOption
-from archive_indexer.cli.scan import _option
+from archive_indexer.cli import options
+from archive_indexer.cli.options import DEFAULT_INDEX, IndexOption, JsonOption, option
 from archive_indexer.errors import UsageError
 
 EXAMPLES = """\
@@ -27,36 +27,20 @@ def report(
     ] = None,
     freq_combine: Annotated[
         str | None,
-        _option(
-            "--freq-combine", "sum|median", "Judge by all views, or by the median day's.  [default: sum]"
-        ),
+        option("--freq-combine", "sum|median", "Judge by all views, or by the median day's.  [default: sum]"),
     ] = None,
-    freq_days: Annotated[
-        int | None, _option("--freq-days", "N", "Of dated view files, use those of the last N days.")
-    ] = None,
-    freq_wiki: Annotated[
-        str | None, _option("--freq-wiki", "HOST", "The wiki that a table of bare titles is for.")
-    ] = None,
-    freq_host: Annotated[
-        str | None, _option("--freq-host", "HOST", "The site that a table of paths or a log is for.")
-    ] = None,
-    freq_columns: Annotated[
-        str | None, _option("--freq-columns", "TITLE,VIEWS", "A table's columns, by name or number.")
-    ] = None,
-    freq_encoding: Annotated[
-        str | None, _option("--freq-encoding", "NAME", "A table's encoding, such as cp1251.")
-    ] = None,
-    freq_decimal: Annotated[
-        str | None, _option("--freq-decimal", ".|,", "A table's decimal mark, where it is unclear.")
-    ] = None,
-    freq_date_format: Annotated[
-        str | None, _option("--freq-date-format", "FORMAT", "A table's dates, such as %d/%m/%Y.")
-    ] = None,
+    freq_days: options.FreqDays = None,
+    freq_wiki: options.FreqWiki = None,
+    freq_host: options.FreqHost = None,
+    freq_columns: options.FreqColumns = None,
+    freq_encoding: options.FreqEncoding = None,
+    freq_decimal: options.FreqDecimal = None,
+    freq_date_format: options.FreqDateFormat = None,
     memory: Annotated[
-        str | None, _option("--memory", "SIZE", "For judging by later views, such as 4GB.")
+        str | None, option("--memory", "SIZE", "For judging by later views, such as 4GB.")
     ] = None,
     temp_dir: Annotated[
-        str | None, _option("--temp-dir", "DIR", "For the working files of that judging.")
+        str | None, option("--temp-dir", "DIR", "For the working files of that judging.")
     ] = None,
     index: IndexOption = DEFAULT_INDEX,
     as_json: JsonOption = False,

@@ -10,7 +10,7 @@ from pathlib import Path
 from archive_indexer.errors import InputError
 from archive_indexer.evaluating.names import sites_of, write_names
 from archive_indexer.pipeline.identity import identify
-from archive_indexer.pipeline.inputs import Inputs, ViewTable, _recognised
+from archive_indexer.pipeline.inputs import Inputs, ViewTable, recognised
 from archive_indexer.pipeline.paths import Argument, find_files
 from archive_indexer.pipeline.placement import WORTH_WORKERS
 from archive_indexer.pipeline.pool import Pool
@@ -66,7 +66,7 @@ def find_tables(database: Database, freq: Sequence[Argument], settings: Settings
         web=bool(database.rows("SELECT 1 FROM pages WHERE source = 'web' LIMIT 1")),
     )
     for group, argument in enumerate(freq):
-        tables = _recognised(find_files(argument), inspect, [argument], "table of views", inputs)
+        tables = recognised(find_files(argument), inspect, [argument], "table of views", inputs)
         inputs.tables += [ViewTable(path, file, group) for path, file in tables]
     if settings.freq_days:
         inputs.tables = in_window(inputs.tables, settings.freq_days)

@@ -9,7 +9,7 @@ from archive_indexer.errors import InputError, UsageError
 from archive_indexer.evaluating.names import sites_of
 from archive_indexer.evaluating.query_file import read_answers
 from archive_indexer.evaluating.result import QueriesEvaluation, UnknownAnswer
-from archive_indexer.exporting.matching import _ATTEMPTS, _WANTED, _join, _table
+from archive_indexer.exporting.matching import ATTEMPTS, WANTED, join_names, rows_as_table
 from archive_indexer.pipeline.paths import find_files
 from archive_indexer.progress import Progress
 from archive_indexer.reading.database import Database
@@ -70,15 +70,15 @@ def evaluate_queries(database: Database, search: Search, path: Path, progress: P
 def _find_pages(database: Database, names: Sequence[str]) -> dict[str, set[int]]:
     """The ranks of the pages that each name leads to, as in the lists of `export`."""
     pages: dict[str, set[int]] = {}
-    for stored, value, speller in _ATTEMPTS:
+    for stored, value, speller in ATTEMPTS:
         spellings = (
             (entry, number, *spelling)
             for entry, name in enumerate(names)
             if name not in pages
             for number, spelling in enumerate(speller(name, database.manifest.sites))
         )
-        if len(wanted := _table(spellings, _WANTED)):
-            entries, ranks = (column.to_pylist() for column in _join(database, wanted, stored, value))
+        if len(wanted := rows_as_table(spellings, WANTED)):
+            entries, ranks = (column.to_pylist() for column in join_names(database, wanted, stored, value))
             for entry, rank in zip(entries, ranks, strict=True):
                 pages.setdefault(names[entry], set()).add(rank)
     return pages

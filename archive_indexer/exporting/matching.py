@@ -23,7 +23,7 @@ Speller = Callable[[str, Sites], list[tuple[str, str]]]
 
 _BATCH = 16384
 _LINES = pa.schema([("line", pa.int64()), ("name", pa.string())])
-_WANTED = pa.schema(
+WANTED = pa.schema(
     [("entry", pa.int64()), ("spelling", pa.int32()), ("value", pa.string()), ("site", pa.string())]
 )
 
@@ -57,7 +57,7 @@ def _decoded_urls(name: str, sites: Sites) -> list[tuple[str, str]]:
 
 
 #: From the most exact reading to the loosest: a stored name, the value that it must equal, and its source.
-_ATTEMPTS: list[tuple[str, str, Speller]] = [
+ATTEMPTS: list[tuple[str, str, Speller]] = [
     ("url", "value", _exact_urls),
     ("title", "value", _titles),
     ("key", "value", _keys),
@@ -73,7 +73,7 @@ class PageList:
 
     def __init__(self, path: Path, sites: Sites, progress: Progress) -> None:
         self._path, self._progress = path, progress
-        self._lines = _table(read_names(path, sites), _LINES)
+        self._lines = rows_as_table(read_names(path, sites), _LINES)
         self._matched = np.zeros(len(self._lines), bool)
         self._heading = self._first_if_heading()
 
@@ -81,10 +81,10 @@ class PageList:
         ranks, pending = [np.zeros(0, np.int64)], np.ones(len(self._lines), bool)
         if self._heading is not None:
             pending[0], self._matched[0] = self._heading_is_a_page(database, self._heading), True
-        for stored, value, speller in _ATTEMPTS:
-            wanted = _table(self._spellings(pending, speller, database.manifest.sites), _WANTED)
+        for stored, value, speller in ATTEMPTS:
+            wanted = rows_as_table(self._spellings(pending, speller, database.manifest.sites), WANTED)
             if len(wanted):
-                entries, found = (column.to_numpy() for column in _join(database, wanted, stored, value))
+                entries, found = (column.to_numpy() for column in join_names(database, wanted, stored, value))
                 pending[entries], self._matched[entries] = False, True
                 ranks.append(found)
         return np.concatenate(ranks)
@@ -126,14 +126,14 @@ def read_lists(
     return [PageList(Path(path), sites, progress) for path in paths]
 
 
-def _table(rows: Iterable[tuple[Any, ...]], schema: pa.Schema) -> pa.Table:
+def rows_as_table(rows: Iterable[tuple[Any, ...]], schema: pa.Schema) -> pa.Table:
     rest, batches = iter(rows), []
     while batch := list(islice(rest, _BATCH)):
         batches.append(pa.record_batch(list(zip(*batch, strict=True)), schema=schema))
     return pa.Table.from_batches(batches, schema)
 
 
-def _join(database: Database, wanted: pa.Table, stored: str, value: str) -> list[pa.ChunkedArray]:
+def join_names(database: Database, wanted: pa.Table, stored: str, value: str) -> list[pa.ChunkedArray]:
     """Entries and the ranks of their pages. Several wikis may share a title; a title beats an alias."""
     names = "SELECT doc_id, title, url, key, page_id, false AS is_alias FROM pages"
     if database.has("redirects"):

@@ -51,7 +51,7 @@ class Inputs:
 
 def find_inputs(given: Given, settings: Settings) -> Inputs:
     inputs = Inputs(groups=[os.fspath(argument) for argument in given.freq])
-    found = _recognised(
+    found = recognised(
         given.archive_files, inspect_archive, given.archives, "archive", inputs, settings.allow_damaged
     )
     inputs.archives = _addressed([archive for _, archive in found], settings.base_url)
@@ -71,7 +71,7 @@ def _find_tables(table_files: Sequence[Sequence[Found]], inputs: Inputs, setting
     sites, by_day = inputs.sites, settings.freq_combine == "median"
     web = any(isinstance(archive, WebFile) for archive in inputs.archives)
     for group, files in enumerate(table_files):
-        tables = _recognised(
+        tables = recognised(
             files,
             lambda path: inspect_views(path, sites, settings.freq_options, by_day, web),
             [inputs.groups[group]],
@@ -81,7 +81,7 @@ def _find_tables(table_files: Sequence[Sequence[Found]], inputs: Inputs, setting
         inputs.tables += [ViewTable(path, file, group) for path, file in tables]
 
 
-def _recognised(
+def recognised(
     files: Sequence[Found],
     inspect: Callable[[Path], Kind],
     arguments: Sequence[Argument],

@@ -1,0 +1,56 @@
+"""Rules that hold for the whole source."""
+
+import ast
+
+import pytest
+
+from support import ROOT
+
+PACKAGES = {
+    "archive_indexer": ROOT / "archive_indexer",
+    "archive_scanners": ROOT / "scanners/archive_scanners",
+    "archive_ranking": ROOT / "ranking/archive_ranking",
+}
+
+
+def nodes(package):
+    found = [
+        (path.relative_to(ROOT).as_posix(), node)
+        for path in sorted(PACKAGES[package].rglob("*.py"))
+        for node in ast.walk(ast.parse(path.read_bytes()))
+    ]
+    assert found
+    return found
+
+
+def imported(node):
+    if isinstance(node, ast.Import):
+        return [alias.name for alias in node.names]
+    return [node.module or ""] if isinstance(node, ast.ImportFrom) else []
+
+
+@pytest.mark.parametrize("package", ["archive_scanners", "archive_ranking"])
+def test_the_scanners_and_the_ranking_import_no_other_package_of_ours(package):
+    others = PACKAGES.keys() - {package}
+    assert [
+        (path, name)
+        for path, node in nodes(package)
+        for name in imported(node)
+        if name.split(".")[0] in others
+    ] == []
+
+
+@pytest.mark.parametrize("package", PACKAGES)
+def test_only_the_command_line_prints(package):
+    def is_output(node):
+        prints = isinstance(node, ast.Call) and getattr(node.func, "id", "") == "print"
+        return prints or any(
+            name.startswith(("archive_indexer.cli", "typer", "tqdm")) for name in imported(node)
+        )
+
+    outside = [
+        (path, node)
+        for path, node in nodes(package)
+        if not path.startswith(("archive_indexer/cli/", "archive_indexer/__main__"))
+    ]
+    assert [f"{path}:{node.lineno}" for path, node in outside if is_output(node)] == []

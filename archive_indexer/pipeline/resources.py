@@ -13,7 +13,7 @@ from archive_indexer.errors import OutOfResources, UsageError
 MB = 10**6
 #: This process while its database is idle, and the server that forks the workers.
 COORDINATOR_BYTES = 250 * MB
-#: Set by the largest web pages. A worker on a dump or on the postings takes under 300 MB.
+#: Set by the largest web pages. A worker on a dump or on the postings takes less.
 WORKER_BYTES = 450 * MB
 #: An installation's first scan runs two compilers of kernels, before any worker.
 COMPILERS_BYTES = 650 * MB

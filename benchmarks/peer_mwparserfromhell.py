@@ -1,6 +1,7 @@
 """The usual way to get a dump's links and text in Python. It runs in the peers' environment."""
 
 import bz2
+import io
 import json
 import sys
 
@@ -8,7 +9,9 @@ import mwparserfromhell
 import mwxml
 
 with bz2.open(sys.argv[1]) as file:
-    for page in mwxml.Dump.from_file(file):
+    # Some dumps have <sha1> where mwxml does not expect it, and it would stop there.
+    xml = io.BytesIO(b"".join(line for line in file if not line.lstrip().startswith(b"<sha1")))
+    for page in mwxml.Dump.from_file(xml):
         if page.namespace == 0 and not page.redirect:
             for revision in page:
                 code = mwparserfromhell.parse(revision.text or "")

@@ -3,3 +3,8 @@ import signal
 # A shell starts background jobs with Ctrl-C ignored, and the commands under test would inherit that.
 if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
     signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def pytest_make_parametrize_id(val):
+    """Compressed bytes hold the time, and xdist's workers must all give a test the same name."""
+    return "bytes" if isinstance(val, bytes) else None

@@ -3,18 +3,16 @@
 It works in the current folder, as one worker would, and prints what it made.
 """
 
-import json
 import sys
-from itertools import zip_longest
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from archive_indexer.pipeline.search import LARGEST_RANGE, RANGES, SMALLEST_RANGE
 from archive_indexer.search.build.inverter import BY_LINE, RunWriter
-from archive_indexer.search.build.merge import merge_range, plan_ranges
+from archive_indexer.search.build.merge import merge_range
+from archive_indexer.search.build.ranges import plan_ranges
 from archive_indexer.search.tables import FIELDS
 from archive_scanners.native.columns import from_arrow
 
@@ -22,7 +20,7 @@ from archive_scanners.native.columns import from_arrow
 PAGE_TOKENS, BATCH_PAGES, RUN_BATCHES = 700, 100, 30
 #: With ranks drawn as 10 / u^(1 / TAIL), the vocabulary grows as tokens^0.7, and has no end.
 TAIL, HEAD = 0.42, 10
-RUNS, STARTS = Path("runs"), Path("plan/starts.json")
+RUNS, PLAN, RANGES = Path("runs"), Path("plan"), Path("plan/ranges")
 
 
 def write_runs(tokens: int) -> str:
@@ -44,23 +42,21 @@ def _texts(rng: np.random.Generator) -> pa.Array:
 
 
 def plan() -> str:
-    size = sum(path.stat().st_size for path in _runs())
-    range_bytes = min(max(size // RANGES, SMALLEST_RANGE), LARGEST_RANGE)
-    starts = plan_ranges(_runs(), range_bytes, STARTS.parent)["starts"]
-    STARTS.write_text(json.dumps(starts))
-    return f"{len(starts):,} ranges"
+    ranges = plan_ranges(_runs(), PLAN)["ranges"]
+    RANGES.write_text(str(ranges))
+    return f"{ranges:,} ranges"
 
 
 def merge() -> str:
-    starts, runs = json.loads(STARTS.read_text()), _runs()
-    for number, (low, high) in enumerate(zip_longest(starts, starts[1:])):
+    ranges, runs = int(RANGES.read_text()), _runs()
+    for number in range(ranges):
         (out := Path("merge", str(number))).mkdir()
-        merge_range("postings", runs, number, low, high, out)
-    return f"{len(starts):,} files"
+        merge_range("postings", runs, PLAN, number, out)
+    return f"{ranges:,} files"
 
 
-def _runs() -> list[Path]:
-    return sorted(RUNS.glob("*.run"))
+def _runs() -> list[str]:
+    return sorted(map(str, RUNS.glob("*.run")))
 
 
 def main(step: str, tokens: int) -> str:

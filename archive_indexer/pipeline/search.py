@@ -1,8 +1,7 @@
 """The steps that write `texts` and the search tables. None of them depends on views."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from fnmatch import fnmatch
-from itertools import zip_longest
 from pathlib import Path
 
 from archive_indexer.pipeline.archives import ScannedArchives
@@ -15,11 +14,8 @@ from archive_ranking.search import NAME_FILES, list_names, write_names
 
 WRITE_TEXTS = "archive_indexer.pipeline.texts:write_texts"
 INDEX_NAMES = "archive_indexer.search.build.parts:index_names"
-PLAN_RANGES = "archive_indexer.search.build.merge:plan_ranges"
+PLAN_RANGES = "archive_indexer.search.build.ranges:plan_ranges"
 MERGE_RANGE = "archive_indexer.search.build.merge:merge_range"
-
-#: A range of terms is this share of all runs, within these bounds. The upper one bounds a worker's memory.
-RANGES, SMALLEST_RANGE, LARGEST_RANGE = 8, 2 << 20, 24 << 20
 
 
 def build_search(archives: ScannedArchives, resolved: Entry, links: Entry, steps: Steps) -> list[Entry]:
@@ -41,30 +37,39 @@ def build_search(archives: ScannedArchives, resolved: Entry, links: Entry, steps
     }
     indexed = steps.run_tasks(text_tasks | name_tasks, "Indexing", archives.check)
     texts, names = ([indexed[key] for key in tasks] for tasks in (text_tasks, name_tasks))
-    merges = _merge_tasks("postings", texts, steps) | _merge_tasks("name_postings", names, steps)
-    merged = steps.run_tasks(merges, "Merging postings")
+    merged = _merge({"postings": texts, "name_postings": names}, steps)
     sources = (_paths(names, FOLDED_FILE), _paths(texts, LENGTHS_FILE), _paths(names, LENGTHS_FILE))
     joined = steps.run(
         step_key("search-names", list(text_tasks), list(name_tasks)),
         "Sorting names",
         lambda out, _: write_names(steps.db, *sources, out),
     )
-    return [listed, *texts, *merged.values(), joined]
+    return [listed, *texts, *merged, joined]
 
 
-def _merge_tasks(table: str, indexed: Sequence[Entry], steps: Steps) -> dict[str, PartTask]:
-    runs, size = _paths(indexed, "*.run"), sum(size for _, size in _files(indexed, "*.run"))
-    range_bytes = min(max(size // RANGES, SMALLEST_RANGE), LARGEST_RANGE)
-    key, starts = step_key("ranges", table, [entry.folder.name for entry in indexed]), [""]
-    if size > range_bytes:
-        planning = PartTask(PLAN_RANGES, (runs, range_bytes), size, "Planning the merge")
-        starts = steps.run_tasks({key: planning}, "")[key].result["starts"]
-    return {
-        step_key(table, key, number): PartTask(
-            MERGE_RANGE, (table, runs, number, low, high), size // len(starts), "Merging postings"
-        )
-        for number, (low, high) in enumerate(zip_longest(starts, starts[1:]))
+def _merge(indexed: Mapping[str, Sequence[Entry]], steps: Steps) -> list[Entry]:
+    """Merges each table's runs."""
+    # Every task names every run, and strings travel far faster than paths.
+    runs = {table: list(map(str, _paths(entries, "*.run"))) for table, entries in indexed.items()}
+    sizes = {table: sum(size for _, size in _files(entries, "*.run")) for table, entries in indexed.items()}
+    tables = {
+        step_key("ranges", table, [each.folder.name for each in indexed[table]]): table for table in indexed
     }
+    planning = {
+        key: PartTask(PLAN_RANGES, (runs[table],), sizes[table], "Planning the merge")
+        for key, table in tables.items()
+    }
+    merges = {}
+    for key, plan in steps.run_tasks(planning, "").items():
+        table, ranges = tables[key], plan.result["ranges"]
+        for number in range(ranges):
+            merges[step_key(table, key, number)] = PartTask(
+                MERGE_RANGE,
+                (table, runs[table], plan.folder, number),
+                sizes[table] // ranges,
+                "Merging postings",
+            )
+    return list(steps.run_tasks(merges, "Merging postings").values())
 
 
 def _files(entries: Sequence[Entry], pattern: str) -> list[tuple[Path, int]]:

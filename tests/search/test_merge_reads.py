@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from archive_indexer.search.build import merge
+from archive_indexer.search.build import merge, ranges
 from archive_indexer.search.build.inverter import BY_LINE, RunWriter
 from archive_scanners.native.columns import from_arrow
 
@@ -15,12 +15,14 @@ def test_postings_do_not_depend_on_how_much_is_read_at_once(tmp_path, monkeypatc
         texts = [" ".join(f"w{int(rng.paretovariate(0.5))}" for _ in range(50)) for _ in range(10)]
         writer.add(first + np.arange(10), BY_LINE, from_arrow(pa.array(texts)))
         writer.flush()
+    runs = sorted(map(str, tmp_path.glob("*.run")))
+    assert ranges.plan_ranges(runs, tmp_path) == {"ranges": 1}
 
     def merged(load_bytes, chunk_bytes):
         monkeypatch.setattr(merge, "LOAD_BYTES", load_bytes)
         monkeypatch.setattr(merge, "CHUNK_BYTES", chunk_bytes)
         (out := tmp_path / str(load_bytes)).mkdir()
-        merge.merge_range("postings", sorted(tmp_path.glob("*.run")), 0, "", None, out)
+        merge.merge_range("postings", runs, tmp_path, 0, out)
         return pq.read_table(out / "postings").to_pydict()
 
     whole = merged(1 << 20, 1 << 20)

@@ -1,13 +1,14 @@
 """The tables of postings against a plain count, through many runs, ranges and row groups."""
 
 import random
+from bisect import bisect_left
 from collections import defaultdict
 
 import duckdb
 import numpy as np
 import pytest
 
-from archive_indexer.search.build import inverter, merge
+from archive_indexer.search.build import inverter, merge, ranges
 from archive_indexer.search.postings import Postings
 from archive_indexer.search.sorted_table import SortedTable
 from archive_scanners.native.columns import from_list
@@ -20,6 +21,7 @@ def test_merged_runs_hold_every_occurrence_in_order(tmp_path, monkeypatch, seed)
         (inverter, "RUN_TOKENS", 3000),
         (merge, "CHUNK_BYTES", 700),
         (merge, "GROUP_ROWS", 50),
+        (ranges, "LARGEST_RANGE", 8000),
     ]:
         monkeypatch.setattr(module, name, value)
     vocabulary = [f"{rng.choice('aж')}{number}" for number in range(300)]
@@ -31,11 +33,10 @@ def test_merged_runs_hold_every_occurrence_in_order(tmp_path, monkeypatch, seed)
         for position, word in enumerate(words):
             expected[word][doc].append(position)
     writer.flush()
-    runs = sorted(tmp_path.glob("*.run"))
-    starts = merge.plan_ranges(runs, 8000, tmp_path)["starts"]
-    for number, (low, high) in enumerate(zip(starts, [*starts[1:], None], strict=True)):
+    runs = sorted(map(str, tmp_path.glob("*.run")))
+    for number in range(ranges.plan_ranges(runs, tmp_path)["ranges"]):
         (tmp_path / str(number)).mkdir()
-        merge.merge_range("postings", runs, number, low, high, tmp_path / str(number))
+        merge.merge_range("postings", runs, tmp_path, number, tmp_path / str(number))
     files = sorted(tmp_path.glob("*/postings/*"), key=lambda path: path.name)
     assert min(len(runs), len(files)) > 3
     with duckdb.connect() as connection:
@@ -50,3 +51,15 @@ def test_merged_runs_hold_every_occurrence_in_order(tmp_path, monkeypatch, seed)
         places = [number << 32 | at for number, doc in enumerate(list(docs)[::2]) for at in docs[doc]]
         assert postings.places(postings.docs[::2]).tolist() == places
     table.close()
+
+
+def test_runs_are_cut_where_sorting_would_put_each_bound():
+    rng = random.Random(0)
+    for _ in range(200):
+        terms, bounds = (
+            sorted({bytes(rng.choices(b"a\xd0", k=rng.randrange(4))) for _ in range(rng.randrange(9))})
+            for _ in range(2)
+        )
+        numbers = np.empty(len(bounds) + 1, np.int64)
+        ranges.count_before(from_list(terms), from_list(bounds), numbers)
+        assert numbers.tolist() == [*(bisect_left(terms, bound) for bound in bounds), len(terms)]

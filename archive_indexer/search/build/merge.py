@@ -11,12 +11,12 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from archive_indexer.search.build.blocks import Columns, mark_changes, read_blocks
-from archive_indexer.search.build.runs import Slice, open_run
+from archive_indexer.search.build.ranges import read_cuts
+from archive_indexer.search.build.runs import read_between, read_slices
 from archive_indexer.search.tables import FIELDS
 from archive_scanners.native import new_ints, new_ints32
 from archive_scanners.native.columns import from_arrow, new_strings, numbers, to_arrow, to_numpy
 
-SAMPLES_PER_RANGE = 64
 #: Blocks are decoded about this many bytes at a time, however common a term is.
 CHUNK_BYTES = 2 << 20
 #: They are read in larger amounts, since each reading may open every run. Most ranges need only one.
@@ -25,24 +25,8 @@ LOAD_BYTES = 32 << 20
 GROUP_ROWS = 16_384
 
 
-def plan_ranges(runs: Sequence[Path], range_bytes: int, out: Path) -> dict[str, list[str]]:
-    """The terms that start ranges of about equal size. The first range starts before all terms."""
-    step = range_bytes // SAMPLES_PER_RANGE
-    samples: list[bytes] = []
-    before = 0
-    for path in runs:
-        with open_run(path) as run:
-            samples += run.samples(-before % step, step)
-        before += path.stat().st_size
-    starts = sorted(samples)[SAMPLES_PER_RANGE::SAMPLES_PER_RANGE]
-    return {"starts": ["", *dict.fromkeys(term.decode() for term in starts)]}
-
-
-def merge_range(table: str, runs: Sequence[Path], number: int, low: str, high: str | None, out: Path) -> None:
-    slices = []
-    for path in runs:
-        with open_run(path) as run:
-            slices.append(run.slice(low.encode(), None if high is None else high.encode()))
+def merge_range(table: str, runs: Sequence[str], plan: Path, number: int, out: Path) -> None:
+    """`plan` is the `out` folder of `plan_ranges`."""
     fields = FIELDS[table]
     schema = pa.schema(
         pa.field(name, kind, nullable=False)
@@ -64,26 +48,24 @@ def merge_range(table: str, runs: Sequence[Path], number: int, low: str, high: s
         # Steps between positions hardly compress.
         compression={name: "none" if name == "positions" else "zstd" for name in schema.names},
     ) as writer:
-        for columns in _row_groups(runs, slices, len(fields)):
+        for columns in _row_groups(runs, *read_cuts(plan, len(runs), number), len(fields)) if runs else ():
             writer.write_batch(pa.record_batch(columns, schema))
 
 
-def _row_groups(runs: Sequence[Path], slices: Sequence[Slice], width: int) -> Iterator[list[pa.Array]]:
-    counts = [len(each.sizes) for each in slices]
-    if not sum(counts):
+def _row_groups(runs: Sequence[str], lows: Any, highs: Any, width: int) -> Iterator[list[pa.Array]]:
+    slices = read_slices(runs, lows, highs)
+    if not len(slices.sizes):
         return
-    terms = pa.concat_arrays([to_arrow(each.terms, len(each.sizes)) for each in slices])
+    terms = to_arrow(slices.terms, len(slices.sizes))
     # The sort is stable and the runs are in doc order, so each term's postings come out in doc order.
     by_term = pc.array_sort_indices(terms)
     terms, order = terms.take(by_term), to_numpy(by_term)
     is_new = np.empty(len(order), bool)
     mark_changes(from_arrow(terms), is_new)
     vocabulary, term_numbers = terms.filter(numbers(is_new, pa.bool_())), np.cumsum(is_new) - 1
-    sources = np.repeat(np.arange(len(runs)), counts)[order]
-    starts, sizes = (
-        np.concatenate([getattr(each, name) for each in slices])[order] for name in ("starts", "sizes")
-    )
-    first_docs = np.array([each.first_doc for each in slices])[sources]
+    sources, starts, sizes = slices.sources[order], slices.starts[order], slices.sizes[order]
+    first_docs = lows["first_doc"][sources]
+    del slices, terms
     for load in _pieces(sizes, LOAD_BYTES):
         data, starts[load] = _load(runs, sources[load], starts[load], sizes[load])
         for piece in _pieces(sizes[load], CHUNK_BYTES):
@@ -104,17 +86,15 @@ def _new_columns(block_bytes: int, width: int) -> Columns:
     return Columns(new_ints32(most), new_ints(most), counts, new_strings(most, block_bytes))
 
 
-def _load(runs: Sequence[Path], sources: Any, starts: Any, sizes: Any) -> tuple[bytearray, Any]:
+def _load(runs: Sequence[str], sources: Any, starts: Any, sizes: Any) -> tuple[bytearray, Any]:
     """Reads blocks, which lie side by side in each run, and gives where each is in the result."""
-    present, first = np.unique(sources, return_index=True)
-    lengths = np.bincount(sources, sizes).astype(np.int64)
-    data, shifts = bytearray(), np.zeros(len(runs), np.int64)
-    for source, start in zip(present.tolist(), starts[first].tolist(), strict=True):
-        shifts[source] = len(data) - start
-        with runs[source].open("rb", buffering=0) as file:
-            file.seek(start)
-            data += file.read(lengths[source])
-    return data, starts + shifts[sources]
+    lengths = np.bincount(sources, sizes, len(runs)).astype(np.int64)
+    firsts, present = np.full(len(runs), starts.max()), np.flatnonzero(lengths)
+    np.minimum.at(firsts, sources, starts)
+    [data] = read_between(
+        [runs[at] for at in present.tolist()], [(firsts[present], (firsts + lengths)[present])]
+    )
+    return data, starts + (np.cumsum(lengths) - lengths - firsts)[sources]
 
 
 def _cut(

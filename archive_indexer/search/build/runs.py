@@ -1,14 +1,12 @@
 """A run: the postings of some consecutive pages, sorted by term, in a file that is read by ranges.
 
-The file holds the first doc id and the number of terms, where each term and each block ends, the terms,
+The file holds the first doc id and the number of terms, the sizes of each term and its block, the terms,
 and the blocks.
 """
 
-import mmap
+import os
 import struct
-from bisect import bisect_left
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,72 +14,86 @@ import numpy as np
 
 from archive_scanners.native.columns import Strings
 
-HEADER_BYTES = 16
-_HEADER, _BOUNDS = struct.Struct("<2q"), struct.Struct("<2i")
+_HEADER = struct.Struct("<2q")
+#: The size of a term and of its block.
+_SIZES = np.dtype(("<i4", 2))
+#: A cut through a run: where its file has a term's sizes, that term and its block.
+CUT = np.dtype([("sizes", "<i8"), ("terms", "<i8"), ("blocks", "<i8"), ("first_doc", "<i8")])
 
 
-class Slice(NamedTuple):
-    """The terms of one run within a range, and where in its file their blocks lie."""
+class Directory(NamedTuple):
+    """All of a run but its blocks."""
 
-    terms: Strings
-    starts: Any
-    sizes: Any
     first_doc: int
+    terms: Strings
+    block_offsets: Any
 
-
-def write_run(path: Path, first_doc: int, terms: Strings, block_offsets: Any, blocks: Any) -> None:
-    with path.open("wb") as file:
-        file.write(np.array([first_doc, len(block_offsets) - 1], "<i8").data)
-        for offsets in (terms.offsets, block_offsets):
-            file.write(np.asarray(offsets).astype("<i4").data)
-        file.write(terms.data)
-        file.write(blocks)
-
-
-class Run:
-    def __init__(self, content: mmap.mmap) -> None:
-        self._content = content
-        self._first_doc, self._count = _HEADER.unpack_from(content)
-        self._terms_at = HEADER_BYTES + 8 * (self._count + 1)
-
-    def _offsets(self, which: int, start: int, end: int) -> Any:
-        at = HEADER_BYTES + 4 * which * (self._count + 1)
-        return np.frombuffer(self._content[at + 4 * start : at + 4 * (end + 1)], "<i4").astype(np.int64)
-
-    def term(self, number: int) -> bytes:
-        start, end = _BOUNDS.unpack_from(self._content, HEADER_BYTES + 4 * number)
-        return self._content[self._terms_at + start : self._terms_at + end]
-
-    def slice(self, low: bytes, high: bytes | None) -> Slice:
-        """Called for every pair of a run and a range, so its fixed cost decides how a merge grows."""
-        start = bisect_left(range(self._count), low, key=self.term)
-        end = self._count if high is None else bisect_left(range(self._count), high, start, key=self.term)
-        terms, blocks = self._offsets(0, start, end), self._offsets(1, start, end)
-        data = self._content[self._terms_at + terms[0] : self._terms_at + terms[-1]]
-        blocks_at = self._terms_at + _BOUNDS.unpack_from(self._content, HEADER_BYTES + 4 * self._count)[0]
-        return Slice(
-            Strings(memoryview(data), (terms - terms[0]).data),
-            blocks_at + blocks[:-1],
-            blocks[1:] - blocks[:-1],
-            self._first_doc,
-        )
+    def cuts(self, numbers: Any) -> Any:
+        """A CUT before each of these terms."""
+        terms_at = _HEADER.size + _SIZES.itemsize * (len(self.block_offsets) - 1)
+        cuts = np.empty(len(numbers), CUT)
+        cuts["sizes"] = _HEADER.size + _SIZES.itemsize * numbers
+        cuts["terms"] = terms_at + np.asarray(self.terms.offsets)[numbers]
+        cuts["blocks"] = terms_at + len(self.terms.data) + self.block_offsets[numbers]
+        cuts["first_doc"] = self.first_doc
+        return cuts
 
     def samples(self, first: int, step: int) -> list[bytes]:
         """The term at byte `first`, and then at every `step` bytes, of terms and blocks together."""
-        sizes = (
-            self._offsets(0, 0, self._count)
-            + self._offsets(1, 0, self._count)
-            + 8 * np.arange(self._count + 1)
-        )
+        ends = self.terms.offsets + self.block_offsets + _SIZES.itemsize * np.arange(len(self.block_offsets))
         return [
-            self.term(number - 1) for number in sizes.searchsorted(range(first, sizes[-1], step), "right")
+            self.terms.row(number - 1) for number in ends.searchsorted(range(first, ends[-1], step), "right")
         ]
 
 
-@contextmanager
-def open_run(path: Path) -> Iterator[Run]:
-    with (
-        path.open("rb", buffering=0) as file,
-        mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content,
-    ):
-        yield Run(content)
+class Slices(NamedTuple):
+    """The terms of several runs within one range, run after run, with each one's block."""
+
+    terms: Strings
+    #: Per term: the number of its run, and where in that file its block starts.
+    sources: Any
+    starts: Any
+    sizes: Any
+
+
+def write_run(path: Path, first_doc: int, terms: Strings, block_offsets: Any, blocks: Any) -> None:
+    sizes = np.column_stack([np.diff(terms.offsets), np.diff(block_offsets)]).astype(_SIZES.base)
+    with path.open("wb") as file:
+        file.writelines([_HEADER.pack(first_doc, len(sizes)), sizes.data, terms.data, blocks])
+
+
+def read_directory(path: str) -> Directory:
+    with open(path, "rb") as file:
+        first_doc, count = _HEADER.unpack(file.read(_HEADER.size))
+        terms, blocks = map(_offsets, np.frombuffer(file.read(count * _SIZES.itemsize), _SIZES).T)
+        return Directory(first_doc, Strings(memoryview(file.read(terms[-1])), terms.data), blocks)
+
+
+def read_slices(runs: Sequence[str], lows: Any, highs: Any) -> Slices:
+    """What lies between two cuts of each run."""
+    sizes, terms = read_between(runs, [(lows[name], highs[name]) for name in ("sizes", "terms")])
+    term_sizes, block_sizes = np.frombuffer(sizes, _SIZES).T.astype(np.int64)
+    sources = np.repeat(np.arange(len(runs)), (highs["sizes"] - lows["sizes"]) // _SIZES.itemsize)
+    shifts = lows["blocks"] - _offsets(highs["blocks"] - lows["blocks"])[:-1]
+    starts = _offsets(block_sizes)[:-1] + shifts[sources]
+    return Slices(Strings(memoryview(terms), _offsets(term_sizes).data), sources, starts, block_sizes)
+
+
+def read_between(runs: Sequence[str], bounds: Sequence[tuple[Any, Any]]) -> list[bytearray]:
+    """For each pair of starts and ends, those bytes of every run in a row.
+
+    Every range visits every run, so this loop is all that a merge does per pair of them.
+    """
+    wanted = [(bytearray(), starts.tolist(), (ends - starts).tolist()) for starts, ends in bounds]
+    for number, path in enumerate(runs):
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            for data, starts, sizes in wanted:
+                data += os.pread(descriptor, sizes[number], starts[number])
+        finally:
+            os.close(descriptor)
+    return [data for data, _, _ in wanted]
+
+
+def _offsets(sizes: Any) -> Any:
+    return np.append(0, np.cumsum(sizes, dtype=np.int64))

@@ -6,9 +6,13 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable, Iterable
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
+from multiprocessing import get_context
 from pathlib import Path
 
+from archive_indexer.pipeline.resources import usable_cores
 from benchmarks import markdown
 from benchmarks.errors import BenchmarkError
 from benchmarks.workspace import ROOT, Workspace
@@ -61,6 +65,11 @@ def measure_step(module: str, step: str, amount: int, folder: Path) -> list[str]
     row = [step, result, f"{usage.ru_utime + usage.ru_stime:.1f}", f"{wall:.1f}", *sizes]
     log.info(" | ".join(row))
     return row
+
+
+def on_all_cores(function: Callable[..., None], *arguments: Iterable[object]) -> None:
+    with ProcessPoolExecutor(usable_cores(), get_context("spawn")) as pool:
+        list(pool.map(function, *arguments))
 
 
 def _disk_bytes(folder: Path) -> int:

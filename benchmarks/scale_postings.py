@@ -1,9 +1,10 @@
 """One step of the postings merge on Zipfian text: `python -m benchmarks.scale_postings STEP TOKENS`.
 
-It works in the current folder, as one worker would, and prints what it made.
+It works in the current folder, with a process per core, and prints what it made.
 """
 
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -15,23 +16,27 @@ from archive_indexer.search.build.merge import merge_range
 from archive_indexer.search.build.ranges import plan_ranges
 from archive_indexer.search.tables import FIELDS
 from archive_scanners.native.columns import from_arrow
+from benchmarks.scale import on_all_cores
 
 #: A part of a real scan, and so a run, holds about 2 million tokens.
 PAGE_TOKENS, BATCH_PAGES, RUN_BATCHES = 700, 100, 30
+RUN_TOKENS = PAGE_TOKENS * BATCH_PAGES * RUN_BATCHES
 #: With ranks drawn as 10 / u^(1 / TAIL), the vocabulary grows as tokens^0.7, and has no end.
 TAIL, HEAD = 0.42, 10
 RUNS, PLAN, RANGES = Path("runs"), Path("plan"), Path("plan/ranges")
 
 
 def write_runs(tokens: int) -> str:
-    rng, writer = np.random.default_rng(0), RunWriter(RUNS, len(FIELDS["postings"]))
-    batches = -(-tokens // (PAGE_TOKENS * BATCH_PAGES))
-    for batch in range(batches):
+    runs = -(-tokens // RUN_TOKENS)
+    on_all_cores(_write_run, range(runs))
+    return f"{runs * RUN_TOKENS:,} tokens in {len(_runs()):,} runs"
+
+
+def _write_run(number: int) -> None:
+    rng, writer = np.random.default_rng(number), RunWriter(RUNS, len(FIELDS["postings"]))
+    for batch in range(number * RUN_BATCHES, (number + 1) * RUN_BATCHES):
         writer.add(batch * BATCH_PAGES + np.arange(BATCH_PAGES), BY_LINE, from_arrow(_texts(rng)))
-        if (batch + 1) % RUN_BATCHES == 0:
-            writer.flush()
     writer.flush()
-    return f"{batches * BATCH_PAGES * PAGE_TOKENS:,} tokens in {len(_runs()):,} runs"
 
 
 def _texts(rng: np.random.Generator) -> pa.Array:
@@ -48,11 +53,14 @@ def plan() -> str:
 
 
 def merge() -> str:
-    ranges, runs = int(RANGES.read_text()), _runs()
-    for number in range(ranges):
-        (out := Path("merge", str(number))).mkdir()
-        merge_range("postings", runs, PLAN, number, out)
+    ranges = int(RANGES.read_text())
+    on_all_cores(partial(_merge_range, _runs()), range(ranges))
     return f"{ranges:,} files"
+
+
+def _merge_range(runs: list[str], number: int) -> None:
+    (out := Path("merge", str(number))).mkdir()
+    merge_range("postings", runs, PLAN, number, out)
 
 
 def _runs() -> list[str]:

@@ -4,12 +4,10 @@ It works in the current folder, and prints what it made.
 """
 
 import sys
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
-from multiprocessing import get_context
 from pathlib import Path
 
-from archive_indexer.pipeline.resources import plan_resources, usable_cores
+from archive_indexer.pipeline.resources import plan_resources
 from archive_indexer.search.tables import FOLDED_FILE, LENGTHS_FILE
 from archive_ranking.database import Database
 from archive_ranking.hosts import build_hosts
@@ -22,7 +20,7 @@ from archive_ranking.search import NAME_FILES, list_names, write_names
 from archive_ranking.survivors import list_survivors
 from archive_ranking.templates import resolve_templates
 from archive_ranking.views import ViewsInput, join_views
-from benchmarks.scale import MEMORY, SPILL
+from benchmarks.scale import MEMORY, SPILL, on_all_cores
 from benchmarks.scale_wiki import BASE_URL, DAYS, HOST, SITE, Wiki, write_day, write_split
 
 SHARD_ROWS = 1_000_000
@@ -30,10 +28,9 @@ INPUT, RESOLVED, TEMPLATES, LINKS = map(Path, ("generate", "resolve", "templates
 
 
 def generate(wiki: Wiki) -> str:
-    with ProcessPoolExecutor(usable_cores(), get_context("spawn")) as pool:
-        splits = pool.map(partial(write_split, wiki), range(wiki.splits), _split_folders(wiki), chunksize=4)
-        days = pool.map(partial(write_day, wiki), range(DAYS), _day_files())
-        return f"{len(list(splits)):,} splits, {len(list(days))} days"
+    on_all_cores(partial(write_split, wiki), range(wiki.splits), _split_folders(wiki))
+    on_all_cores(partial(write_day, wiki), range(DAYS), _day_files())
+    return f"{wiki.splits:,} splits, {DAYS} days"
 
 
 def index_names(out: Path) -> str:

@@ -16,14 +16,12 @@ from archive_indexer.pipeline.placement import WORTH_WORKERS
 from archive_indexer.pipeline.pool import Pool
 from archive_indexer.pipeline.runner import Runner
 from archive_indexer.pipeline.settings import Settings
-from archive_indexer.pipeline.splits import scan_files
 from archive_indexer.pipeline.steps import Steps
 from archive_indexer.pipeline.views import (
     PlannedTable,
     match_views,
-    plan_tables,
-    require_rows,
-    undated_tables,
+    read_tables,
+    table_warnings,
     unmatched_arguments,
 )
 from archive_indexer.pipeline.window import in_window
@@ -82,18 +80,17 @@ def read_later(
     progress: Progress,
 ) -> LaterViews:
     """Writes only in `scratch`, which stands in for the index's cache."""
-    tables = plan_tables(inputs, identify(inputs.paths, scratch, progress), settings)
+    identities = identify(inputs.paths, scratch, progress)
     with ExitStack() as stack:
-        is_small = sum(each.file.identity.size for each in tables) < WORTH_WORKERS
+        is_small = sum(identity.size for identity in identities.values()) < WORTH_WORKERS
         runner = Runner() if is_small else stack.enter_context(closing(Pool(db.threads)))
         steps = Steps(Cache(scratch, scratch), db, runner, progress)
-        scan_files([each.file for each in tables], "Reading views", steps)
-    require_rows(tables, inputs)
+        tables = read_tables(inputs, identities, settings, steps)
     matched = match_views(tables, _resolved(database, db, scratch, progress), settings, steps)
     unmatched = unmatched_arguments(matched, inputs)
     if not matched.result["matched_rows"]:
         raise InputError(unmatched[0])
-    warnings = [*unmatched, *undated_tables(tables, settings), *_unread(inputs, tables)]
+    warnings = [*unmatched, *table_warnings(tables, settings), *_unread(inputs, tables)]
     built_from = {each.get("sha256") for each in database.manifest.inputs}
     seen = [each.table.path for each in tables if each.file.identity.sha256 in built_from]
     return LaterViews(matched, seen, warnings)

@@ -13,14 +13,12 @@ from archive_indexer.pipeline.identity import Identity
 from archive_indexer.pipeline.inputs import Inputs
 from archive_indexer.pipeline.search import build_search
 from archive_indexer.pipeline.settings import Settings
-from archive_indexer.pipeline.splits import scan_files
 from archive_indexer.pipeline.steps import Steps, step_key
 from archive_indexer.pipeline.views import (
     describe_views,
     match_views,
-    plan_tables,
-    require_rows,
-    undated_tables,
+    read_tables,
+    table_warnings,
     unmatched_arguments,
 )
 from archive_indexer.store.cache import Entry
@@ -45,9 +43,7 @@ def build(
     steps: Steps,
 ) -> Built:
     # Views go first, so that a table which is damaged or for another wiki fails before the long part.
-    tables = plan_tables(inputs, identities, settings)
-    scan_files([each.file for each in tables], "Reading views", steps)
-    require_rows(tables, inputs)
+    tables = read_tables(inputs, identities, settings, steps)
     archives = ScannedArchives(_distinct(inputs, identities), settings, steps)
     resolved = resolve_pages(archives, settings, steps)
     linked, views = steps.both(
@@ -83,7 +79,7 @@ def build(
         notes=record.list_notes(archives, links),
         warnings=record.list_warnings(archives, pages, problems)
         + unmatched
-        + undated_tables(tables, settings),
+        + table_warnings(tables, settings),
     )
     return Built(manifest, files + _empty_tables(files, steps), archives.reused)
 

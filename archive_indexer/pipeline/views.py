@@ -12,7 +12,7 @@ from archive_indexer.errors import InputError
 from archive_indexer.pipeline.identity import Identity
 from archive_indexer.pipeline.inputs import Inputs, ViewTable
 from archive_indexer.pipeline.settings import Settings
-from archive_indexer.pipeline.splits import ScannedFile, plan_file
+from archive_indexer.pipeline.splits import ScannedFile, plan_file, scan_files
 from archive_indexer.pipeline.steps import Steps, step_key
 from archive_indexer.store.cache import Entry
 from archive_ranking.views import ViewsInput, join_views
@@ -28,32 +28,50 @@ class PlannedTable:
     file: ScannedFile
 
 
-def plan_tables(
-    inputs: Inputs, identities: Mapping[Path, Identity], settings: Settings
+def read_tables(
+    inputs: Inputs, identities: Mapping[Path, Identity], settings: Settings, steps: Steps
 ) -> list[PlannedTable]:
     """Files of one name and content count once, compressed or not. Other names may be other days."""
     planned: dict[object, PlannedTable] = {}
     sites, by_day = inputs.sites, settings.freq_combine == "median"
-    names = {(_stem(table.path), table.path.resolve().name) for table in inputs.tables}
-    stems = Counter(stem for stem, _ in names)
     for table in inputs.tables:
         identity = identities[table.path]
         splits = plan_splits(table.path) if table.file.splittable else [whole(table.path)]
         file = plan_file(identity, SCANNER, (table.file, sites, by_day), splits, settings.allow_damaged)
-        planned.setdefault(_name_and_content(table.path, identity, stems), PlannedTable(table, file))
-    return list(planned.values())
+        planned.setdefault((_stem(table.path), identity.sha256), PlannedTable(table, file))
+    scan_files([each.file for each in planned.values()], "Reading views", steps)
+    tables = _without_repacked(list(planned.values()))
+    _require_rows(tables, inputs)
+    return tables
 
 
 def _stem(path: Path) -> str:
     return re.sub(r"\.(gz|bz2|xz|zst|zip|7z)$", "", path.resolve().name)
 
 
-def _name_and_content(path: Path, identity: Identity, stems: Counter[str]) -> tuple[str, str | bytes]:
-    """Across containers the checksums differ, so the start of the data stands for it."""
-    return _stem(path), identity.sha256 if stems[_stem(path)] == 1 else read_head(path, COMPARED_BYTES)
+def _without_repacked(tables: Sequence[PlannedTable]) -> list[PlannedTable]:
+    """Across containers the checksums differ, so the start of the data and its totals stand for it."""
+    stems = Counter(
+        stem for stem, _ in {(_stem(each.table.path), each.table.path.resolve().name) for each in tables}
+    )
+    kept: dict[object, PlannedTable] = {}
+    for each in tables:
+        path, stem = each.table.path, _stem(each.table.path)
+        first = kept.setdefault((stem, read_head(path, COMPARED_BYTES) if stems[stem] > 1 else path), each)
+        if _totals(first.file) != _totals(each.file):
+            raise InputError(
+                f"{first.table.path} and {path} start alike but end differently, so one may be cut. "
+                "Remove that one, or rename it if both should count."
+            )
+    return list(kept.values())
 
 
-def require_rows(tables: Sequence[PlannedTable], inputs: Inputs) -> None:
+def _totals(file: ScannedFile) -> tuple[int, int]:
+    counts = file.total("counts")
+    return counts["rows"], counts["views"]
+
+
+def _require_rows(tables: Sequence[PlannedTable], inputs: Inputs) -> None:
     """Refuses, before the archives are scanned, an argument with no row for any of their wikis."""
     for group in sorted({each.table.group for each in tables}):
         files = [each.file for each in tables if each.table.group == group]
@@ -108,7 +126,22 @@ def unmatched_arguments(views: Entry, inputs: Inputs) -> list[str]:
     ]
 
 
-def undated_tables(tables: Sequence[PlannedTable], settings: Settings) -> list[str]:
+def table_warnings(tables: Sequence[PlannedTable], settings: Settings) -> list[str]:
+    return _undated(tables, settings) + _renamed_copies(tables)
+
+
+def _renamed_copies(tables: Sequence[PlannedTable]) -> list[str]:
+    """Dated files that are equal are quiet days of a small site. Others are likely to be one file twice."""
+    firsts: dict[object, Path] = {}
+    return [
+        f"{each.table.path} is a copy of {first}, and both count. Remove one unless that is meant."
+        for each in tables
+        if (first := firsts.setdefault((each.file.identity.sha256, each.table.file), each.table.path))
+        != each.table.path
+    ][:1]
+
+
+def _undated(tables: Sequence[PlannedTable], settings: Settings) -> list[str]:
     undated = {
         "the median takes each such file for one day": [
             each.table for each in tables if settings.freq_combine == "median" and not each.table.file.dated
@@ -127,14 +160,11 @@ def describe_views(views: Entry, tables: Sequence[PlannedTable]) -> dict[str, An
     days = [
         str(day) for each in tables for day in (each.table.file.first_day, each.table.file.last_day) if day
     ]
-    skipped: dict[str, int] = {}
-    for each in tables:
-        for reason, rows in each.file.total("skipped").items():
-            skipped[reason] = skipped.get(reason, 0) + rows
+    skipped = sum((each.file.total("skipped") for each in tables), Counter())
     return {
         **{name: views.result[name] for name in ("rows", "matched_rows", "views", "matched_views", "days")},
         "first_day": min(days, default=None),
         "last_day": max(days, default=None),
-        "skipped": skipped,
+        "skipped": dict(skipped),
         "largest_unmatched": [{"name": name, "views": count} for name, count in views.result["unmatched"]],
     }

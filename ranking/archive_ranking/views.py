@@ -24,7 +24,8 @@ class ViewsInput:
     """One view file, as Parquet files with the columns site, name, key, page_id, day, views and rows.
 
     `key` is a title's key, or a URL's exact, loose or path key. A row for a URL has its host as `site`,
-    or '' if it names none, and may have a `loose_key`, which is tried last.
+    or '' if it names none, and may have a `loose_key`, which is tried last. A row for a title may have a
+    `series`, which lists the days that its views are spread over.
     """
 
     files: list[Path]
@@ -75,28 +76,26 @@ def join_views(
     advance = progress or (lambda _: None)
     with db.step(), db.scratch() as scratch:
         _expose_inputs(db, resolved, inputs)
-        rows = _match(db, scratch, path_host)
+        _match(db, scratch, path_host)
         advance(1)
         days = db.count("views_days")
-        db.run("views_daily")
         if combine == "median":
-            for number in each_range(db, "daily", "doc_id", rows, RANGE_ROWS):
+            for number in each_range(db, "daily", "doc_id", db.count("views_daily"), RANGE_ROWS):
                 db.run("views_median")
                 advance(2 + number)
         db.run("views_write", median=combine == "median", path=out / VIEWS)
         return _report(db, days)
 
 
-def _match(db: Database, scratch: Path, path_host: str | None) -> int:
+def _match(db: Database, scratch: Path, path_host: str | None) -> None:
     """Make the view `matched`. URLs come second, so that tables of titles do not pay for their names."""
     by_title, by_url = scratch / "by_title.parquet", scratch / "by_url.parquet"
-    rows = db.count("views_match", path=by_title, path_host=path_host)
+    db.run("views_match", path=by_title, path_host=path_host)
     db.expose("matched", [by_title])
     if db.count("views_url_names", path_host=path_host):
         db.run("views_match_urls", path=by_url)
         db.expose("matched", [by_url])
         by_title.unlink()
-    return rows
 
 
 def _expose_inputs(db: Database, resolved: Path, inputs: Sequence[ViewsInput]) -> None:

@@ -38,3 +38,32 @@ def test_old_logs_may_hold_windows_1252(tmp_path):
 def test_an_ambiguous_table_names_the_flag(tmp_path, table):
     with pytest.raises(InputError, match="--freq-columns"):
         scan_text(tmp_path, WIKI, freq=write(tmp_path / "views.csv", table), text=False)
+
+
+@pytest.mark.parametrize("ending", ["", "Café\t8\n"])
+def test_a_compressed_file_that_only_starts_like_its_namesake_is_refused(tmp_path, ending):
+    start = "Owl\t1\n" * 200_000
+    write(tmp_path / "views/a.tsv", start + "Café\t7\n")
+    write(tmp_path / "views/a.tsv.gz", gzip.compress((start + ending).encode()))
+    with pytest.raises(InputError, match=r"a\.tsv and .*a\.tsv\.gz start alike"):
+        scan_text(tmp_path, WIKI, freq=tmp_path / "views", text=False)
+
+
+@pytest.mark.parametrize(("names", "warnings"), [(("a", "a copy"), 1), (("2024-01-01", "2024-01-02"), 0)])
+def test_equal_tables_count_twice_with_a_warning_unless_their_days_differ(tmp_path, names, warnings):
+    for name in names:
+        write(tmp_path / "views" / f"{name}.tsv", "Owl\t3\n")
+    result = scan_text(tmp_path, WIKI, freq=tmp_path / "views", text=False)
+    assert rows(result, VIEWS)[1] == ("Owl", 6, 6)
+    assert sum("is a copy of" in warning for warning in result.warnings) == warnings
+
+
+def test_a_monthly_file_gives_the_median_of_its_days_beside_a_daily_one(tmp_path):
+    month = "".join(f"{chr(65 + day)}{day + 1}" for day in range(29))
+    lines = f"en.wikipedia Café null desktop 9 A9\nen.wikipedia Gone null desktop 435 {month}\n"
+    lines += f"en.wikipedia Owl null desktop 435 {month}\nen.wikipedia Owl null mobile-web 100 A100\n"
+    write(tmp_path / "views/pageviews-202402-user", lines)
+    write(tmp_path / "views/pageviews-20240301-user", "en.wikipedia Owl null desktop 500 A500\n")
+    result = scan_text(tmp_path, WIKI, freq=tmp_path / "views", freq_combine="median", text=False)
+    assert rows(result, VIEWS) == [("Café", 9, 0), ("Owl", 1035, 16.5)]
+    assert result.views["largest_unmatched"] == [{"name": "Gone", "views": 435}]

@@ -42,8 +42,9 @@ class Read:
     def by(self, *columns):
         sums = Counter()
         for row in self.rows:
-            key = tuple(row[column] for column in columns)
-            sums[key if len(key) > 1 else key[0]] += row["views"]
+            for day in row.get("series") or [{}]:
+                key = tuple((row | day)[column] for column in columns)
+                sums[key if len(key) > 1 else key[0]] += (row | day)["views"]
         return dict(sums)
 
     @property
@@ -69,6 +70,9 @@ def read_views(path, sites=(EN,), by_day=False, allow_damaged=False, splits=None
             scan_views(job, file, sites, by_day)
             rows = pq.ParquetFile(job.out / "views.parquet").read(use_threads=False).to_pylist()
         assert job.counts["rows"] == sum(row["rows"] for row in rows) + job.skipped.total()
+        for row in rows:
+            if series := row.get("series"):
+                assert (row["day"], row["views"]) == (series[0]["day"], sum(day["views"] for day in series))
         in_wikis = [row for row in rows if row["site"] and row["loose_key"] is None]
         assert {row["site"] for row in in_wikis} <= set(file.sites)
         assert web or in_wikis == rows

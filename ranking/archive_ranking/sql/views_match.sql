@@ -1,6 +1,7 @@
 -- In:  view_rows, input_files, page_ids, titles.
 -- Out: $path, a row per view row, with the page that its id leads to, or else its title, or NULL.
---      A row without a site belongs to $path_host. Only a row without a page keeps its name and keys.
+--      A row without a site belongs to $path_host. Only a row without a page keeps its name and keys,
+--      and only one with a page its series.
 COPY (
     SELECT
         input,
@@ -14,9 +15,13 @@ COPY (
         if(missed, view_rows.key, NULL) AS missed_key,
         if(missed, loose_key, NULL) AS missed_loose_key,
         views,
-        rows
-    -- Files of titles need not have the column loose_key.
-    FROM (FROM view_rows UNION ALL BY NAME SELECT NULL::BIGINT AS loose_key WHERE false) AS view_rows
+        rows,
+        if(missed, NULL, series) AS series
+    FROM (
+        FROM view_rows
+        -- The columns that no file need have.
+        UNION ALL BY NAME SELECT NULL::BIGINT AS loose_key, NULL::STRUCT(day DATE, views BIGINT)[] AS series WHERE false
+    ) AS view_rows
     JOIN input_files USING (file_index)
     LEFT JOIN page_ids ON page_ids.site = view_rows.site AND page_ids.page_id = view_rows.page_id
     LEFT JOIN titles USING (key)

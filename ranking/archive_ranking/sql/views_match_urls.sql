@@ -11,7 +11,8 @@ COPY (
         coalesce(matched.doc_id, exact.doc_id, loose.doc_id) AS doc_id,
         unmatched_name,
         views,
-        rows
+        rows,
+        series
     FROM matched
     LEFT JOIN url_names AS exact ON exact.name = missed_key
     LEFT JOIN url_names AS loose ON loose.name = missed_loose_key

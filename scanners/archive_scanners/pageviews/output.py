@@ -28,9 +28,13 @@ SCHEMA = pa.schema(
         ("page_id", pa.int64()),
         ("day", pa.date32()),
         ("views", pa.int64()),
-        # Input rows that this one stands for: 0 on all but the first of the days that a row is spread over.
+        # Input rows that this one stands for: 0 on all but the first of those that an input row gives.
         ("rows", pa.int64()),
     ]
+)
+#: For a monthly file. A row with a series has the first of its days, and the sum of their views.
+SERIES_SCHEMA = SCHEMA.append(
+    pa.field("series", pa.list_(pa.struct([("day", pa.date32()), ("views", pa.int64())])))
 )
 
 OTHER_PROJECT = "views of another project"
@@ -53,9 +57,19 @@ class Counts(NamedTuple):
     days: Integers
     views: Integers
     rows: Integers
+    series: pa.Array | None = None
 
     def take(self, chosen: Any) -> "Counts":
+        """Only tables are filtered, and they have no series."""
         return Counts(self.days[chosen], self.views[chosen], self.rows[chosen])
+
+
+def series_of(offsets: Integers, days: Integers, views: Integers) -> pa.Array:
+    """The column `series`. A row without days has NULL."""
+    items = pa.StructArray.from_arrays(
+        [numbers(days, pa.date32()), numbers(views, pa.int64())], ["day", "views"]
+    )
+    return pa.ListArray.from_arrays(numbers(offsets, pa.int32()), items, mask=flags(np.diff(offsets) == 0))
 
 
 @dataclass(frozen=True)
@@ -87,11 +101,13 @@ class Output:
 
     def write(self, counts: Counts, **pages: pa.Array) -> None:
         self.job.counts["rows"] += int(np.sum(counts.rows))
+        self.job.counts["views"] += int(np.sum(counts.views))
         self.writer.write(
             **pages,
             day=numbers(counts.days, pa.date32(), counts.days != NO_DAY),
             views=numbers(counts.views, pa.int64()),
             rows=numbers(counts.rows, pa.int64()),
+            series=counts.series,
         )
 
 

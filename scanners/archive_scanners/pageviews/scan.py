@@ -6,20 +6,22 @@ from archive_scanners.job import Job
 from archive_scanners.mediawiki.site import Site
 from archive_scanners.pageviews.description import LOG, ViewsFile
 from archive_scanners.pageviews.logs import scan_log
-from archive_scanners.pageviews.output import SCHEMA, Output
+from archive_scanners.pageviews.output import SCHEMA, SERIES_SCHEMA, Output
 from archive_scanners.pageviews.projects import Wikis
 from archive_scanners.pageviews.tables import scan_table
-from archive_scanners.pageviews.wikimedia import scan_wikimedia
+from archive_scanners.pageviews.wikimedia import has_series, scan_wikimedia
 from archive_scanners.parquet import TableWriter
 
 
 def scan_views(job: Job, file: ViewsFile, sites: Sequence[Site], by_day: bool) -> None:
     """Every row read is added to `job.counts["rows"]`, and either written or counted in `job.skipped`.
 
-    `job.counts["paths"]` counts the rows written without a site. A log sets `job.newest` to its last day.
+    "views" sums what was written, and "paths" counts the rows without a site.
+    A log sets `job.newest` to its last day.
     """
     scan = scan_table if file.layout else scan_log if file.format == LOG else scan_wikimedia
     options = {"write_statistics": False, "use_dictionary": ["day", "views"]}
-    with TableWriter(job.out / "views.parquet", SCHEMA, **options) as writer:
+    schema = SERIES_SCHEMA if scan is scan_wikimedia and has_series(file, by_day) else SCHEMA
+    with TableWriter(job.out / "views.parquet", schema, **options) as writer:
         scan(Output(job, writer), file, Wikis(sites, file.wiki, web=file.web), by_day)
     job.progress(job.split.end)

@@ -13,7 +13,7 @@ from archive_scanners.native import Ints, Text, kernel, part, routine
 from archive_scanners.native import chars as c
 from archive_scanners.pageviews.arrays import NO_DAY, Integers, day_number
 from archive_scanners.pageviews.fields import Fields, read_number
-from archive_scanners.pageviews.output import Counts
+from archive_scanners.pageviews.output import Counts, series_of
 
 #: The slot for views whose day a row does not tell.
 _UNDATED = 31
@@ -39,17 +39,31 @@ class _Rows(NamedTuple):
     days: Ints
     views: Ints
     rows: Ints
+    #: Where each row's series starts among `_Days`, and then where the last one ends.
+    offsets: Ints
+
+
+class _Days(NamedTuple):
+    days: Ints
+    views: Ints
 
 
 def views_by_day(
     fields: Fields, totals: Integers, firsts: Integers, last_day: date, by_hour: bool
 ) -> tuple[Counts, Integers]:
-    """A row for each page and day with views, and its page. A page's rows always add up to its totals."""
+    """For each page a row with its series, and one for views without a day. They add up to its totals.
+
+    Also gives each row's page.
+    """
     lines = (*fields.bounds(-1), totals, np.append(firsts, len(totals)))
     month = _Month(day_number(last_day.replace(day=1)), last_day.day, by_hour)
-    columns = np.empty((len(_Rows._fields), len(firsts) * (_UNDATED + 1)), np.int64)
-    size = spread_series(fields.block, lines, month, np.zeros(_UNDATED + 1, np.int64), tuple(columns))
-    return Counts(*columns[1:, :size].copy()), columns[0, :size]
+    rows = np.zeros((len(_Rows._fields), 2 * len(firsts) + 1), np.int64)
+    each_day = np.empty((len(_Days._fields), len(firsts) * _UNDATED), np.int64)
+    sums = np.zeros(_UNDATED + 1, np.int64)
+    size = spread_series(fields.block, lines, month, sums, tuple(rows), tuple(each_day))
+    pages, days, views, counted = rows[:-1, :size]
+    offsets = rows[-1, : size + 1]
+    return Counts(days, views, counted, series_of(offsets, *each_day[:, : offsets[-1]].copy())), pages
 
 
 @routine
@@ -71,18 +85,30 @@ def _add_series(series: Text, month: _Month, sums: Ints, sign: int) -> int:
 
 
 @routine
-def _put_days(out: _Rows, size: int, page: int, rows: int, first_day: int, sums: Ints) -> int:
+def _put_row(out: _Rows, size: int, page: int, day: int, views: int, rows: int, end: int) -> int:
+    out.pages[size], out.days[size], out.views[size], out.rows[size] = page, day, views, rows
+    out.offsets[size + 1] = end
+    return size + 1
+
+
+@routine
+def _put_page(out: _Rows, series: _Days, size: int, page: int, rows: int, first_day: int, sums: Ints) -> int:
     """Empties `sums`. A page without views still gets a row."""
-    for slot in range(_UNDATED + 1):
-        if sums[slot] or (rows and slot == _UNDATED):
-            out.pages[size], out.views[size], out.rows[size] = page, sums[slot], rows
-            out.days[size] = NO_DAY if slot == _UNDATED else first_day + slot
-            size, rows, sums[slot] = size + 1, 0, 0
+    start = end = out.offsets[size]
+    total = 0
+    for slot in range(_UNDATED):
+        if sums[slot]:
+            series.days[end], series.views[end] = first_day + slot, sums[slot]
+            end, total, sums[slot] = end + 1, total + sums[slot], 0
+    if end > start:
+        size, rows = _put_row(out, size, page, series.days[start], total, rows, end), 0
+    if rows or sums[_UNDATED]:
+        size, sums[_UNDATED] = _put_row(out, size, page, NO_DAY, sums[_UNDATED], rows, end), 0
     return size
 
 
 @kernel
-def spread_series(block: Text, lines: _Lines, month: _Month, sums: Ints, out: _Rows) -> int:
+def spread_series(block: Text, lines: _Lines, month: _Month, sums: Ints, out: _Rows, days: _Days) -> int:
     size = 0
     for page in range(len(lines.firsts) - 1):
         first, last = lines.firsts[page], lines.firsts[page + 1]
@@ -93,5 +119,5 @@ def spread_series(block: Text, lines: _Lines, month: _Month, sums: Ints, out: _R
             if dated > lines.totals[line]:
                 dated -= _add_series(series, month, sums, -1)
             sums[_UNDATED] += lines.totals[line] - dated
-        size = _put_days(out, size, page, last - first, month.first_day, sums)
+        size = _put_page(out, days, size, page, last - first, month.first_day, sums)
     return size

@@ -38,6 +38,10 @@ def scan_wikimedia(output: Output, file: ViewsFile, wikis: Wikis, by_day: bool) 
         output.skip(OTHER_PROJECT, others)
 
 
+def has_series(file: ViewsFile, by_day: bool) -> bool:
+    return by_day and file.dated and not file.only_day
+
+
 def _count_rows(block: bytes) -> int:
     """Lines that are neither empty nor comments."""
     data = np.frombuffer(block, np.uint8)
@@ -98,7 +102,7 @@ def _write(output: Output, file: ViewsFile, site: Site, fields: Fields, by_day: 
     is_first = np.append(True, as_mask(pc.not_equal(titles[1:], titles[:-1])) | (ids[1:] != ids[:-1]))
     firsts = np.flatnonzero(is_first)
     titles, ids = _unquoted(take(titles, firsts)), ids[firsts]
-    if by_day and file.dated and not file.only_day:
+    if has_series(file, by_day):
         assert file.last_day
         output.write_titles(
             site, titles, ids, *views_by_day(fields, views, firsts, file.last_day, file.format == EZ)

@@ -1,5 +1,6 @@
 """PageRank's steps for large graphs: the integers of sql/pagerank_step.sql, over edges streamed from disk."""
 
+import os
 import threading
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -12,11 +13,15 @@ import pyarrow as pa
 from archive_ranking.database import Database, Progress
 
 BATCH_EDGES = 1 << 20
+#: Edges are taken by blocks of this many sources, whose shares stay in the processor's cache.
+#: Beyond MOST_BLOCKS the blocks grow instead, so that a batch does not crumble.
+BLOCK_BITS, MOST_BLOCKS = 19, 64
 
 
-class Batch(NamedTuple):
+class Piece(NamedTuple):
     """In the file, as 32-bit numbers: each edge's src, then each run of one dst's start, then those dsts."""
 
+    block: int
     offset: int
     edges: int
     runs: int
@@ -33,12 +38,12 @@ def walk_streamed(
     db.execute("DROP TABLE masses")
     shares, steps, change = np.zeros(ids.max() + 1, np.int64), 0, total
     with db.scratch() as scratch, ThreadPoolExecutor(db.threads) as pool:
-        batches = _stage_edges(db, scratch / "edges")
+        pieces = _stage_edges(db, len(shares), scratch / "edges")
         while change >= settled:
             # A node without links has a share too, but no edge carries it.
             shares[ids] = own = masses // 100 * damping_percent // np.maximum(outlinks, 1)
             evenly = (total - int(own @ outlinks)) // len(ids)
-            masses, previous = evenly + _received(scratch / "edges", batches, shares, pool)[ids], masses
+            masses, previous = evenly + _received(scratch / "edges", pieces, shares, pool)[ids], masses
             steps, change = steps + 1, int(np.abs(masses - previous).sum())
             if progress:
                 progress(steps)
@@ -53,27 +58,34 @@ def _batches(db: Database, query: str) -> Iterator[list[Any]]:
         yield [np.from_dlpack(column) for column in batch.columns]
 
 
-def _stage_edges(db: Database, path: Path) -> list[Batch]:
+def _stage_edges(db: Database, ids: int, path: Path) -> list[Piece]:
     """Decodes the edges once. They come nearly in dst order, so their runs are few."""
-    batches = []
+    pieces, bits = [], max(BLOCK_BITS, (ids // MOST_BLOCKS).bit_length())
     with path.open("wb") as file:
-        for src, dst in _batches(db, "SELECT src::INTEGER, dst::INTEGER FROM edges"):
-            starts = np.flatnonzero(np.diff(dst, prepend=-1)).astype(np.int32)
-            batches.append(Batch(file.tell(), len(src), len(starts)))
-            for column in (src, starts, dst[starts]):
-                file.write(column.data)
-    return batches
+        for sources, targets in _batches(db, "SELECT src::INTEGER, dst::INTEGER FROM edges"):
+            blocks = (sources >> bits).astype(np.uint8)
+            by_block = np.split(blocks.argsort(kind="stable"), np.bincount(blocks).cumsum())
+            for block, rows in enumerate(by_block):
+                if len(rows):
+                    dst = targets[rows]
+                    starts = np.flatnonzero(np.diff(dst, prepend=-1)).astype(np.int32)
+                    pieces.append(Piece(block, file.tell(), len(rows), len(starts)))
+                    file.writelines(column.data for column in (sources[rows], starts, dst[starts]))
+    return sorted(pieces)
 
 
-def _received(path: Path, batches: list[Batch], shares: Any, pool: ThreadPoolExecutor) -> Any:
+def _received(path: Path, pieces: list[Piece], shares: Any, pool: ThreadPoolExecutor) -> Any:
     received, adding = np.zeros_like(shares), threading.Lock()
 
-    def carry(batch: Batch) -> None:
-        numbers = np.fromfile(path, np.int32, batch.edges + 2 * batch.runs, offset=batch.offset)
-        src, starts, dst = np.split(numbers, [batch.edges, batch.edges + batch.runs])
-        sums = np.add.reduceat(shares.take(src), starts)
+    def carry(piece: Piece) -> None:
+        size = 4 * (piece.edges + 2 * piece.runs)
+        numbers = np.frombuffer(os.pread(file.fileno(), size, piece.offset), np.int32)
+        src, starts, dst = np.split(numbers, [piece.edges, piece.edges + piece.runs])
+        # Nothing wraps. In this mode numpy overlaps its waits for memory, at twice the speed.
+        sums = np.add.reduceat(shares.take(src, mode="wrap"), starts)
         with adding:
             np.add.at(received, dst, sums)
 
-    list(pool.map(carry, batches))
+    with path.open("rb", buffering=0) as file:
+        list(pool.map(carry, pieces))
     return received

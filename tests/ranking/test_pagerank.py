@@ -76,6 +76,7 @@ def test_the_streamed_kernel_gives_the_integers_of_the_sql(db, tmp_path, monkeyp
     by_sql = pagerank(db, tmp_path, nodes, edges)
     monkeypatch.setattr("archive_ranking.pagerank.LARGE_GRAPH", 0)
     monkeypatch.setattr("archive_ranking.pagerank_stream.BATCH_EDGES", 700)
+    monkeypatch.setattr("archive_ranking.pagerank_stream.BLOCK_BITS", 2 + 4 * seed)
     assert pagerank(db, tmp_path, nodes, edges) == by_sql
     assert masses[0] == masses[1]
 

@@ -16,13 +16,16 @@ from archive_indexer.pipeline.placement import WORTH_WORKERS
 from archive_indexer.pipeline.pool import Pool
 from archive_indexer.pipeline.runner import Runner
 from archive_indexer.pipeline.settings import Settings
+from archive_indexer.pipeline.splits import scan_files
 from archive_indexer.pipeline.steps import Steps
 from archive_indexer.pipeline.views import (
     PlannedTable,
     match_views,
-    read_tables,
+    plan_tables,
+    table_batch,
     table_warnings,
     unmatched_arguments,
+    without_repacked,
 )
 from archive_indexer.pipeline.window import in_window
 from archive_indexer.progress import Progress
@@ -81,11 +84,13 @@ def read_later(
 ) -> LaterViews:
     """Writes only in `scratch`, which stands in for the index's cache."""
     identities = identify(inputs.paths, scratch, progress)
+    planned = plan_tables(inputs, identities, settings)
     with ExitStack() as stack:
         is_small = sum(identity.size for identity in identities.values()) < WORTH_WORKERS
         runner = Runner() if is_small else stack.enter_context(closing(Pool(db.threads)))
         steps = Steps(Cache(scratch, scratch), db, runner, progress)
-        tables = read_tables(inputs, identities, settings, steps)
+        scan_files(steps, table_batch(planned, inputs))
+    tables = without_repacked(planned)
     matched = match_views(tables, _resolved(database, db, scratch, progress), settings, steps)
     unmatched = unmatched_arguments(matched, inputs)
     if not matched.result["matched_rows"]:

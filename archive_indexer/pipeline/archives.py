@@ -9,28 +9,27 @@ from archive_indexer.pipeline.formats import Archive, WebFile
 from archive_indexer.pipeline.identity import Identity
 from archive_indexer.pipeline.parts import NumberedSplit
 from archive_indexer.pipeline.settings import Settings
-from archive_indexer.pipeline.splits import ScannedFile, scan_files
+from archive_indexer.pipeline.splits import Batch, ScannedFile, scan_files
 from archive_indexer.pipeline.steps import Steps
 from archive_ranking.resolve import ScannedSplit, WebSplit
 
 
 class ScannedArchives:
     def __init__(
-        self, archives: Sequence[tuple[Archive, Identity]], settings: Settings, steps: Steps
+        self, archives: Sequence[tuple[Archive, Identity]], settings: Settings, steps: Steps, ahead: Batch
     ) -> None:
+        """`ahead` is scanned first."""
         self._steps = steps
         self._checked = False
         self.files: list[tuple[Archive, ScannedFile]] = []
         if settings.limit is None:
             self.files = [(archive, archive.plan(identity, settings)) for archive, identity in archives]
-            self._scan(self.files)
+            scan_files(steps, ahead, _batch(self.files))
         else:
+            scan_files(steps, ahead)
             self._scan_first_pages(archives, settings, settings.limit)
         # By content alone, with the newest last: a later archive then leaves the earlier ids as they are.
         self.files.sort(key=lambda pair: (pair[1].newest, pair[1].identity.sha256))
-
-    def _scan(self, files: Sequence[tuple[Archive, ScannedFile]], will_read: bool = False) -> None:
-        scan_files([file for _, file in files], "Scanning", self._steps, will_read)
 
     def _scan_first_pages(
         self, archives: Sequence[tuple[Archive, Identity]], settings: Settings, left: int
@@ -38,13 +37,13 @@ class ScannedArchives:
         for archive, identity in archives:
             if left > 0:
                 self.files.append((archive, archive.plan(identity, replace(settings, limit=left))))
-                self._scan(self.files[-1:])
+                scan_files(self._steps, _batch(self.files[-1:]))
                 left -= self.files[-1][1].total("counts")["candidates"]
 
     def check(self) -> None:
         """Scans again any cached split that is damaged. Only a step that will read them pays for this."""
         if not self._checked:
-            self._scan(self.files, will_read=True)
+            scan_files(self._steps, _batch(self.files, will_read=True))
             self._checked = True
 
     @property
@@ -82,3 +81,7 @@ class ScannedArchives:
             for archive, file in self.files[:3]
         ]
         return InputError("\n".join(["No pages were found.", *reasons]))
+
+
+def _batch(files: Sequence[tuple[Archive, ScannedFile]], will_read: bool = False) -> Batch:
+    return Batch([file for _, file in files], "Scanning", will_read)

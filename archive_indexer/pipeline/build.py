@@ -17,9 +17,11 @@ from archive_indexer.pipeline.steps import Steps, step_key
 from archive_indexer.pipeline.views import (
     describe_views,
     match_views,
-    read_tables,
+    plan_tables,
+    table_batch,
     table_warnings,
     unmatched_arguments,
+    without_repacked,
 )
 from archive_indexer.store.cache import Entry
 from archive_indexer.store.manifest import Manifest
@@ -43,8 +45,9 @@ def build(
     steps: Steps,
 ) -> Built:
     # Views go first, so that a table which is damaged or for another wiki fails before the long part.
-    tables = read_tables(inputs, identities, settings, steps)
-    archives = ScannedArchives(_distinct(inputs, identities), settings, steps)
+    planned = plan_tables(inputs, identities, settings)
+    archives = ScannedArchives(_distinct(inputs, identities), settings, steps, table_batch(planned, inputs))
+    tables = without_repacked(planned)
     resolved = resolve_pages(archives, settings, steps)
     linked, views = steps.both(
         lambda steps: link_pages(archives, resolved, settings, steps),

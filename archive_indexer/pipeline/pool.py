@@ -53,7 +53,9 @@ class Pool(Runner):
                 for connection in [each for each in self._busy if each in ready][:1]:
                     yield from self._listen(connection, tasks, new_folder, report)
         except BaseException:
-            self.close()
+            # Closed after its last task, it keeps the server for the next stage.
+            if self._waiting or self._busy:
+                self.close()
             raise
 
     def close(self) -> None:

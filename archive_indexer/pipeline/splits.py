@@ -1,13 +1,15 @@
 """Plans each input's splits, and scans those that the cache does not hold."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from archive_indexer.pipeline.disk_estimate import DiskEstimate
 from archive_indexer.pipeline.identity import Identity
 from archive_indexer.pipeline.release import scanning_code
 from archive_indexer.pipeline.steps import Steps
-from archive_indexer.pipeline.task import ScanTask
+from archive_indexer.pipeline.task import ScanTask, Task
+from archive_indexer.pipeline.task_queue import largest_first
 from archive_indexer.store.cache import Entry, digest
 from archive_scanners.job import Split
 
@@ -41,16 +43,42 @@ def plan_file(
     return ScannedFile(identity, tasks, [digest(source, split) for split in splits])
 
 
-def scan_files(files: Sequence[ScannedFile], stage: str, steps: Steps, will_read: bool = True) -> None:
-    """Fills in each file's entries, whose files are checked if they will be read."""
-    tasks = {key: task for file in files for key, task in zip(file.keys, file.tasks, strict=True)}
-    sources = {key: file.identity for file in files for key in file.keys}
-    entries = steps.run_tasks(
-        tasks,
-        stage,
-        read_files=will_read,
-        approve=lambda key: sources[key].require_unchanged(),
-        estimate_disk=True,
-    )
-    for file in files:
-        file.entries = [entries[key] for key in file.keys]
+@dataclass(frozen=True)
+class Batch:
+    """Files that are scanned as one stage."""
+
+    files: Sequence[ScannedFile]
+    stage: str
+    #: Whether cached splits will be read, and so must be checked.
+    will_read: bool = True
+    #: Called as soon as the files have their entries.
+    check: Callable[[], object] = tuple
+
+    @property
+    def tasks(self) -> dict[str, ScanTask]:
+        return {key: task for file in self.files for key, task in zip(file.keys, file.tasks, strict=True)}
+
+
+def scan_files(steps: Steps, *batches: Batch) -> None:
+    """Fills in each file's entries. The batches share one queue, so that no worker waits between them."""
+    sources = {key: file.identity for batch in batches for file in batch.files for key in file.keys}
+    entries: dict[str, Entry] = {}
+    for batch in batches:
+        entries |= steps.cached(batch.tasks, batch.will_read)
+    missing = [
+        largest_first({key: task for key, task in batch.tasks.items() if key not in entries})
+        for batch in batches
+    ]
+    queued = {key: task for tasks in missing for key, task in tasks.items()}
+    with steps.queue(queued, lambda key: sources[key].require_unchanged()) as queue:
+        for batch, tasks in zip(batches, missing, strict=True):
+            if tasks:
+                entries |= queue.finish(tasks, batch.stage, _disk_watch(tasks))
+            for file in batch.files:
+                file.entries = [entries[key] for key in file.keys]
+            batch.check()
+
+
+def _disk_watch(tasks: Mapping[str, Task]) -> Callable[[Task, Entry], None]:
+    disk = DiskEstimate(sum(task.size for task in tasks.values()))
+    return lambda task, entry: disk.add(task.size, entry.folder)

@@ -1,16 +1,16 @@
 """Does the work that the cache lacks: tasks in parallel, and steps in the database."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, TypeVar
 
-from archive_indexer.pipeline.disk_estimate import DiskEstimate
 from archive_indexer.pipeline.release import step_code
 from archive_indexer.pipeline.runner import Runner
 from archive_indexer.pipeline.task import Task
+from archive_indexer.pipeline.task_queue import Approve, TaskQueue, largest_first
 from archive_indexer.progress import Progress
 from archive_indexer.store.cache import Cache, Entry, digest, seal
 from archive_ranking.database import Database
@@ -63,43 +63,23 @@ class Steps:
             seal(out, asdict(result) if result else {})
         return self._cache.commit(key, out)
 
-    def run_tasks(
-        self,
-        tasks: Mapping[str, Task],
-        stage: str,
-        prepare: Prepare = tuple,
-        read_files: bool = True,
-        approve: Callable[[str], None] = lambda key: None,
-        estimate_disk: bool = False,
-    ) -> dict[str, Entry]:
-        """Each key's entry. `approve` is called with a finished task's key, and raises to keep it out."""
-        entries = {key: entry for key in tasks if (entry := self._cache.get(key, read_files))}
-        # Largest first, so that no worker is left alone with a long one at the end. Keys are hashes, so
-        # those of a size come scattered, which keeps the estimates of time and disk fair.
-        keys = sorted(tasks.keys() - entries.keys(), key=lambda key: (-tasks[key].size.bit_length(), key))
-        if not keys:
-            return entries
-        prepare()
-        missing, amounts, total = [tasks[key] for key in keys], [0] * len(keys), 0
-        size = sum(task.size for task in missing)
-        disk = DiskEstimate(size)
-        self._runner.prepare(missing, self._progress)
-        with self._shown(stage).stage(stage, size, "bytes") as advance:
-
-            def report(number: int, amount: int) -> None:
-                nonlocal total
-                total, amounts[number] = total + amount - amounts[number], amount
-                advance(total)
-
-            with closing(self._runner.run(missing, self._cache.attempt, report)) as finished:
-                for number, sealed in finished:
-                    approve(keys[number])
-                    entries[keys[number]] = self._cache.commit(keys[number], sealed)
-                    report(number, missing[number].size)
-                    if estimate_disk:
-                        disk.add(missing[number].size, entries[keys[number]].folder)
-        self.done.update(keys)
+    def run_tasks(self, tasks: Mapping[str, Task], stage: str, prepare: Prepare = tuple) -> dict[str, Entry]:
+        """Each key's entry."""
+        entries = self.cached(tasks)
+        if missing := largest_first({key: task for key, task in tasks.items() if key not in entries}):
+            prepare()
+            with self.queue(missing) as queue:
+                entries.update(queue.finish(missing, stage))
         return {key: entries[key] for key in tasks}
+
+    def cached(self, keys: Iterable[str], read_files: bool = True) -> dict[str, Entry]:
+        return {key: entry for key in keys if (entry := self._cache.get(key, read_files))}
+
+    def queue(self, tasks: Mapping[str, Task], approve: Approve = lambda key: None) -> closing[TaskQueue]:
+        if tasks:
+            self._runner.prepare(list(tasks.values()), self._progress)
+        self.done.update(tasks)
+        return closing(TaskQueue(tasks, self._cache, self._runner, self._shown, approve))
 
     def _shown(self, stage: str) -> Progress:
         """Work too short to mention has no stage."""

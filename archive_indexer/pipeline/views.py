@@ -12,7 +12,7 @@ from archive_indexer.errors import InputError
 from archive_indexer.pipeline.identity import Identity
 from archive_indexer.pipeline.inputs import Inputs, ViewTable
 from archive_indexer.pipeline.settings import Settings
-from archive_indexer.pipeline.splits import ScannedFile, plan_file, scan_files
+from archive_indexer.pipeline.splits import Batch, ScannedFile, plan_file
 from archive_indexer.pipeline.steps import Steps, step_key
 from archive_indexer.store.cache import Entry
 from archive_ranking.views import ViewsInput, join_views
@@ -28,8 +28,8 @@ class PlannedTable:
     file: ScannedFile
 
 
-def read_tables(
-    inputs: Inputs, identities: Mapping[Path, Identity], settings: Settings, steps: Steps
+def plan_tables(
+    inputs: Inputs, identities: Mapping[Path, Identity], settings: Settings
 ) -> list[PlannedTable]:
     """Files of one name and content count once, compressed or not. Other names may be other days."""
     planned: dict[object, PlannedTable] = {}
@@ -39,17 +39,20 @@ def read_tables(
         splits = plan_splits(table.path) if table.file.splittable else [whole(table.path)]
         file = plan_file(identity, SCANNER, (table.file, sites, by_day), splits, settings.allow_damaged)
         planned.setdefault((_stem(table.path), identity.sha256), PlannedTable(table, file))
-    scan_files([each.file for each in planned.values()], "Reading views", steps)
-    tables = _without_repacked(list(planned.values()))
-    _require_rows(tables, inputs)
-    return tables
+    return list(planned.values())
+
+
+def table_batch(planned: Sequence[PlannedTable], inputs: Inputs) -> Batch:
+    """Refuses a table that is cut or for another wiki as soon as it has been read."""
+    files = [each.file for each in planned]
+    return Batch(files, "Reading views", check=lambda: _require_rows(without_repacked(planned), inputs))
 
 
 def _stem(path: Path) -> str:
     return re.sub(r"\.(gz|bz2|xz|zst|zip|7z)$", "", path.resolve().name)
 
 
-def _without_repacked(tables: Sequence[PlannedTable]) -> list[PlannedTable]:
+def without_repacked(tables: Sequence[PlannedTable]) -> list[PlannedTable]:
     """Across containers the checksums differ, so the start of the data and its totals stand for it."""
     stems = Counter(
         stem for stem, _ in {(_stem(each.table.path), each.table.path.resolve().name) for each in tables}

@@ -25,3 +25,14 @@ def sleep(out):
 
 def divide(divisor, out):
     return {"quotient": 1 / divisor}
+
+
+def touch(path, out):
+    path.touch()
+
+
+def wait_for(path, out):
+    deadline = time.monotonic() + 30
+    while not path.exists() and time.monotonic() < deadline:
+        time.sleep(0.01)
+    return {"seen": path.exists()}

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from benchmarks import markdown
 from benchmarks.dumps import ENGLISH
-from benchmarks.measure import Command, best_of
+from benchmarks.measure import Command, best_of, measure
 from benchmarks.speed import BASELINE, HEADER, cost_rows
 from benchmarks.workspace import PRODUCT, ROOT, Workspace
 
@@ -24,6 +24,8 @@ FILES = {
 
 
 def run(workspace: Workspace) -> str:
+    # A first scan may compile the kernels, which is no cost of reading views.
+    measure([PRODUCT, "scan", ROOT / "sample_dumps/birds.xml.bz2"], workspace.work)
     rows = []
     for name, (titles, letters, combine) in FILES.items():
         path = workspace.work / name

@@ -83,6 +83,12 @@ def _each_shard(db: Database, pages: int, shard_rows: int) -> Iterator[int]:
     else:
         db.run("pages_batches", batch_rows=batch_rows)
         batches = each_part(db)
+    if batch_shards == 1 or pages <= shard_rows:
+        # A lone shard is sorted as it is written.
+        for batch in batches:
+            db.execute("CREATE OR REPLACE VIEW batch AS FROM piece")
+            yield batch
+        return
     for batch in batches:
         rows = db.count("pages_batch")
         first = batch * batch_shards

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from archive_indexer.exporting.result import ExportResult, UnmatchedLine
     from archive_indexer.index import Index, open_index
     from archive_indexer.pipeline.api import scan
+    from archive_indexer.pipeline.freq_options import FreqOptions
     from archive_indexer.pipeline.result import ScanResult
     from archive_indexer.progress import Progress
     from archive_indexer.reading.diff import ChangedPage, Diff
@@ -48,6 +49,7 @@ __all__ = [
     "Diff",
     "ExportResult",
     "Fault",
+    "FreqOptions",
     "Index",
     "IndexBusy",
     "IndexInfo",
@@ -87,6 +89,7 @@ _MODULES = {
     "exporting.result": "ExportResult UnmatchedLine",
     "index": "Index open_index",
     "pipeline.api": "scan",
+    "pipeline.freq_options": "FreqOptions",
     "pipeline.result": "ScanResult",
     "progress": "Progress",
     "reading.diff": "ChangedPage Diff",

@@ -2,11 +2,14 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, cast
+from typing import TYPE_CHECKING, Self, Unpack, overload
 
 from archive_indexer.errors import UsageError
 from archive_indexer.exporting.result import ExportResult
+from archive_indexer.path_names import PathName, PathNames, listed
+from archive_indexer.pipeline.freq_options import FreqOptions, given_flags
 from archive_indexer.progress import Progress
 from archive_indexer.reading.database import Database
 from archive_indexer.reading.diff import Diff, compare
@@ -23,18 +26,16 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
     from archive_indexer.crawl.simulation.result import Simulation
+    from archive_indexer.destination import Stream
     from archive_indexer.evaluating.result import QueriesEvaluation, ViewsEvaluation
-    from archive_indexer.exporting.destination import Stream
     from archive_indexer.reporting.result import ReportResult
     from archive_indexer.store.rollback import RolledBack
-
-PathName = str | os.PathLike[str]
 
 
 class Index:
     """One generation, which no scan removes or changes until `close`. Threads may share a handle."""
 
-    def __init__(self, path: str | os.PathLike[str]) -> None:
+    def __init__(self, path: PathName) -> None:
         self._database = Database(path)
         self._search = Search(self._database)
 
@@ -96,8 +97,8 @@ class Index:
         where: str | None = None,
         category: str | None = None,
         host: str | None = None,
-        include: PathName | Iterable[PathName] | None = None,
-        exclude: PathName | Iterable[PathName] | None = None,
+        include: PathNames | None = None,
+        exclude: PathNames | None = None,
         since: PathName | None = None,
         bom: bool = False,
         temp_dir: PathName | None = None,
@@ -108,14 +109,18 @@ class Index:
         The arguments are the options of `archive-indexer export`. `include` and `exclude` are files.
         """
         from archive_indexer.exporting.formats import Format
-        from archive_indexer.exporting.matching import read_lists
+        from archive_indexer.exporting.page_list import PageList
         from archive_indexer.exporting.run import export_pages
         from archive_indexer.exporting.selection import Selection
+        from archive_indexer.reading.recorded import sites_of
 
         target = Path(output) if isinstance(output, str | os.PathLike) else output
         chosen = Format.choose(target if isinstance(target, Path) else None, format, bom)
         progress = progress or Progress()
-        lists = (read_lists(files, self._database.manifest.sites, progress) for files in (include, exclude))
+        sites = sites_of(self._database.manifest)
+        lists = (
+            [PageList(Path(file), sites, progress) for file in listed(each)] for each in (include, exclude)
+        )
         selection = Selection(top, where, category, host, *lists)
         spill = None if temp_dir is None else Path(temp_dir)
         return export_pages(self._database, target, chosen, selection, text, since, spill, progress)
@@ -130,77 +135,89 @@ class Index:
 
     def report(
         self,
-        path: PathName = "report.html",
+        output: PathName = "report.html",
         *,
-        freq: PathName | Iterable[PathName] | None = None,
-        progress: Progress | None = None,
-        **options: Any,
-    ) -> "ReportResult":
-        """Draws this generation in one offline HTML file. Later views in `freq` add the capture curves.
-
-        `options` are those of `eval`, such as `freq_wiki`, and apply to the later views.
-        """
-        from archive_indexer.reporting.run import write_report
-
-        def judge() -> "ViewsEvaluation":
-            return cast("ViewsEvaluation", self.eval(freq=freq, progress=progress, **options))
-
-        if freq is None and (given := [name for name, value in options.items() if value is not None]):
-            raise UsageError(f"--{given[0].replace('_', '-')} applies to later views. Give them with --freq.")
-        return write_report(
-            self._database, Path(path), None if freq is None else judge, progress or Progress()
-        )
-
-    def eval(
-        self,
-        *,
-        freq: PathName | Iterable[PathName] | None = None,
-        queries: PathName | None = None,
-        profile: PathName | None = None,
-        weights: Mapping[str, float] | None = None,
-        freq_combine: str = "sum",
-        freq_days: int | None = None,
-        freq_wiki: str | None = None,
-        freq_host: str | None = None,
-        freq_columns: str | None = None,
-        freq_encoding: str | None = None,
-        freq_decimal: str | None = None,
-        freq_date_format: str | None = None,
+        freq: PathNames | None = None,
         workers: int | None = None,
         memory: int | str | None = None,
         temp_dir: PathName | None = None,
         progress: Progress | None = None,
+        **freq_options: Unpack[FreqOptions],
+    ) -> "ReportResult":
+        """Draws this generation in one offline HTML file. Later views in `freq` add the capture curves.
+
+        The other arguments are those of `eval`, and apply to the later views.
+        """
+        from archive_indexer.reporting.run import write_report
+
+        def judge(later: PathNames) -> "ViewsEvaluation":
+            return self.eval(
+                freq=later,
+                workers=workers,
+                memory=memory,
+                temp_dir=temp_dir,
+                progress=progress,
+                **freq_options,
+            )
+
+        if freq is None:
+            others = {"--workers": workers, "--memory": memory, "--temp-dir": temp_dir}
+            _refuse_without_views(others, freq_options, "Give later views with it.")
+        later = None if freq is None else partial(judge, freq)
+        return write_report(self._database, Path(output), later, progress or Progress())
+
+    @overload
+    def eval(self, *, queries: PathName, progress: Progress | None = None) -> "QueriesEvaluation": ...
+
+    @overload
+    def eval(
+        self,
+        *,
+        freq: PathNames,
+        profile: PathName | None = None,
+        weights: Mapping[str, float] | None = None,
+        workers: int | None = None,
+        memory: int | str | None = None,
+        temp_dir: PathName | None = None,
+        progress: Progress | None = None,
+        **freq_options: Unpack[FreqOptions],
+    ) -> "ViewsEvaluation": ...
+
+    def eval(
+        self,
+        *,
+        freq: PathNames | None = None,
+        queries: PathName | None = None,
+        profile: PathName | None = None,
+        weights: Mapping[str, float] | None = None,
+        workers: int | None = None,
+        memory: int | str | None = None,
+        temp_dir: PathName | None = None,
+        progress: Progress | None = None,
+        **freq_options: Unpack[FreqOptions],
     ) -> "ViewsEvaluation | QueriesEvaluation":
         """Judges the ranking by the later views in `freq`, or search by the file `queries`.
 
         The arguments are the options of `archive-indexer eval`.
         """
-        from archive_indexer.evaluating.choice import check_choice
         from archive_indexer.evaluating.queries import evaluate_queries
         from archive_indexer.evaluating.views import evaluate_views
-        from archive_scanners.pageviews import TableOptions
+        from archive_indexer.pipeline.resources import plan_resources
+        from archive_indexer.pipeline.settings import ViewSettings
 
-        table = TableOptions(
-            freq_wiki, freq_columns, freq_encoding, freq_decimal, freq_date_format, host=freq_host
-        )
-        reads_views = table != TableOptions() or freq_days or freq_combine != "sum"
-        check_choice(
-            freq, queries, {"--profile": profile, "--weight": weights, "Each --freq-* option": reads_views}
-        )
+        progress = progress or Progress()
+        if (freq is None) == (queries is None):
+            raise UsageError(
+                "Give either --freq with later views, to judge the ranking, or --queries with a file of "
+                "queries and their right URLs, to judge search."
+            )
         if queries is not None:
-            return evaluate_queries(self._database, self._search, Path(queries), progress or Progress())
+            others = {"--profile": profile, "--weight": weights or None}
+            _refuse_without_views(others, freq_options, "Search is judged on the index as it was built.")
+            return evaluate_queries(self._database, self._search, Path(queries), progress)
+        settings, resources = ViewSettings.of(freq_options), plan_resources(workers, memory, temp_dir)
         return evaluate_views(
-            self._database,
-            freq or (),
-            profile=profile,
-            weights=weights,
-            freq_combine=freq_combine,
-            freq_days=freq_days,
-            freq_options=table,
-            workers=workers,
-            memory=memory,
-            temp_dir=temp_dir,
-            progress=progress,
+            self._database, listed(freq), settings, profile, weights or {}, resources, progress
         )
 
     def simulate(
@@ -245,6 +262,12 @@ class Index:
         return f"<Index {self.path}>"
 
 
-def open_index(path: str | os.PathLike[str] = "index") -> Index:
+def _refuse_without_views(options: Mapping[str, object], freq_options: FreqOptions, reason: str) -> None:
+    """They would otherwise be ignored."""
+    if given := [flag for flag, value in options.items() if value is not None] + given_flags(freq_options):
+        raise UsageError(f"{given[0]} goes with --freq. {reason}")
+
+
+def open_index(path: PathName = "index") -> Index:
     """Opens the current generation of an index, or the one whose folder `path` is."""
     return Index(path)

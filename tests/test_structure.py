@@ -54,3 +54,37 @@ def test_only_the_command_line_prints(package):
         if not path.startswith(("archive_indexer/cli/", "archive_indexer/__main__"))
     ]
     assert [f"{path}:{node.lineno}" for path, node in outside if is_output(node)] == []
+
+
+#: A part of archive_indexer imports only from the rows before its own.
+LAYERS = [
+    {"errors", "path_names", "progress", "version"},
+    {"spellings", "store", "text_files", "units"},
+    {"destination", "search"},
+    {"pipeline", "reading"},
+    {"crawl", "evaluating", "exporting"},
+    {"cluster", "reporting"},
+    {"index"},
+    {"cli"},
+    {"__init__", "__main__"},
+]
+#: These choose where work runs, and load the cluster's runner or transport when asked for it.
+CHOOSERS = {"archive_indexer/pipeline/placement.py", "archive_indexer/crawl/api.py"}
+
+
+def test_imports_run_one_way_between_the_parts_of_the_indexer():
+    layer = {part: number for number, parts in enumerate(LAYERS) for part in parts}
+
+    def parts_imported(node):
+        names = imported(node)
+        if isinstance(node, ast.ImportFrom) and node.module == "archive_indexer":
+            names = [f"archive_indexer.{alias.name}" for alias in node.names]
+        return [name.split(".")[1] for name in names if name.startswith("archive_indexer.")]
+
+    assert [
+        (path, target)
+        for path, node in nodes("archive_indexer")
+        for own in [path.split("/")[1].removesuffix(".py")]
+        for target in parts_imported(node)
+        if target != own and layer[target] >= layer[own] and not (target == "cluster" and path in CHOOSERS)
+    ] == []

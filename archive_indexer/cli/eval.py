@@ -1,9 +1,12 @@
 """`eval`: how good the ranking and the search are."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Annotated
 
+import typer
+
 from archive_indexer.cli import options
-from archive_indexer.cli.options import DEFAULT_INDEX, IndexOption, JsonOption, option, parse_weight
+from archive_indexer.cli.options import DEFAULT_INDEX, IndexOption, JsonOption, option
 
 if TYPE_CHECKING:
     from archive_indexer.evaluating.result import QueriesEvaluation, ViewsEvaluation
@@ -18,21 +21,16 @@ _LISTED = 5
 
 
 def eval(
+    context: typer.Context,
     freq: Annotated[
         list[str] | None, option("--freq", "LATER", "Views that the index has not seen. Repeatable.")
     ] = None,
     queries: Annotated[
         str | None, option("--queries", "FILE", "Queries with their right URLs, as TSV or CSV.")
     ] = None,
-    profile: Annotated[
-        str | None, option("--profile", "FILE", "A profile to try: a file, or default, views, links or web.")
-    ] = None,
-    weight: Annotated[
-        list[str] | None, option("--weight", "NAME=VALUE", "Try another weight for a term. Repeatable.")
-    ] = None,
-    freq_combine: Annotated[
-        str, option("--freq-combine", "sum|median", "Judge by all views, or by the median day's.")
-    ] = "sum",
+    profile: options.Profile = None,
+    weight: options.Weight = None,
+    freq_combine: options.FreqCombine = None,
     freq_days: options.FreqDays = None,
     freq_wiki: options.FreqWiki = None,
     freq_host: options.FreqHost = None,
@@ -40,13 +38,9 @@ def eval(
     freq_encoding: options.FreqEncoding = None,
     freq_decimal: options.FreqDecimal = None,
     freq_date_format: options.FreqDateFormat = None,
-    workers: Annotated[int | None, option("--workers", "N", "Processes. Default: all usable cores.")] = None,
-    memory: Annotated[
-        str | None, option("--memory", "SIZE", "For all processes together, such as 4GB.")
-    ] = None,
-    temp_dir: Annotated[
-        str | None, option("--temp-dir", "DIR", "For working files. Default: the system's.")
-    ] = None,
+    workers: options.Workers = None,
+    memory: options.Memory = None,
+    temp_dir: options.SystemTempDir = None,
     index: IndexOption = DEFAULT_INDEX,
     as_json: JsonOption = False,
 ) -> None:
@@ -60,23 +54,18 @@ def eval(
     from archive_indexer.index import open_index
 
     with open_index(index) as handle:
-        result = handle.eval(
+        # Which of its two forms applies is for the library to check.
+        evaluate: Callable[..., ViewsEvaluation | QueriesEvaluation] = handle.eval
+        result = evaluate(
             freq=freq,
             queries=queries,
             profile=profile,
-            weights=dict(map(parse_weight, weight or ())),
-            freq_combine=freq_combine,
-            freq_days=freq_days,
-            freq_wiki=freq_wiki,
-            freq_host=freq_host,
-            freq_columns=freq_columns,
-            freq_encoding=freq_encoding,
-            freq_decimal=freq_decimal,
-            freq_date_format=freq_date_format,
+            weights=options.parse_weights(weight),
             workers=workers,
             memory=memory,
             temp_dir=temp_dir,
             progress=reporter(),
+            **options.freq_options(context),
         )
     if as_json:
         print_json(result)

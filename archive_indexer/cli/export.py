@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from archive_indexer.cli.options import DEFAULT_INDEX, IndexOption, JsonOption, as_typed, option
+from archive_indexer.cli import options
+from archive_indexer.cli.options import DEFAULT_INDEX, IndexOption, JsonOption, option
 from archive_indexer.cli.output import print_json, say
 from archive_indexer.cli.terminal import OutputClosed, clean, log, write
 from archive_indexer.errors import UsageError
@@ -33,13 +34,9 @@ def export(
     ] = None,
     top: Annotated[int | None, option("--top", "N", "Only the best N pages.", min=0)] = None,
     text: Annotated[bool, typer.Option("--text", help="Add each page's summary and text.")] = False,
-    where: Annotated[
-        str | None, option("--where", "SQL", "A condition on the columns of pages.", parser=as_typed)
-    ] = None,
-    category: Annotated[
-        str | None, option("--category", "NAME", "Only pages in this category.", parser=as_typed)
-    ] = None,
-    host: Annotated[str | None, option("--host", "HOST", "Only pages of this host.", parser=as_typed)] = None,
+    where: options.Where = None,
+    category: options.Category = None,
+    host: options.Host = None,
     include: Annotated[
         list[str] | None, option("--include", "FILE", "Pages to add, one to a line. Repeatable.")
     ] = None,

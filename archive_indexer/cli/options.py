@@ -29,6 +29,33 @@ def option(flags: str, metavar: str, help: str, **more: Any) -> Any:
     return typer.Option(*flags.split(), metavar=metavar, help=help, **more)
 
 
+Where = Annotated[
+    str | None, option("--where", "SQL", "A condition on the columns of pages.", parser=as_typed)
+]
+Category = Annotated[
+    str | None, option("--category", "NAME", "Only pages in this category.", parser=as_typed)
+]
+Host = Annotated[str | None, option("--host", "HOST", "Only pages of this host.", parser=as_typed)]
+
+Profile = Annotated[
+    str | None,
+    option("--profile", "FILE", "The score's terms: a TOML file, or default, views, links or web."),
+]
+Weight = Annotated[
+    list[str] | None, option("--weight", "NAME=VALUE", "Another weight for a term. Repeatable.")
+]
+
+Workers = Annotated[int | None, option("--workers", "N", "Processes. Default: all usable cores.")]
+Memory = Annotated[
+    str | None, option("--memory", "SIZE", "For all processes together, such as 4GB. Default: 60% of all.")
+]
+SystemTempDir = Annotated[
+    str | None, option("--temp-dir", "DIR", "Where sorts spill. Default: the system's.")
+]
+
+FreqCombine = Annotated[
+    str | None, option("--freq-combine", "sum|median", "Count all views, or the median day's. Default: sum.")
+]
 FreqDays = Annotated[
     int | None, option("--freq-days", "N", "Of dated view files, use those of the last N days.")
 ]
@@ -50,7 +77,16 @@ FreqDateFormat = Annotated[
 ]
 
 
-def parse_weight(assignment: str) -> tuple[str, float]:
+def freq_options(context: typer.Context) -> dict[str, Any]:
+    """A command's --freq-* values, as the library's keywords."""
+    return {name: value for name, value in context.params.items() if name.startswith("freq_")}
+
+
+def parse_weights(assignments: list[str] | None) -> dict[str, float]:
+    return dict(map(_parse_weight, assignments or ()))
+
+
+def _parse_weight(assignment: str) -> tuple[str, float]:
     name, _, value = assignment.rpartition("=")
     try:
         return name.strip(), float(value if name else "")

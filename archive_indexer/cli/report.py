@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from archive_indexer.cli import options
-from archive_indexer.cli.options import DEFAULT_INDEX, IndexOption, JsonOption, option
+from archive_indexer.cli.options import DEFAULT_INDEX, IndexOption, JsonOption
 from archive_indexer.errors import UsageError
 
 EXAMPLES = """\
@@ -16,6 +16,7 @@ archive-indexer report -o birds.html --freq later-views.tsv
 
 
 def report(
+    context: typer.Context,
     output: Annotated[
         Path, typer.Option("--output", "-o", metavar="FILE", readable=False, help="The HTML file to write.")
     ] = Path("report.html"),
@@ -25,10 +26,7 @@ def report(
             "--freq", metavar="LATER", help="Later views, which add the capture curves. Repeatable."
         ),
     ] = None,
-    freq_combine: Annotated[
-        str | None,
-        option("--freq-combine", "sum|median", "Judge by all views, or by the median day's.  [default: sum]"),
-    ] = None,
+    freq_combine: options.FreqCombine = None,
     freq_days: options.FreqDays = None,
     freq_wiki: options.FreqWiki = None,
     freq_host: options.FreqHost = None,
@@ -36,12 +34,9 @@ def report(
     freq_encoding: options.FreqEncoding = None,
     freq_decimal: options.FreqDecimal = None,
     freq_date_format: options.FreqDateFormat = None,
-    memory: Annotated[
-        str | None, option("--memory", "SIZE", "For judging by later views, such as 4GB.")
-    ] = None,
-    temp_dir: Annotated[
-        str | None, option("--temp-dir", "DIR", "For the working files of that judging.")
-    ] = None,
+    workers: options.Workers = None,
+    memory: options.Memory = None,
+    temp_dir: options.SystemTempDir = None,
     index: IndexOption = DEFAULT_INDEX,
     as_json: JsonOption = False,
 ) -> None:
@@ -56,21 +51,16 @@ def report(
     from archive_indexer.index import open_index
 
     require_file(output)
-    options = {
-        "freq_combine": freq_combine,
-        "freq_days": freq_days,
-        "freq_wiki": freq_wiki,
-        "freq_host": freq_host,
-        "freq_columns": freq_columns,
-        "freq_encoding": freq_encoding,
-        "freq_decimal": freq_decimal,
-        "freq_date_format": freq_date_format,
-        "memory": memory,
-        "temp_dir": temp_dir,
-    }
-    given = {name: value for name, value in options.items() if value is not None}
     with open_index(index) as handle:
-        result = handle.report(output, freq=freq or None, progress=reporter(), **given)
+        result = handle.report(
+            output,
+            freq=freq or None,
+            workers=workers,
+            memory=memory,
+            temp_dir=temp_dir,
+            progress=reporter(),
+            **options.freq_options(context),
+        )
     if as_json:
         print_json(result)
     else:

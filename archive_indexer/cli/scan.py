@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from archive_indexer.cli import options
-from archive_indexer.cli.options import JsonOption, option, parse_weight
+from archive_indexer.cli.options import JsonOption, option
 
 if TYPE_CHECKING:
     from archive_indexer.pipeline.result import ScanResult
@@ -20,6 +20,7 @@ archive-indexer scan enwiki.xml.bz2 --limit 1000 --no-text -o trial
 
 
 def scan(
+    context: typer.Context,
     inputs: Annotated[
         list[str], typer.Argument(metavar="INPUT...", help="Dumps and web archives: files, folders or globs.")
     ],
@@ -35,15 +36,9 @@ def scan(
         list[str] | None, option("--template-rules", "FILE", "How more inline templates read. Repeatable.")
     ] = None,
     namespaces: Annotated[str, option("--namespaces", "IDS", "The namespaces to index, such as 0,14.")] = "0",
-    profile: Annotated[
-        str | None, option("--profile", "FILE", "The score's terms: a TOML file, or views, links or web.")
-    ] = None,
-    weight: Annotated[
-        list[str] | None, option("--weight", "NAME=VALUE", "Change one term's weight. Repeatable.")
-    ] = None,
-    freq_combine: Annotated[
-        str, option("--freq-combine", "sum|median", "Rank by all views, or by the median day's.")
-    ] = "sum",
+    profile: options.Profile = None,
+    weight: options.Weight = None,
+    freq_combine: options.FreqCombine = None,
     freq_days: options.FreqDays = None,
     freq_wiki: options.FreqWiki = None,
     freq_host: options.FreqHost = None,
@@ -51,10 +46,8 @@ def scan(
     freq_encoding: options.FreqEncoding = None,
     freq_decimal: options.FreqDecimal = None,
     freq_date_format: options.FreqDateFormat = None,
-    workers: Annotated[int | None, option("--workers", "N", "Processes. Default: all usable cores.")] = None,
-    memory: Annotated[
-        str | None, option("--memory", "SIZE", "For all processes together, such as 4GB.")
-    ] = None,
+    workers: options.Workers = None,
+    memory: options.Memory = None,
     temp_dir: Annotated[
         str | None, option("--temp-dir", "DIR", "Where sorts spill. Default: inside the index.")
     ] = None,
@@ -95,15 +88,7 @@ def scan(
         template_rules=template_rules,
         namespaces=namespaces,
         profile=profile,
-        weights=dict(map(parse_weight, weight or ())),
-        freq_combine=freq_combine,
-        freq_days=freq_days,
-        freq_wiki=freq_wiki,
-        freq_host=freq_host,
-        freq_columns=freq_columns,
-        freq_encoding=freq_encoding,
-        freq_decimal=freq_decimal,
-        freq_date_format=freq_date_format,
+        weights=options.parse_weights(weight),
         workers=workers,
         memory=memory,
         temp_dir=temp_dir,
@@ -116,6 +101,7 @@ def scan(
         cluster=cluster,
         max_shrink=max_shrink,
         progress=reporter(),
+        **options.freq_options(context),
     )
     if as_json:
         print_json(asdict(result) | {"path": str(result.path)})

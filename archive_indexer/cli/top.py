@@ -4,7 +4,8 @@ from typing import Annotated
 
 import typer
 
-from archive_indexer.cli.options import DEFAULT_INDEX, IndexOption, JsonOption, as_typed
+from archive_indexer.cli import options
+from archive_indexer.cli.options import DEFAULT_INDEX, IndexOption, JsonOption
 
 EXAMPLES = """\
 archive-indexer top -n 50
@@ -16,17 +17,9 @@ archive-indexer top --hosts --where "pages > 0"
 
 def top(
     n: Annotated[int, typer.Option("-n", metavar="N", min=0, help="How many pages to list.")] = 10,
-    where: Annotated[
-        str | None,
-        typer.Option("--where", metavar="SQL", parser=as_typed, help="A condition on the columns of pages."),
-    ] = None,
-    category: Annotated[
-        str | None,
-        typer.Option("--category", metavar="NAME", parser=as_typed, help="Only pages in this category."),
-    ] = None,
-    host: Annotated[
-        str | None, typer.Option("--host", metavar="HOST", parser=as_typed, help="Only pages of this host.")
-    ] = None,
+    where: options.Where = None,
+    category: options.Category = None,
+    host: options.Host = None,
     hosts: Annotated[bool, typer.Option("--hosts", help="Rank hosts instead, by their PageRank.")] = False,
     index: IndexOption = DEFAULT_INDEX,
     as_json: JsonOption = False,

@@ -2,20 +2,17 @@
 
 import os
 from collections.abc import Sequence
-from contextlib import ExitStack, closing
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 from archive_indexer.errors import InputError
-from archive_indexer.evaluating.names import sites_of, write_names
+from archive_indexer.evaluating.names import write_names
+from archive_indexer.path_names import PathName
 from archive_indexer.pipeline.identity import identify
-from archive_indexer.pipeline.inputs import Inputs, ViewTable, recognised
-from archive_indexer.pipeline.paths import Argument, find_files
-from archive_indexer.pipeline.placement import WORTH_WORKERS
-from archive_indexer.pipeline.pool import Pool
-from archive_indexer.pipeline.runner import Runner
-from archive_indexer.pipeline.settings import Settings
+from archive_indexer.pipeline.inputs import Inputs, add_tables
+from archive_indexer.pipeline.paths import find_files
+from archive_indexer.pipeline.placement import local_runner
+from archive_indexer.pipeline.settings import ViewSettings
 from archive_indexer.pipeline.splits import scan_files
 from archive_indexer.pipeline.steps import Steps
 from archive_indexer.pipeline.views import (
@@ -25,16 +22,14 @@ from archive_indexer.pipeline.views import (
     table_batch,
     table_warnings,
     unmatched_arguments,
-    without_repacked,
 )
-from archive_indexer.pipeline.window import in_window
 from archive_indexer.progress import Progress
 from archive_indexer.reading.database import Database
+from archive_indexer.reading.recorded import sites_of
 from archive_indexer.store.cache import Cache, Entry
 from archive_ranking import database as ranking
 from archive_ranking.evaluation import restore_resolved
 from archive_scanners.mediawiki.site import Site
-from archive_scanners.pageviews.inspection import inspect_views
 
 
 @dataclass
@@ -57,40 +52,27 @@ class LaterViews:
     warnings: list[str]
 
 
-def find_tables(database: Database, freq: Sequence[Argument], settings: Settings) -> LaterInputs:
-    inputs = LaterInputs(groups=[os.fspath(each) for each in freq], wikis=sites_of(database))
-    inspect = partial(
-        inspect_views,
-        sites=inputs.sites,
-        options=settings.freq_options,
-        by_day=settings.freq_combine == "median",
-        web=bool(database.rows("SELECT 1 FROM pages WHERE source = 'web' LIMIT 1")),
-    )
-    for group, argument in enumerate(freq):
-        tables = recognised(find_files(argument), inspect, [argument], "table of views", inputs)
-        inputs.tables += [ViewTable(path, file, group) for path, file in tables]
-    if settings.freq_days:
-        inputs.tables = in_window(inputs.tables, settings.freq_days)
+def find_tables(database: Database, freq: Sequence[PathName], settings: ViewSettings) -> LaterInputs:
+    inputs = LaterInputs(groups=[os.fspath(each) for each in freq], wikis=sites_of(database.manifest))
+    web = bool(database.rows("SELECT 1 FROM pages WHERE source = 'web' LIMIT 1"))
+    add_tables(inputs, [find_files(each) for each in freq], settings, web)
     return inputs
 
 
 def read_later(
     database: Database,
     inputs: LaterInputs,
-    settings: Settings,
+    settings: ViewSettings,
     db: ranking.Database,
     scratch: Path,
     progress: Progress,
 ) -> LaterViews:
     """Writes only in `scratch`, which stands in for the index's cache."""
     identities = identify(inputs.paths, scratch, progress)
-    planned = plan_tables(inputs, identities, settings)
-    with ExitStack() as stack:
-        is_small = sum(identity.size for identity in identities.values()) < WORTH_WORKERS
-        runner = Runner() if is_small else stack.enter_context(closing(Pool(db.threads)))
+    with local_runner(db.threads, sum(identity.size for identity in identities.values())) as runner:
         steps = Steps(Cache(scratch, scratch), db, runner, progress)
-        scan_files(steps, table_batch(planned, inputs))
-    tables = without_repacked(planned)
+        tables = plan_tables(inputs, identities, settings.by_day, False, steps)
+        scan_files(steps, table_batch(tables, inputs))
     matched = match_views(tables, _resolved(database, db, scratch, progress), settings, steps)
     unmatched = unmatched_arguments(matched, inputs)
     if not matched.result["matched_rows"]:

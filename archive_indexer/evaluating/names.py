@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -10,7 +9,8 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from archive_indexer.reading.database import Database
-from archive_scanners.mediawiki.site import Namespace, Site
+from archive_indexer.reading.recorded import sites_of
+from archive_scanners.mediawiki.site import Site
 from archive_scanners.mediawiki.titles import STORED, stored_titles
 from archive_scanners.native.columns import from_arrow, to_arrow
 from archive_scanners.web.urls.keys import url_keys
@@ -31,17 +31,9 @@ _NAMES = """
     SELECT doc_id, NULL, url, title, $stored, title IS NULL, true, false FROM redirects"""
 
 
-def sites_of(database: Database) -> tuple[Site, ...]:
-    def site(fields: dict[str, Any]) -> Site:
-        namespaces = tuple(Namespace(**each) for each in fields["namespaces"])
-        return Site(fields["base_url"], namespaces, *map(fields.get, ("language", "main_page", "dbname")))
-
-    return tuple(map(site, database.manifest.sites))
-
-
 def write_names(database: Database, path: Path) -> None:
     """A row per page and redirect. `key` is that of a wiki's title, or of a web page's exact URL."""
-    sites = sites_of(database)
+    sites = sites_of(database.manifest)
     with database.cursor() as cursor, path.open("wb") as file, pq.ParquetWriter(file, _SCHEMA) as writer:
         for batch in cursor.sql(_NAMES, params={"stored": STORED}).to_arrow_reader(_BATCH_ROWS):
             for site, rows in _by_site(batch, sites):

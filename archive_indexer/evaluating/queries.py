@@ -5,14 +5,16 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from statistics import fmean
 
+import pyarrow as pa
+
 from archive_indexer.errors import InputError, UsageError
-from archive_indexer.evaluating.names import sites_of
 from archive_indexer.evaluating.query_file import read_answers
 from archive_indexer.evaluating.result import QueriesEvaluation, UnknownAnswer
-from archive_indexer.exporting.matching import ATTEMPTS, WANTED, join_names, rows_as_table
 from archive_indexer.pipeline.paths import find_files
 from archive_indexer.progress import Progress
+from archive_indexer.reading.bulk_lookup import find_pages
 from archive_indexer.reading.database import Database
+from archive_indexer.reading.recorded import sites_of
 from archive_indexer.reading.search import Search
 
 DEPTH = 10
@@ -27,8 +29,8 @@ def evaluate_queries(database: Database, search: Search, path: Path, progress: P
         )
     if len(files := find_files(path)) != 1:
         raise InputError(f"{path}: it stands for {len(files)} files. Name one file of queries.")
-    answers = read_answers(files[0].path, sites_of(database))
-    pages = _find_pages(database, list({answer.url for answer in answers}))
+    answers = read_answers(files[0].path, sites_of(database.manifest))
+    pages = _ranks_by_name(database, list({answer.url for answer in answers}))
     right: dict[str, set[int]] = defaultdict(set)
     unknown: dict[str, UnknownAnswer] = {}
     for line, query, url in answers:
@@ -67,20 +69,12 @@ def evaluate_queries(database: Database, search: Search, path: Path, progress: P
     )
 
 
-def _find_pages(database: Database, names: Sequence[str]) -> dict[str, set[int]]:
-    """The ranks of the pages that each name leads to, as in the lists of `export`."""
+def _ranks_by_name(database: Database, names: Sequence[str]) -> dict[str, set[int]]:
+    """The ranks of the pages that each name leads to."""
     pages: dict[str, set[int]] = {}
-    for stored, value, speller in ATTEMPTS:
-        spellings = (
-            (entry, number, *spelling)
-            for entry, name in enumerate(names)
-            if name not in pages
-            for number, spelling in enumerate(speller(name, database.manifest.sites))
-        )
-        if len(wanted := rows_as_table(spellings, WANTED)):
-            entries, ranks = (column.to_pylist() for column in join_names(database, wanted, stored, value))
-            for entry, rank in zip(entries, ranks, strict=True):
-                pages.setdefault(names[entry], set()).add(rank)
+    entries, ranks = find_pages(database, pa.array(names, pa.string()))
+    for entry, rank in zip(entries.tolist(), ranks.tolist(), strict=True):
+        pages.setdefault(names[entry], set()).add(rank)
     return pages
 
 

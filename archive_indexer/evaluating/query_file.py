@@ -10,15 +10,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from archive_indexer.errors import InputError
-from archive_scanners.compression import read_head
-from archive_scanners.errors import BadInput
+from archive_indexer.text_files import read_text_file
 from archive_scanners.mediawiki.site import Site
-from archive_scanners.pageviews.text import find_encoding, read_text, settle_code_page
 
 MAX_BYTES = 32 << 20
-_HEAD_BYTES, _HEAD_ROWS = 1 << 20, 50
+_HEAD_ROWS = 50
 _FORM = "Give a TSV or CSV file with the columns query and url."
-_NOT_TEXT = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1", b"{\\rtf", b"%PDF")
 _QUERY_HEADING = re.compile(r"(search )?(query|queries|q|terms?|keywords?|question)( text)?|search")
 _URL_HEADING = re.compile(r"(\w+ )?(url|link|address|answer|page)s?( ?\d+)?|expected|target")
 _GRADE_HEADING = re.compile(r"relevance|relevant|rel|grade|label|rating")
@@ -46,7 +43,7 @@ class _Layout(NamedTuple):
 
 
 def read_answers(path: Path, sites: Sequence[Site]) -> list[Answer]:
-    text = _text(path, sites)
+    text = read_text_file(path, sites, MAX_BYTES, _FORM, "Give a sample of the queries.")
     for find_layout in (_headed_layout, _bare_layout):
         for delimiter in "\t;,|":
             head: list[Row] = []
@@ -135,24 +132,3 @@ def _tab_cells(line: str) -> list[str]:
         found[1].replace('""', '"') if found and (quotes_all or re.search('[",;]', found[1])) else cell
         for cell, found in zip(cells, inner, strict=True)
     ]
-
-
-def _text(path: Path, sites: Sequence[Site]) -> str:
-    try:
-        with path.open("rb") as file:
-            is_other = file.read(8).startswith(_NOT_TEXT)
-        data = b"" if is_other else read_head(path, MAX_BYTES + 1)
-        if len(data) > MAX_BYTES:
-            raise InputError(
-                f"{path}: it is larger than {MAX_BYTES >> 20} MiB. Give a sample of the queries."
-            )
-        head = data[:_HEAD_BYTES]
-        encoding = find_encoding(path, head, None)
-        if is_other or (encoding is None and b"\0" in head):
-            raise InputError(f"{path}: it is not a text file. {_FORM}")
-        pieces = read_text([data], path, encoding or settle_code_page(path, head, sites))
-        return "".join(map(str, pieces)).rstrip("\x1a")
-    except OSError as error:
-        raise InputError(f"{path}: cannot be read ({error.strerror}). Check the path.") from None
-    except BadInput as error:
-        raise InputError(f"{path}: {error.cause}. Save it again, as UTF-8.") from None

@@ -1,10 +1,9 @@
 """Judges the index's order, and others beside it, by later views."""
 
-import os
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 
 import duckdb
@@ -12,84 +11,50 @@ import duckdb
 from archive_indexer.errors import InputError, OutOfResources, UsageError
 from archive_indexer.evaluating.later import LaterViews, find_tables, read_later
 from archive_indexer.evaluating.result import JudgedOrder, ViewsEvaluation
+from archive_indexer.path_names import PathName
 from archive_indexer.pipeline import checks as check
 from archive_indexer.pipeline.failures import RESUME, explained
-from archive_indexer.pipeline.paths import Argument
-from archive_indexer.pipeline.resources import plan_resources
-from archive_indexer.pipeline.settings import Settings
+from archive_indexer.pipeline.resources import Resources
+from archive_indexer.pipeline.settings import ViewSettings
 from archive_indexer.progress import Progress
 from archive_indexer.reading.database import Database
+from archive_indexer.reading.recorded import terms_of
 from archive_ranking import database as ranking
 from archive_ranking.evaluation import CURVE_POINTS, Judge, list_orders
-from archive_ranking.profile import Profile, Term, load_profile, reweigh
-from archive_scanners.pageviews import TableOptions
+from archive_ranking.profile import Profile, load_profile, reweigh
 
 _FLATTERED = "so the figures flatter every order that uses views. Give views of a later time."
 
 
 def evaluate_views(
     database: Database,
-    freq: Argument | Iterable[Argument],
-    *,
-    profile: Argument | None = None,
-    weights: Mapping[str, float] | None = None,
-    freq_combine: str = "sum",
-    freq_days: int | None = None,
-    freq_options: TableOptions | None = None,
-    workers: int | None = None,
-    memory: int | str | None = None,
-    temp_dir: Argument | None = None,
-    progress: Progress | None = None,
+    freq: Sequence[PathName],
+    settings: ViewSettings,
+    profile: PathName | None,
+    weights: Mapping[str, float],
+    resources: Resources,
+    progress: Progress,
 ) -> ViewsEvaluation:
     """`weights` change `profile`, or else the index's own. Nothing is written inside the index."""
-    arguments = [freq] if isinstance(freq, str | os.PathLike) else list(freq)
-    if not arguments:
+    if not freq:
         raise UsageError("Give at least one table of later views.")
-    progress = progress or Progress()
-    check.at_least_one(workers=workers, freq_days=freq_days)
-    check.plain_folders(tempfile.gettempdir(), temp_dir)
-    resources = plan_resources(workers, memory, check.optional_path(temp_dir))
+    check.plain_folders(resources.temp_dir or tempfile.gettempdir())
     database.require_files()
     with _explained(database), tempfile.TemporaryDirectory(prefix="eval-", dir=resources.temp_dir) as folder:
-        settings = replace(
-            _settings(_chosen_profile(database, profile, weights or {})),
-            freq_combine=check.one_of("--freq-combine", freq_combine, "sum", "median"),
-            freq_days=freq_days,
-            freq_options=freq_options or TableOptions(),
-        )
-        inputs, scratch = find_tables(database, arguments, settings), Path(folder).absolute()
+        chosen, is_trial = _chosen_profile(database, profile, weights), profile is not None or bool(weights)
+        inputs, scratch = find_tables(database, freq, settings), Path(folder).absolute()
         with ranking.Database(resources.database_bytes, resources.database_threads, scratch) as db:
             later = read_later(database, inputs, settings, db, scratch, progress)
-            is_trial = profile is not None or bool(weights)
-            result = _judge(database, db, later, settings.profile, is_trial, progress)
+            result = _judge(database, db, later, chosen, is_trial, progress)
     for warning in result.warnings:
         progress.warn(warning)
     return result
 
 
-def _chosen_profile(database: Database, profile: Argument | None, weights: Mapping[str, float]) -> Profile:
+def _chosen_profile(database: Database, profile: PathName | None, weights: Mapping[str, float]) -> Profile:
     if profile is not None:
         return load_profile(Path(profile), weights)
-    own = Profile(tuple(Term(**term) for term in database.manifest.settings["profile"]))
-    return reweigh(own, weights, database.folder)
-
-
-def _settings(profile: Profile) -> Settings:
-    """No archive is read, so only the profile and the settings for views have an effect."""
-    return Settings(
-        template_rules=None,
-        links="all",
-        namespaces=(),
-        base_url=None,
-        limit=None,
-        allow_damaged=False,
-        live_only=False,
-        profile=profile,
-        freq_combine="sum",
-        freq_days=None,
-        freq_options=TableOptions(),
-        shard_rows=1,
-    )
+    return reweigh(Profile(terms_of(database.manifest)), weights, database.folder)
 
 
 def _judge(

@@ -13,7 +13,6 @@ import pyarrow as pa
 
 from archive_indexer.errors import UsageError
 from archive_indexer.reading.database import Database
-from archive_ranking.interrupts import interruptibly
 
 _EXTENSIONS = {
     ".jsonl": "jsonl",
@@ -119,9 +118,7 @@ def _csv_value(field: pa.Field) -> str:
 
 
 def _select(database: Database, expressions: str, table: pa.Table) -> pa.Table:
-    with database.cursor() as cursor:
-        cursor.register("batch", table)
-        return interruptibly(cursor, lambda: cursor.sql(f"SELECT {expressions} FROM batch").to_arrow_table())
+    return database.arrow_over(f"SELECT {expressions} FROM batch", batch=table)
 
 
 def _joined(lines: pa.Table) -> bytes:

@@ -16,7 +16,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from archive_indexer.exporting.destination import explained
+from archive_indexer.destination import explained
 from archive_indexer.exporting.shards import POSITION
 
 RUN_BYTES = 64 << 20

@@ -9,15 +9,17 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
+from archive_indexer import destination
 from archive_indexer.errors import UsageError
-from archive_indexer.exporting import destination, rows
+from archive_indexer.exporting import rows
 from archive_indexer.exporting.formats import Format
 from archive_indexer.exporting.reordering import Spill
 from archive_indexer.exporting.result import ExportResult
 from archive_indexer.exporting.selection import Changes, Selection, changes_between
+from archive_indexer.path_names import PathName
 from archive_indexer.progress import Progress
 from archive_indexer.reading.database import Database
-from archive_indexer.reading.generations import GenerationName, locate_generation
+from archive_indexer.reading.generations import locate_generation
 
 _UNMATCHED_KEPT = 1000
 #: Fewer pages are written before a report of progress could be read.
@@ -31,7 +33,7 @@ def export_pages(
     format: Format,
     selection: Selection,
     text: bool,
-    since: GenerationName | None,
+    since: PathName | None,
     temp_dir: Path | None,
     progress: Progress,
 ) -> ExportResult:
@@ -73,7 +75,7 @@ def export_pages(
     )
 
 
-def _check(generation: Database, format: Format, text: bool, since: GenerationName | None) -> None:
+def _check(generation: Database, format: Format, text: bool, since: PathName | None) -> None:
     generation.require_files()
     if format.name == "titles" and (text or since is not None):
         option, what = ("--text", "text") if text else ("--since", "the kind of change")

@@ -6,11 +6,10 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from archive_indexer.exporting.matching import PageList
+from archive_indexer.exporting.page_list import PageList
 from archive_indexer.reading.database import Database, Query
 from archive_indexer.reading.diff import pairs_query
 from archive_indexer.reading.top import checked_count, page_filter
-from archive_ranking.interrupts import interruptibly
 
 
 @dataclass(frozen=True)
@@ -65,9 +64,7 @@ def changes_between(old: Database, new: Database, selection: Selection) -> Chang
     query = f"""
         SELECT coalesce(new_rank, old_rank) AS rank, new_rank IS NULL AS deleted, edited FROM ({pairs})
         WHERE edited OR old_rank IS NULL OR new_rank IS NULL ORDER BY rank"""
-    with new.cursor() as cursor:
-        for name, database in {"old_ranks": old, "new_ranks": new}.items():
-            cursor.register(name, pa.table({"rank": selection.ranks(database)}))
-        changed = interruptibly(cursor, lambda: cursor.sql(query).to_arrow_table())
+    old_ranks, new_ranks = (pa.table({"rank": selection.ranks(database)}) for database in (old, new))
+    changed = new.arrow_over(query, old_ranks=old_ranks, new_ranks=new_ranks)
     ranks, deleted, edited = (column.to_numpy() for column in changed.columns)
     return Changes(ranks[~deleted], edited[~deleted], ranks[deleted])

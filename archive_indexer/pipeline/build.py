@@ -21,7 +21,6 @@ from archive_indexer.pipeline.views import (
     table_batch,
     table_warnings,
     unmatched_arguments,
-    without_repacked,
 )
 from archive_indexer.store.cache import Entry
 from archive_indexer.store.manifest import Manifest
@@ -45,13 +44,14 @@ def build(
     steps: Steps,
 ) -> Built:
     # Views go first, so that a table which is damaged or for another wiki fails before the long part.
-    planned = plan_tables(inputs, identities, settings)
-    archives = ScannedArchives(_distinct(inputs, identities), settings, steps, table_batch(planned, inputs))
-    tables = without_repacked(planned)
+    tables = plan_tables(inputs, identities, settings.views.by_day, settings.allow_damaged, steps)
+    distinct = _distinct(inputs, identities)
+    copies = len({each.path for each in inputs.archives}) - len(distinct)
+    archives = ScannedArchives(distinct, settings, steps, table_batch(tables, inputs))
     resolved = resolve_pages(archives, settings, steps)
     linked, views = steps.both(
         lambda steps: link_pages(archives, resolved, settings, steps),
-        lambda steps: match_views(tables, resolved, settings, steps) if tables else None,
+        lambda steps: match_views(tables, resolved, settings.views, steps) if tables else None,
     )
     templates, links = linked
     unmatched = unmatched_arguments(views, inputs) if views else []
@@ -77,12 +77,12 @@ def build(
         sites=record.list_sites(inputs),
         settings=settings.described(),
         counts=record.count_rows(archives, resolved, links, problems),
-        skipped=record.count_skipped(archives, resolved, inputs),
+        skipped=record.count_skipped(archives, resolved, inputs, copies),
         views=describe_views(views, tables) if views else None,
         notes=record.list_notes(archives, links),
         warnings=record.list_warnings(archives, pages, problems)
         + unmatched
-        + table_warnings(tables, settings),
+        + table_warnings(tables, settings.views),
     )
     return Built(manifest, files + _empty_tables(files, steps), archives.reused)
 

@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import TypeVar
 
 from archive_indexer.errors import InputError, UsageError
+from archive_indexer.path_names import PathName
 from archive_indexer.pipeline.formats import Archive, DumpFile, WebFile, inspect_archive
-from archive_indexer.pipeline.paths import Argument, Found, Given
-from archive_indexer.pipeline.settings import Settings
+from archive_indexer.pipeline.paths import Found, Given
+from archive_indexer.pipeline.settings import Settings, ViewSettings
 from archive_indexer.pipeline.window import in_window
 from archive_scanners.errors import BadInput, Unrecognised
 from archive_scanners.mediawiki.export.header import MultistreamIndex
@@ -51,40 +52,43 @@ class Inputs:
 
 def find_inputs(given: Given, settings: Settings) -> Inputs:
     inputs = Inputs(groups=[os.fspath(argument) for argument in given.freq])
-    found = recognised(
+    found = _recognised(
         given.archive_files, inspect_archive, given.archives, "archive", inputs, settings.allow_damaged
     )
     inputs.archives = _addressed([archive for _, archive in found], settings.base_url)
     if given.freq:
-        _find_tables(given.table_files, inputs, settings)
-    # One folder may hold both dumps and views.
-    for path in inputs.paths:
-        inputs.passed_over.pop(path, None)
-    if settings.freq_days:
-        inputs.tables = in_window(inputs.tables, settings.freq_days)
+        web = any(isinstance(archive, WebFile) for archive in inputs.archives)
+        add_tables(inputs, given.table_files, settings.views, web)
     return inputs
 
 
-def _find_tables(table_files: Sequence[Sequence[Found]], inputs: Inputs, settings: Settings) -> None:
+def add_tables(
+    inputs: Inputs, table_files: Sequence[Sequence[Found]], settings: ViewSettings, web: bool
+) -> None:
+    """Takes the files of each of `inputs.groups`. `web` says that there are web pages to match."""
     from archive_scanners.pageviews.inspection import inspect_views
 
-    sites, by_day = inputs.sites, settings.freq_combine == "median"
-    web = any(isinstance(archive, WebFile) for archive in inputs.archives)
+    sites = inputs.sites
     for group, files in enumerate(table_files):
-        tables = recognised(
+        tables = _recognised(
             files,
-            lambda path: inspect_views(path, sites, settings.freq_options, by_day, web),
+            lambda path: inspect_views(path, sites, settings.table, settings.by_day, web),
             [inputs.groups[group]],
             "table of views",
             inputs,
         )
         inputs.tables += [ViewTable(path, file, group) for path, file in tables]
+    # One folder may hold both dumps and views.
+    for path in inputs.paths:
+        inputs.passed_over.pop(path, None)
+    if settings.days:
+        inputs.tables = in_window(inputs.tables, settings.days)
 
 
-def recognised(
+def _recognised(
     files: Sequence[Found],
     inspect: Callable[[Path], Kind],
-    arguments: Sequence[Argument],
+    arguments: Sequence[PathName],
     what: str,
     inputs: Inputs,
     allow_damaged: bool = False,

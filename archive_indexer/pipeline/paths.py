@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from archive_indexer.errors import InputError, UsageError
+from archive_indexer.path_names import PathName
 from archive_indexer.store.layout import LOCK
 
-Argument = str | os.PathLike[str]
 #: Endings of files that a downloader or crawler is still writing.
 UNFINISHED = (".open", ".part", ".partial", ".crdownload", ".tmp")
 
@@ -30,7 +30,7 @@ class Found:
 class Given:
     """A scan's arguments, and their files."""
 
-    def __init__(self, archives: Sequence[Argument], freq: Sequence[Argument]) -> None:
+    def __init__(self, archives: Sequence[PathName], freq: Sequence[PathName]) -> None:
         if not archives:
             raise UsageError("Give at least one archive, folder or glob to scan.")
         self.archives, self.freq = archives, freq
@@ -42,7 +42,7 @@ class Given:
         return sum(found.size for files in (self.archive_files, *self.table_files) for found in files)
 
 
-def find_files(argument: Argument) -> list[Found]:
+def find_files(argument: PathName) -> list[Found]:
     """A path that exists is never taken for a pattern, so names may hold brackets and stars."""
     text = os.path.expanduser(argument)
     if os.path.lexists(text):

@@ -24,14 +24,22 @@ def open_runner(cluster: str | None, workers: int, given: Given, index: Path) ->
             from archive_indexer.cluster.runner import ClusterRunner
 
             yield ClusterRunner(connected)
-    elif given.size < WORTH_WORKERS:
-        yield Runner()
     else:
-        with closing(Pool(workers)) as pool:
-            # A first scan is sure to need workers, so their imports can overlap this process's.
-            if not (index / CURRENT).exists():
-                pool.start(_likely_modules(given))
-            yield pool
+        # A first scan is sure to need workers, so their imports can overlap this process's.
+        preload = None if (index / CURRENT).exists() else _likely_modules(given)
+        with local_runner(workers, given.size, preload) as runner:
+            yield runner
+
+
+@contextmanager
+def local_runner(workers: int, input_bytes: int, preload: list[str] | None = None) -> Iterator[Runner]:
+    if input_bytes < WORTH_WORKERS:
+        yield Runner()
+        return
+    with closing(Pool(workers)) as pool:
+        if preload is not None:
+            pool.start(preload)
+        yield pool
 
 
 def _likely_modules(given: Given) -> list[str]:

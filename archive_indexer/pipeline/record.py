@@ -13,7 +13,7 @@ from archive_indexer.pipeline.splits import ScannedFile
 from archive_indexer.pipeline.views import PlannedTable
 from archive_indexer.store.cache import Entry
 
-PASSED_OVER = "file passed over"
+PASSED_OVER, COPY = "file passed over", "copy of another archive"
 Problem = tuple[str, int | None, str]
 
 
@@ -56,8 +56,8 @@ def count_rows(
     }
 
 
-def count_skipped(archives: ScannedArchives, resolved: Entry, inputs: Inputs) -> dict[str, int]:
-    skipped = Counter({PASSED_OVER: len(inputs.passed_over), **resolved.result["skipped"]})
+def count_skipped(archives: ScannedArchives, resolved: Entry, inputs: Inputs, copies: int) -> dict[str, int]:
+    skipped = Counter({PASSED_OVER: len(inputs.passed_over), COPY: copies, **resolved.result["skipped"]})
     return dict(sum((file.total("skipped") for _, file in archives.files), +skipped).most_common())
 
 

@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from archive_indexer.errors import OutOfResources, UsageError
+from archive_indexer.path_names import PathName
+from archive_indexer.pipeline import checks as check
 
 MB = 10**6
 #: This process while its database is idle, and the server that forks the workers.
@@ -33,14 +35,17 @@ class Resources:
     temp_dir: Path | None
 
 
-def plan_resources(workers: int | None, memory: int | str | None, temp_dir: Path | None) -> Resources:
+def plan_resources(workers: int | None, memory: int | str | None, temp_dir: PathName | None) -> Resources:
+    check.at_least_one(workers=workers)
+    check.plain_folders(temp_dir)
     budget = _default_budget() if memory is None else min(parse_size(memory), 1 << 50)
     if budget < LEAST_BYTES:
         raise UsageError(f"--memory {memory} is too little. The least that works is {LEAST_BYTES // MB}MB.")
     cores = workers or usable_cores()
     spare = budget - COORDINATOR_BYTES
     fitting = min(cores, spare // WORKER_BYTES)
-    return Resources(fitting, fitting, int(spare * DATABASE_SHARE), temp_dir and _writable(temp_dir))
+    folder = None if temp_dir is None else _writable(Path(temp_dir))
+    return Resources(fitting, fitting, int(spare * DATABASE_SHARE), folder)
 
 
 def _writable(folder: Path) -> Path:

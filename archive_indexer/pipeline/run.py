@@ -33,6 +33,7 @@ FILLS_THREADS, SIDE_BYTES = 64 << 20, 400 * 10**6
 @dataclass(frozen=True)
 class Run:
     inputs: Inputs
+    input_bytes: int
     settings: Settings
     resources: Resources
     runner: Runner
@@ -71,9 +72,8 @@ class Run:
         return result
 
     def _build(self, identities: Mapping[Path, Identity], cache: Cache, spill: Path) -> Built:
-        size = sum(identity.size for identity in identities.values())
         try:
-            with self._steps(cache, spill, size) as steps:
+            with self._steps(cache, spill) as steps:
                 return build(self.inputs, identities, self.settings, steps)
         finally:
             # Also after an error: a file that is still being written looks damaged.
@@ -81,9 +81,9 @@ class Run:
                 identity.require_unchanged()
 
     @contextmanager
-    def _steps(self, cache: Cache, spill: Path, size: int) -> Iterator[Steps]:
-        memory, side, is_small = self.resources.database_bytes, None, size < FILLS_THREADS
-        threads = 1 if size < WORTH_THREADS else self.resources.database_threads
+    def _steps(self, cache: Cache, spill: Path) -> Iterator[Steps]:
+        memory, side, is_small = self.resources.database_bytes, None, self.input_bytes < FILLS_THREADS
+        threads = 1 if self.input_bytes < WORTH_THREADS else self.resources.database_threads
         with ExitStack() as stack:
             if threads > 1 and is_small and memory >= 2 * SIDE_BYTES:
                 memory -= SIDE_BYTES

@@ -1,11 +1,37 @@
 """A scan's settings."""
 
 from dataclasses import asdict, dataclass, is_dataclass
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
+from archive_indexer.pipeline import checks as check
+from archive_indexer.pipeline.freq_options import FreqOptions, given_flags
 from archive_ranking.profile import Profile
 from archive_scanners.mediawiki.inline.rules import Rules
 from archive_scanners.pageviews import TableOptions
+
+
+@dataclass(frozen=True)
+class ViewSettings:
+    combine: Literal["sum", "median"]
+    days: int | None
+    table: TableOptions
+
+    @classmethod
+    def of(cls, options: FreqOptions) -> Self:
+        given_flags(options)
+        values: dict[str, Any] = {name.removeprefix("freq_"): value for name, value in options.items()}
+        combine, days = values.pop("combine", None), values.pop("days", None)
+        check.at_least_one(freq_days=days)
+        combine = check.one_of("--freq-combine", "sum" if combine is None else combine, "sum", "median")
+        return cls(combine, days, TableOptions(**values))
+
+    @property
+    def by_day(self) -> bool:
+        return self.combine == "median"
+
+    def described(self) -> dict[str, Any]:
+        values = {"combine": self.combine, "days": self.days, **asdict(self.table)}
+        return {f"freq_{name}": value for name, value in values.items()}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,9 +47,7 @@ class Settings:
     allow_damaged: bool
     live_only: bool
     profile: Profile
-    freq_combine: Literal["sum", "median"]
-    freq_days: int | None
-    freq_options: TableOptions
+    views: ViewSettings
     shard_rows: int
 
     @property
@@ -32,5 +56,5 @@ class Settings:
 
     def described(self) -> dict[str, Any]:
         flags = {name: value for name, value in vars(self).items() if not is_dataclass(value)}
-        freq = {f"freq_{name}": value for name, value in asdict(self.freq_options).items()}
-        return {"text": self.text, **flags, **freq, "profile": [asdict(term) for term in self.profile.terms]}
+        profile = [asdict(term) for term in self.profile.terms]
+        return {"text": self.text, **flags, **self.views.described(), "profile": profile}

@@ -1,6 +1,5 @@
 """Reads the view tables and matches them to pages."""
 
-import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -11,15 +10,15 @@ from typing import Any
 from archive_indexer.errors import InputError
 from archive_indexer.pipeline.identity import Identity
 from archive_indexer.pipeline.inputs import Inputs, ViewTable
-from archive_indexer.pipeline.settings import Settings
+from archive_indexer.pipeline.repacked import distinct_tables
+from archive_indexer.pipeline.settings import ViewSettings
 from archive_indexer.pipeline.splits import Batch, ScannedFile, plan_file
 from archive_indexer.pipeline.steps import Steps, step_key
 from archive_indexer.store.cache import Entry
 from archive_ranking.views import ViewsInput, join_views
-from archive_scanners.compression import plan_splits, read_head, whole
+from archive_scanners.compression import plan_splits, whole
 
 SCANNER = "archive_scanners.pageviews.scan:scan_views"
-COMPARED_BYTES = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -29,49 +28,18 @@ class PlannedTable:
 
 
 def plan_tables(
-    inputs: Inputs, identities: Mapping[Path, Identity], settings: Settings
+    inputs: Inputs, identities: Mapping[Path, Identity], by_day: bool, allow_damaged: bool, steps: Steps
 ) -> list[PlannedTable]:
-    """Files of one name and content count once, compressed or not. Other names may be other days."""
-    planned: dict[object, PlannedTable] = {}
-    sites, by_day = inputs.sites, settings.freq_combine == "median"
-    for table in inputs.tables:
-        identity = identities[table.path]
+    planned, sites = [], inputs.sites
+    for table in distinct_tables(inputs.tables, identities, allow_damaged, steps):
         splits = plan_splits(table.path) if table.file.splittable else [whole(table.path)]
-        file = plan_file(identity, SCANNER, (table.file, sites, by_day), splits, settings.allow_damaged)
-        planned.setdefault((_stem(table.path), identity.sha256), PlannedTable(table, file))
-    return list(planned.values())
+        file = plan_file(identities[table.path], SCANNER, (table.file, sites, by_day), splits, allow_damaged)
+        planned.append(PlannedTable(table, file))
+    return planned
 
 
-def table_batch(planned: Sequence[PlannedTable], inputs: Inputs) -> Batch:
-    """Refuses a table that is cut or for another wiki as soon as it has been read."""
-    files = [each.file for each in planned]
-    return Batch(files, "Reading views", check=lambda: _require_rows(without_repacked(planned), inputs))
-
-
-def _stem(path: Path) -> str:
-    return re.sub(r"\.(gz|bz2|xz|zst|zip|7z)$", "", path.resolve().name)
-
-
-def without_repacked(tables: Sequence[PlannedTable]) -> list[PlannedTable]:
-    """Across containers the checksums differ, so the start of the data and its totals stand for it."""
-    stems = Counter(
-        stem for stem, _ in {(_stem(each.table.path), each.table.path.resolve().name) for each in tables}
-    )
-    kept: dict[object, PlannedTable] = {}
-    for each in tables:
-        path, stem = each.table.path, _stem(each.table.path)
-        first = kept.setdefault((stem, read_head(path, COMPARED_BYTES) if stems[stem] > 1 else path), each)
-        if _totals(first.file) != _totals(each.file):
-            raise InputError(
-                f"{first.table.path} and {path} start alike but end differently, so one may be cut. "
-                "Remove that one, or rename it if both should count."
-            )
-    return list(kept.values())
-
-
-def _totals(file: ScannedFile) -> tuple[int, int]:
-    counts = file.total("counts")
-    return counts["rows"], counts["views"]
+def table_batch(tables: Sequence[PlannedTable], inputs: Inputs) -> Batch:
+    return Batch([each.file for each in tables], "Reading views", check=lambda: _require_rows(tables, inputs))
 
 
 def _require_rows(tables: Sequence[PlannedTable], inputs: Inputs) -> None:
@@ -86,24 +54,26 @@ def _require_rows(tables: Sequence[PlannedTable], inputs: Inputs) -> None:
             )
 
 
-def match_views(tables: Sequence[PlannedTable], resolved: Entry, settings: Settings, steps: Steps) -> Entry:
+def match_views(
+    tables: Sequence[PlannedTable], resolved: Entry, settings: ViewSettings, steps: Steps
+) -> Entry:
     sources = [
         ViewsInput(
             [entry.folder / "views.parquet" for entry in each.file.entries],
             each.table.group,
             each.table.file.first_day,
             each.table.file.last_day,
-            settings.freq_combine == "median" and each.table.file.lists_every_wiki,
+            settings.by_day and each.table.file.lists_every_wiki,
         )
         for each in tables
     ]
     host = _host_of_paths(tables, resolved)
     read = [(each.table.group, each.file.keys) for each in tables]
     return steps.run(
-        step_key("views", resolved.folder.name, read, settings.freq_combine),
+        step_key("views", resolved.folder.name, read, settings.combine),
         "Matching views",
         lambda out, done: join_views(
-            steps.db, resolved.folder, sources, settings.freq_combine, out, done, path_host=host
+            steps.db, resolved.folder, sources, settings.combine, out, done, path_host=host
         ),
     )
 
@@ -129,7 +99,7 @@ def unmatched_arguments(views: Entry, inputs: Inputs) -> list[str]:
     ]
 
 
-def table_warnings(tables: Sequence[PlannedTable], settings: Settings) -> list[str]:
+def table_warnings(tables: Sequence[PlannedTable], settings: ViewSettings) -> list[str]:
     return _undated(tables, settings) + _renamed_copies(tables)
 
 
@@ -144,13 +114,13 @@ def _renamed_copies(tables: Sequence[PlannedTable]) -> list[str]:
     ][:1]
 
 
-def _undated(tables: Sequence[PlannedTable], settings: Settings) -> list[str]:
+def _undated(tables: Sequence[PlannedTable], settings: ViewSettings) -> list[str]:
     undated = {
         "the median takes each such file for one day": [
-            each.table for each in tables if settings.freq_combine == "median" and not each.table.file.dated
+            each.table for each in tables if settings.by_day and not each.table.file.dated
         ],
         "--freq-days keeps such files however old": [
-            each.table for each in tables if settings.freq_days and not each.table.file.first_day
+            each.table for each in tables if settings.days and not each.table.file.first_day
         ],
     }
     return [

@@ -72,6 +72,13 @@ class Database:
                 cursor, lambda: cursor.sql(query.text, params=query.values or None).to_arrow_table()
             )
 
+    def arrow_over(self, text: str, **tables: "pa.Table") -> "pa.Table":
+        """The result of a query that also sees `tables`, by their names."""
+        with self.cursor() as cursor:
+            for name, table in tables.items():
+                cursor.register(name, table)
+            return interruptibly(cursor, lambda: cursor.sql(text).to_arrow_table())
+
     def rows(self, text: str, **values: Any) -> list[dict[str, Any]]:
         """The whole of a small result."""
         with self.stream(Query(text, values)) as (columns, rows):

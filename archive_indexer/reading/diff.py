@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from archive_indexer.path_names import PathName
 from archive_indexer.reading.database import Database
-from archive_indexer.reading.generations import PREVIOUS, GenerationName, locate_generation
+from archive_indexer.reading.generations import PREVIOUS, locate_generation
 from archive_indexer.reading.top import checked_count
 from archive_indexer.store.layout import CURRENT
 from archive_ranking.interrupts import interruptibly
@@ -63,7 +64,7 @@ def pairs_query(old_pages: str, new_pages: str) -> str:
         FULL JOIN (SELECT key, rank, {_VERSION} AS version FROM {new_pages}) AS later USING (key)"""
 
 
-def compare(home: Path, old: GenerationName | None, new: GenerationName | None, n: int) -> Diff:
+def compare(home: Path, old: PathName | None, new: PathName | None, n: int) -> Diff:
     """`home` is an index or a generation. It is the default for `new`, and the place to look for ids."""
     n = checked_count(n)
     with (
@@ -76,7 +77,7 @@ def compare(home: Path, old: GenerationName | None, new: GenerationName | None, 
         return Diff(earlier.manifest.generation, later.manifest.generation, counts, **lists)
 
 
-def _newer(home: Path, name: GenerationName | None) -> Path:
+def _newer(home: Path, name: PathName | None) -> Path:
     if name is None:
         return home
     return locate_generation(name, home, home / CURRENT if (home / CURRENT).exists() else home)

@@ -4,15 +4,14 @@ import os
 from pathlib import Path
 
 from archive_indexer.errors import InputError
+from archive_indexer.path_names import PathName
 from archive_indexer.store.history import earlier_generations
 from archive_indexer.store.layout import CURRENT, GENERATIONS, generation_ids, index_of
 
 PREVIOUS = "previous"
 
-GenerationName = str | os.PathLike[str]
 
-
-def locate_generation(name: GenerationName, home: Path, later: Path) -> Path:
+def locate_generation(name: PathName, home: Path, later: Path) -> Path:
     """The folder for an id, `current`, `previous` or a path.
 
     Ids are those of `home`, an index or one of its generations. `previous` is the generation that

@@ -2,9 +2,9 @@
 
 from archive_indexer.errors import UsageError
 from archive_indexer.reading.database import Query, require_unicode
-from archive_indexer.reading.spellings import host_spellings
 from archive_indexer.reading.top import checked_count
 from archive_indexer.reading.user_sql import user_condition
+from archive_indexer.spellings import host_spellings
 
 
 def hosts_query(n: int, where: str | None, category: str | None, host: str | None) -> Query:

@@ -11,6 +11,7 @@ import duckdb
 
 from archive_indexer.errors import OutOfResources
 from archive_indexer.progress import Progress
+from archive_indexer.reading.recorded import terms_of
 from archive_indexer.search.tables import DOCS, FIELDS, LENGTHS, NAMES
 from archive_indexer.store.integrity import Fault
 from archive_indexer.store.manifest import Manifest
@@ -88,12 +89,12 @@ def _count_faults(db: Database, manifest: Manifest) -> Iterator[Fault]:
 
 
 def _broken_rules(db: Database, manifest: Manifest, progress: Progress) -> list[Fault]:
-    terms = manifest.settings.get("profile", [])
+    terms = terms_of(manifest)
     db.execute(
-        f"""CREATE VIEW terms AS SELECT score, {values_sql([term["sql"] for term in terms])} AS term_values
+        f"""CREATE VIEW terms AS SELECT score, {values_sql([term.sql for term in terms])} AS term_values
         FROM (SELECT *, (SELECT count(*) FROM pages) AS N FROM pages)"""
     )
-    weights = [term["weight"] for term in terms]
+    weights = [term.weight for term in terms]
     rules = [rule for rule in load_rules() if rule.table in manifest.tables]
     faults = []
     with progress.stage("Checking rows", len(rules)) as advance:

@@ -5,6 +5,7 @@ from typing import Any
 
 from archive_indexer.reading.database import Database
 from archive_indexer.reading.lookup import find_page
+from archive_indexer.reading.recorded import terms_of
 
 _INLINKS = 10
 
@@ -68,10 +69,9 @@ def describe_page(database: Database, title_or_url: str) -> PageReport:
 
 
 def _terms(database: Database, row: dict[str, Any]) -> list[TermShare]:
-    from archive_ranking.profile import Term, explain
+    from archive_ranking.profile import explain
 
-    profile = database.manifest.settings.get("profile", [])
-    terms = [Term(term["name"], term["weight"], term["sql"]) for term in profile]
+    terms = terms_of(database.manifest)
     if not terms:
         return []
     [count] = database.rows("SELECT count(*) AS pages FROM pages")

@@ -4,8 +4,8 @@ from typing import Any
 
 from archive_indexer.errors import UsageError
 from archive_indexer.reading.database import Database, Query, require_unicode
-from archive_indexer.reading.spellings import host_spellings, title_spellings
 from archive_indexer.reading.user_sql import user_condition
+from archive_indexer.spellings import host_spellings, title_spellings
 
 _CATEGORY_NAMESPACE = 14
 #: More pages than an index can hold, and less than DuckDB's LIMIT can take.

@@ -4,6 +4,7 @@ from typing import Any
 
 from archive_indexer.reading.database import Database
 from archive_indexer.reading.hosts import hosts_query
+from archive_indexer.reading.recorded import terms_of
 from archive_indexer.reporting.charts import Bar, colour, legend, stacked_bars, swatch
 from archive_indexer.reporting.markup import Html, isolated, join, note, page_link, section, shorten, tag
 from archive_ranking.profile import Term, explain
@@ -22,8 +23,7 @@ _LINKED_HOSTS = """
 
 
 def best_pages(database: Database, pages: int) -> Html:
-    profile = database.manifest.settings.get("profile", [])
-    terms = [Term(term["name"], term["weight"], term["sql"]) for term in profile]
+    terms = terms_of(database.manifest)
     rows = database.rows("FROM pages WHERE rank <= $n ORDER BY rank", n=_PAGES)
     with database.cursor() as cursor:
         bars = [_page_bar(row, terms, explain(cursor, terms, row, pages)) for row in rows]
@@ -47,7 +47,7 @@ def _formula(term: Term) -> str:
     return shorten(" ".join(term.sql.split()), 500)
 
 
-def _page_bar(row: dict[str, Any], terms: list[Term], values: list[float]) -> Bar:
+def _page_bar(row: dict[str, Any], terms: tuple[Term, ...], values: list[float]) -> Bar:
     parts = [(term.weight * value, term.name) for term, value in zip(terms, values, strict=True)]
     score = f"{row['score']:.3f}" if abs(row["score"]) < 1e5 else f"{row['score']:.3e}"
     segments = [(part, f"{shorten(name)}: {part:+.3f}") for part, name in parts]

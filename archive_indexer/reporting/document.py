@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from importlib.resources import files
 from pathlib import Path
 
-from archive_indexer.exporting.destination import Stream, opened, require_outside_index
+from archive_indexer.destination import Stream, opened, require_outside_index
 from archive_indexer.reporting.markup import escape, tag
 
 _HEAD = """\

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from archive_indexer.reading.spellings import host_spellings
 from archive_indexer.search.collection import Collection
 from archive_indexer.search.matching import Matcher
 from archive_indexer.search.names import exact_names
 from archive_indexer.search.query import Alternative, Query, parse_query
 from archive_indexer.search.scoring import Scorer, Weights
 from archive_indexer.search.tables import ALL_FIELDS
+from archive_indexer.spellings import host_spellings
 
 #: Nearness is worked out for this many of the best pages, however many are asked for, so that a longer list
 #: starts with the shorter one.
@@ -44,6 +44,8 @@ def find(
         for match in _matches(matcher, alternative, own, list(exact), n, weights):
             if match.doc_id not in best or match.score > best[match.doc_id].score:
                 best[match.doc_id] = match
+    if query.sites and all(word.lower().lstrip("+-").startswith("site:") for word in text.split()):
+        best |= {doc: Match(doc, dict.fromkeys(PARTS, 0.0)) for doc in _best_ranked(collection, allowed, n)}
     # More than any other page can get.
     step = 1 + max((len(each.terms) for each in query.alternatives), default=0)
     for doc, tier in exact.items():
@@ -54,6 +56,11 @@ def find(
 def on_sites(collection: Collection, query: Query) -> Any:
     allowed = _on_any(collection, query.sites) if query.sites else np.ones(collection.size, bool)
     return allowed & ~_on_any(collection, query.other_sites) if query.other_sites else allowed
+
+
+def _best_ranked(collection: Collection, allowed: Any, n: int) -> list[int]:
+    pages = np.flatnonzero(allowed)
+    return list(_best(pages, -collection.ranks[pages], collection, n).tolist())
 
 
 def _on_any(collection: Collection, sites: Sequence[str]) -> Any:

@@ -8,7 +8,7 @@ from itertools import accumulate
 from pathlib import Path
 
 from archive_ranking.database import Database
-from archive_ranking.expressions import SIGNALS, values_sql
+from archive_ranking.expressions import terms_view
 from archive_ranking.profile import Profile
 from archive_ranking.resolve import DOCS, LOOSE_NAMES, PAGE_IDS, TITLES, URLS
 from archive_ranking.views import VIEWS
@@ -77,13 +77,9 @@ class Judge:
         self._db = db
         db.expose("pages", pages)
         db.expose("later", [later / VIEWS])
-        values = values_sql([term.sql for term in profile.terms])
-        columns = ", ".join(f'"{name}"' for name in SIGNALS)
-        indexed = db.execute("SELECT count(*) FROM pages")[0][0]
-        db.execute(
-            f"""CREATE VIEW terms AS SELECT doc_id, {values} AS term_values
-            FROM (SELECT {columns} FROM (SELECT *, {indexed}::BIGINT AS N FROM pages))"""
-        )
+        [(indexed,)] = db.execute("SELECT count(*) FROM pages")
+        signals = f"(SELECT *, {indexed}::BIGINT AS N FROM pages)"
+        db.execute(terms_view([term.sql for term in profile.terms], signals))
         (totals,) = db.run("eval_judged")
         self.pages: int = totals[0]
         self.viewed_pages: int = totals[1]

@@ -41,15 +41,20 @@ def values_sql(expressions: Sequence[str]) -> str:
     return "[" + ", ".join(f"TRY({_enclosed(sql)}::DOUBLE)" for sql in expressions) + "]"
 
 
+def terms_view(expressions: Sequence[str], pages: str) -> str:
+    """Makes the view `terms`: each doc id with its `term_values`. The expressions see only the signals."""
+    columns = ", ".join(f'"{name}"' for name in SIGNALS)
+    values = values_sql(expressions)
+    return f"CREATE VIEW terms AS SELECT doc_id, {values} AS term_values FROM (SELECT {columns} FROM {pages})"
+
+
 def evaluate(
     connection: duckdb.DuckDBPyConnection, expressions: Sequence[str], signals: Mapping[str, object]
 ) -> list[float | None]:
     """The expressions' values for one page."""
     query = f"SELECT {values_sql(expressions)} FROM ({_row_sql()})"
-    values: list[float | None] = connection.execute(query, [signals[name] for name in SIGNALS]).fetchall()[0][
-        0
-    ]
-    return values
+    [(values,)] = connection.execute(query, [signals[name] for name in SIGNALS]).fetchall()
+    return list(values)
 
 
 def create_sample(connection: duckdb.DuckDBPyConnection) -> None:

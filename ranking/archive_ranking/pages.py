@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from archive_ranking.database import Database, Progress
-from archive_ranking.expressions import SIGNALS, values_sql
+from archive_ranking.expressions import terms_view
 from archive_ranking.pagerank import PAGERANK
 from archive_ranking.profile import Profile
 from archive_ranking.ranges import each_part
@@ -63,11 +63,7 @@ def write_pages(
 
 def _score(db: Database, profile: Profile, pages: int) -> dict[str, int]:
     db.run("pages_signals", pages=pages)
-    values = values_sql([term.sql for term in profile.terms])
-    columns = ", ".join(f'"{name}"' for name in SIGNALS)
-    db.execute(
-        f"CREATE VIEW terms AS SELECT doc_id, {values} AS term_values FROM (SELECT {columns} FROM signals)"
-    )
+    db.execute(terms_view([term.sql for term in profile.terms], "signals"))
     undefined = db.run("score", weights=[term.weight for term in profile.terms])
     db.run("rank")
     return {profile.terms[number].name: count for number, count in undefined}

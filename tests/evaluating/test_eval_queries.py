@@ -1,4 +1,6 @@
+import gzip
 import json
+import lzma
 
 import pytest
 
@@ -79,6 +81,8 @@ def test_a_phrase_keeps_its_quotation_marks(tmp_path, cell):
         (f"query,url\nowl, barn,{A}\n", "line 2: it has more cells"),
         (f'query,url\n"owl,{A}\n', "line 2: this is not valid CSV"),
         (b"PK\x03\x04", "not a text file"),
+        (gzip.compress(f"owl\t{A}\n".encode() * 9)[:-5], "it cannot be read"),
+        (lzma.compress(f"owl\t{A}\n".encode() * 9)[:-5], "it cannot be read"),
     ],
 )
 def test_faulty_files_are_refused(tmp_path, content, message):

@@ -176,7 +176,7 @@ def test_the_index_is_not_written_into(index, generations, tmp_path):
 
 def test_a_file_keeps_its_link_and_mode_and_old_drafts_go(command, tmp_path):
     write(tmp_path / "real", "old").chmod(0o600)
-    write(tmp_path / ".archive-indexer-export-00", "killed")
+    write(tmp_path / ".archive-indexer-draft-00", "killed")
     (tmp_path / "a.txt").symlink_to("real")
     summary = json.loads(command("export", "-o", "a.txt", "--top", 1, "--json").out)
     assert (summary["path"], summary["format"], summary["rows"]) == ("a.txt", "titles", 1)

@@ -109,7 +109,7 @@ def test_an_empty_list_names_nothing(named):
         (b"PK\x03\x04 a workbook", "not a text file"),
         ("Сипуха\nКоршун\n".encode("cp1251"), "Save it as UTF-8"),
         ('title,n\n"Wren,1\nRobin,2\n', "line 3: this is not valid CSV"),
-        (gzip.compress(b"Wren\n")[:-5], "Cannot read the list"),
+        (gzip.compress(b"Wren\n")[:-5], "it cannot be read"),
     ],
 )
 def test_unusable_lists_are_refused(named, content, message):

@@ -164,3 +164,10 @@ def test_real_files(tmp_path, expected):
     if expected["max_pages"] != "0":
         pages = scan(path, output=tmp_path, text=False, allow_damaged=damaged).pages
         assert int(expected["min_pages"]) <= pages <= int(expected["max_pages"])
+
+
+def test_a_copy_of_an_archive_is_counted_and_a_repeated_name_is_not(tmp_path):
+    content = dump(page("Owl", "An owl."))
+    first, copy = write(tmp_path / "a.xml", content), write(tmp_path / "b.xml", content)
+    result = scan([copy, first, first], output=tmp_path / "index", text=False)
+    assert (result.pages, result.skipped) == (1, {"copy of another archive": 1})

@@ -40,7 +40,7 @@ def test_an_ambiguous_table_names_the_flag(tmp_path, table):
         scan_text(tmp_path, WIKI, freq=write(tmp_path / "views.csv", table), text=False)
 
 
-@pytest.mark.parametrize("ending", ["", "Café\t8\n"])
+@pytest.mark.parametrize("ending", ["", "Café\t8\n", "Kite\t7\n"])
 def test_a_compressed_file_that_only_starts_like_its_namesake_is_refused(tmp_path, ending):
     start = "Owl\t1\n" * 200_000
     write(tmp_path / "views/a.tsv", start + "Café\t7\n")

@@ -57,6 +57,8 @@ def titles(index, query, **options):
         ('"kite toy"', {"Kite (toy)"}),
         ("owl site:birds.test", {"Blog"}),
         ("owl site:irds.test", set()),
+        ("site:birds.test", {"Blog"}),
+        ("site:irds.test", set()),
         ("saw -site:https://blog.birds.test/", set()),
         ("CAFE muller", {"Café Müller"}),
         ("東京", {"Café Müller"}),

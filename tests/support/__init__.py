@@ -6,6 +6,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 SAMPLES = ROOT / "sample_dumps"
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 REAL_DATA = ROOT.parent / "shared" / "data"
 
 

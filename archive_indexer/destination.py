@@ -1,4 +1,4 @@
-"""Where an export goes. A file appears under its name only when it is whole."""
+"""Where an export or a report goes. A file appears under its name only when it is whole."""
 
 import fcntl
 import os
@@ -12,7 +12,7 @@ from archive_indexer.errors import OutOfResources, UsageError
 from archive_indexer.store import disk
 from archive_indexer.store.layout import CACHE, CURRENT, DAMAGED, GENERATIONS, LOCK, MANIFEST, SCRATCH
 
-_DRAFT = ".archive-indexer-export-"
+_DRAFT = ".archive-indexer-draft-"
 _INDEX_PARTS = {CACHE, CURRENT, DAMAGED, GENERATIONS, LOCK, SCRATCH}
 
 
@@ -89,7 +89,7 @@ def _replacing(path: Path) -> Iterator[Stream]:
 
 
 def _clear_abandoned_drafts(folder: Path) -> None:
-    """A killed export leaves its draft, and a running one holds a lock on its own before it writes."""
+    """A killed run leaves its draft, and a running one holds a lock on its own before it writes."""
     for draft in folder.glob(f"{_DRAFT}*"):
         with suppress(OSError), open(draft, "r+b") as file:
             if draft.stat().st_size:

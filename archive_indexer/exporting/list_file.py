@@ -1,11 +1,9 @@
 """Reads a file that names a page on each line, as an editor or a spreadsheet saved it."""
 
 import csv
-import gzip
 import io
 import re
-import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
@@ -13,23 +11,22 @@ from typing import Any
 
 from archive_indexer.errors import InputError
 from archive_indexer.exporting.formats import FORMULA
-from archive_scanners.errors import BadInput
+from archive_indexer.text_files import read_text_file
 from archive_scanners.mediawiki.site import Site
-from archive_scanners.pageviews.text import find_encoding, read_text, settle_code_page
 
 MAX_BYTES = 256 << 20
 #: Column headings, the surest kind of name first.
 HEADINGS = ("key", "url", "title", "page title", "article", "page", "name")
-_HEAD_BYTES, _HEAD_LINES = 1 << 20, 10
-_NOT_TEXT = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1", b"{\\rtf", b"%PDF")
+_HEAD_LINES = 10
+_FORM = "Save it as text or CSV, with a page on each line."
 _WIKI_LINK = re.compile(r"[*#\s]*\[\[:?([^|\]]+)(?:\|[^\]]*)?\]\]")
 _QUOTED = re.compile(r'=?"((?:[^"]|"")*)"')
 _GUARDED = re.compile(f"'(?={FORMULA})")
 
 
-def read_names(path: Path, sites: list[dict[str, Any]]) -> Iterator[tuple[int, str]]:
+def read_names(path: Path, sites: Sequence[Site]) -> Iterator[tuple[int, str]]:
     """Each name with the number of its line. A table with headings gives one of its columns."""
-    lines = io.StringIO(_text(path, sites))
+    lines = io.StringIO(read_text_file(path, sites, MAX_BYTES, _FORM, "Select with --where instead."))
     head = list(islice(lines, _HEAD_LINES))
     for number, line in enumerate(head, 1):
         # A word that other rows repeat in its column, such as the kind "article", is no heading.
@@ -93,32 +90,3 @@ def _column(
             f"{path}, line {above + rows.line_num}: this is not valid CSV ({error}). "
             "Save only the titles, one to a line."
         ) from None
-
-
-def _text(path: Path, sites: list[dict[str, Any]]) -> str:
-    data = _content(path)
-    head = data[:_HEAD_BYTES]
-    try:
-        wikis = [Site(site["base_url"], (), site.get("language")) for site in sites]
-        encoding = find_encoding(path, head, None)
-        if head.startswith(_NOT_TEXT) or (encoding is None and b"\0" in head):
-            raise InputError(f"{path} is not a text file. Save it as text or CSV, with a page on each line.")
-        pieces = read_text([data], path, encoding or settle_code_page(path, head, wikis))
-        return "".join(map(str, pieces))
-    except BadInput as error:
-        raise InputError(f"{path}: {error.cause}. Save it as UTF-8.") from None
-
-
-def _content(path: Path) -> bytes:
-    try:
-        with path.open("rb") as file:
-            source = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file
-            data = source.read(MAX_BYTES + 1)
-    except (OSError, EOFError, zlib.error) as error:
-        cause = getattr(error, "strerror", None) or error
-        raise InputError(f"Cannot read the list {path}: {cause}. Check the file and its path.") from None
-    if len(data) > MAX_BYTES:
-        raise InputError(
-            f"The list {path} is larger than {MAX_BYTES >> 20} MiB. Select with --where instead."
-        )
-    return data

@@ -1,0 +1,58 @@
+"""Lets view files of one name and content count once, compressed or not. Other names may be other days."""
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from archive_indexer.errors import InputError
+from archive_indexer.pipeline.identity import Identity
+from archive_indexer.pipeline.inputs import ViewTable
+from archive_indexer.pipeline.splits import Batch, plan_file, scan_files
+from archive_indexer.pipeline.steps import Steps
+from archive_scanners.compression import read_head, whole
+
+SCANNER = "archive_indexer.pipeline.data_digest:digest_data"
+HEAD_BYTES = 1 << 20
+
+
+def distinct_tables(
+    tables: Sequence[ViewTable], identities: Mapping[Path, Identity], allow_damaged: bool, steps: Steps
+) -> list[ViewTable]:
+    unlike: dict[tuple[str, str], ViewTable] = {}
+    for table in tables:
+        unlike.setdefault((_stem(table.path), identities[table.path].sha256), table)
+    # Across containers the checksums differ, so the data of files that start alike is hashed whole.
+    pairs = _starting_alike([table.path for table in unlike.values()])
+    files = {
+        path: plan_file(identities[path], SCANNER, (), [whole(path)], allow_damaged)
+        for pair in pairs
+        for path in pair
+    }
+    scan_files(steps, Batch(list(files.values()), "Comparing view files"))
+    for first, other in pairs:
+        if files[first].total("counts") != files[other].total("counts"):
+            raise InputError(
+                f"{first} and {other} start alike but end differently, so one may be cut. "
+                "Remove that one, or rename it if both should count."
+            )
+    repeats = {other for _, other in pairs}
+    return [table for table in unlike.values() if table.path not in repeats]
+
+
+def _stem(path: Path) -> str:
+    return re.sub(r"\.(gz|bz2|xz|zst|zip|7z)$", "", path.resolve().name)
+
+
+def _starting_alike(paths: Sequence[Path]) -> list[tuple[Path, Path]]:
+    """Each file that has the stem and the start of an earlier one, after that one."""
+    by_stem = defaultdict(list)
+    for path in paths:
+        by_stem[_stem(path)].append(path)
+    pairs = []
+    for namesakes in by_stem.values():
+        firsts: dict[bytes, Path] = {}
+        for path in namesakes if len({each.resolve().name for each in namesakes}) > 1 else ():
+            if (first := firsts.setdefault(read_head(path, HEAD_BYTES), path)) != path:
+                pairs.append((first, path))
+    return pairs

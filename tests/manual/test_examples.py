@@ -1,0 +1,112 @@
+"""The examples of the README, the manual and --help, run beside the files that they name."""
+
+import re
+import shlex
+import shutil
+import tomllib
+from importlib import import_module
+
+import pytest
+import typer
+
+from archive_indexer import open_index, scan
+from archive_indexer.cli.app import COMMANDS, build_app
+from archive_indexer.cli.run import run
+from support import PAGES, ROOT, SAMPLES
+
+STAND_INS = {
+    "birds.xml.bz2": ("enwiki.xml.bz2", "dump.xml.bz2", "ptwiki.xml.bz2", "dumps/a.bz2", "parts/a.bz2"),
+    "birds-views.tsv": ("pageviews.tsv", "views.tsv", "views/a.tsv"),
+    "birds-views-later.tsv": ("later-views.tsv", "next-month.tsv", "extra.csv"),
+    "club.warc.gz": ("crawl/a.warc.gz",),
+    "club-access.txt": ("logs/access.log",),
+}
+#: These name a host, or a place on the reader's machine, so they are only parsed.
+ELSEWHERE = re.compile(r"^crawl |--cluster| /|://|20260301|last-year")
+TEXTS = {str(path.relative_to(ROOT)): path.read_text() for path in (*PAGES, SAMPLES / "README.md")} | {
+    f"{name} --help": import_module(f"archive_indexer.cli.{name}").EXAMPLES for name in ("app", *COMMANDS)
+}
+
+
+def blocks(text, language):
+    return re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)
+
+
+def command_lines(text):
+    lines = re.findall(r"^ *(?:\$ )?archive-indexer (.*)", text.replace("\\\n", ""), re.MULTILINE)
+    return [shlex.split(line.removesuffix("|"), comments=True) for line in lines]
+
+
+def texts_with(find):
+    found = [name for name, text in TEXTS.items() if find(text)]
+    assert found
+    return pytest.mark.parametrize("name", found)
+
+
+@pytest.fixture(scope="module")
+def prepared(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("manual")
+    for sample, names in STAND_INS.items():
+        for name in names:
+            (folder / name).parent.mkdir(exist_ok=True)
+            shutil.copy(SAMPLES / sample, folder / name)
+    (folder / SAMPLES.name).symlink_to(SAMPLES)
+    (folder / "keep.txt").write_text("Wetland\n")
+    (folder / "drop.txt").write_text("Kite\n")
+    (folder / "queries.tsv").write_text("query\turl\nforked tail\tRed kite\n")
+    (folder / "portuguese.toml").write_text(blocks(TEXTS["docs/template-rules.md"], "toml")[0])
+    for views in ("birds-views-later.tsv", "birds-views.tsv"):
+        scan(SAMPLES / "birds.xml.bz2", freq=SAMPLES / views, output=folder / "index")
+    return folder
+
+
+@pytest.fixture
+def here(prepared, tmp_path, monkeypatch):
+    shutil.copytree(prepared, tmp_path / "here", symlinks=True)
+    monkeypatch.chdir(tmp_path / "here")
+
+
+@texts_with(command_lines)
+def test_commands_run(name, here, capsys):
+    commands = typer.main.get_command(build_app()).commands
+    for words in command_lines(TEXTS[name]):
+        if words[0].startswith("--"):
+            assert words[0] in {
+                flag for each in typer.main.get_command(build_app()).params for flag in each.opts
+            }
+        elif ELSEWHERE.search(" ".join(words)):
+            commands[words[0]].make_context(words[0], words[1:]).close()
+        else:
+            code, printed = run(words), capsys.readouterr()
+            assert code == 0, (words, printed.err)
+
+
+@texts_with(lambda text: blocks(text, "sql"))
+def test_queries_give_rows(name, here):
+    with open_index("index") as index:
+        for query in blocks(TEXTS[name], "sql"):
+            assert index.sql(query).num_rows
+
+
+@texts_with(lambda text: blocks(text, "python"))
+def test_python_runs_and_prints(name, here, capsys):
+    for code in blocks(TEXTS[name], "python"):
+        exec(code, {})
+        assert capsys.readouterr().out
+
+
+def test_the_readme_finds_the_red_kite_in_every_language(here, capsys):
+    for code in blocks(TEXTS["README.md"], "python"):
+        exec(code, {})
+        assert "Red kite" in capsys.readouterr().out
+    with open_index("index") as index:
+        for query in blocks(TEXTS["README.md"], "sql"):
+            assert "Red kite" in index.sql(query).to_pylist()[0].values()
+
+
+def test_the_example_profile_ranks(here, tmp_path):
+    [profile] = blocks(TEXTS["docs/ranking.md"], "toml")
+    (tmp_path / "profile.toml").write_text(profile)
+    scan("enwiki.xml.bz2", profile=tmp_path / "profile.toml", text=False)
+    with open_index() as index:
+        assert [term.name for term in index.show("Red kite").terms] == list(tomllib.loads(profile)["terms"])

@@ -68,14 +68,12 @@ def here(prepared, tmp_path, monkeypatch):
 
 @texts_with(command_lines)
 def test_commands_run(name, here, capsys):
-    commands = typer.main.get_command(build_app()).commands
+    program = typer.main.get_command(build_app())
     for words in command_lines(TEXTS[name]):
         if words[0].startswith("--"):
-            assert words[0] in {
-                flag for each in typer.main.get_command(build_app()).params for flag in each.opts
-            }
+            assert words[0] in {flag for each in program.params for flag in each.opts}
         elif ELSEWHERE.search(" ".join(words)):
-            commands[words[0]].make_context(words[0], words[1:]).close()
+            program.commands[words[0]].make_context(words[0], words[1:]).close()
         else:
             code, printed = run(words), capsys.readouterr()
             assert code == 0, (words, printed.err)

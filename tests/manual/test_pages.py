@@ -34,11 +34,7 @@ def test_the_library_page_names_everything_public():
 def test_the_architecture_page_names_files_that_exist():
     page = (ROOT / "docs/architecture.md").read_text()
     tops = ("archive_indexer", "scanners", "ranking", "tests", "sample_dumps")
-    paths = [f"/{path.relative_to(ROOT)}" for top in tops for path in (ROOT / top).rglob("*")]
+    paths = [f"/{path.relative_to(ROOT)}" for top in tops for path in (ROOT / top, *(ROOT / top).rglob("*"))]
     named = re.findall(r"`([\w/]+(?:\.py|/))`", page)
     assert named
-    assert [
-        name
-        for name in named
-        if not any(path.endswith("/" + name.rstrip("/")) for path in paths + [f"/{top}" for top in tops])
-    ] == []
+    assert [name for name in named if not any(path.endswith("/" + name.rstrip("/")) for path in paths)] == []

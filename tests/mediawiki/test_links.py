@@ -31,6 +31,8 @@ CASES = {
     "[[A|{{x|[[B]]}}]] {{x|[[C|y}} {{x|y=[[D|z]]}}": "A B D",
     "[[&#65;]] [[%42]] [[http://C]] [[mailto:D]]": "A B",
     "[[Alias]] [[A]] [[Case 13]]": "A",
+    "{{#tag:nowiki|[[A]]}} {{ #TAG: Pre |{{x|[[B]]}}|class=x}} {{#tag:ref|[[C]]}} [[D]]": "C D",
+    "{{x|{{#tag:math|[[A]]}}|[[B]]}} {{#tag:pre{{x}}|[[C]]}} {{#tag:}} {{#tag:pre|[[D]]": "B C D",
 }
 
 
@@ -231,7 +233,7 @@ def test_web_addresses_in_wikitext():
         b"[http://a.org/x?y=1&amp;z=2 label] [//b.org/.] (see HTTPS://c.org/p). "
         b"{{cite|url=http://d.org/(e)|x}} "
         b"''http://e.org'' http://f.org/{{x}} <nowiki>http://g.org</nowiki> <!--http://h-->"
-        b" //i.org http://"
+        b" {{#tag:nowiki|http://j.org}} //i.org http://"
     )
     found = new_found(1, len(text))
     find_mentions(from_list([text]), np.zeros(1, np.int64), False, marks.new_markup(len(text)), found)

@@ -9,6 +9,7 @@ from archive_scanners.mediawiki.wikitext import marks as m
 from archive_scanners.mediawiki.wikitext.braces import preprocess
 from archive_scanners.mediawiki.wikitext.external import Addresses, list_addresses
 from archive_scanners.mediawiki.wikitext.links import is_url, read_link, target_end
+from archive_scanners.mediawiki.wikitext.tags import holds_no_wikitext
 from archive_scanners.native import (
     Bytes,
     Ints,
@@ -95,6 +96,14 @@ def _is_branching(text: Text, name: int) -> bool:
 
 
 @routine
+def _erase_literal_tag(text: Bytes, jump: Ints32, mark: int, name: int) -> None:
+    """`{{#tag:nowiki|...}}` mentions as little as <nowiki> does. Web addresses are sought in what is left."""
+    if c.starts_caseless(text, name, b"#tag:") and holds_no_wikitext(part(text, name + 5, jump[mark])):
+        for at in range(mark, m.end_of(jump, mark)):
+            text[at] = m.BREAK
+
+
+@routine
 def _switch_end(text: Text, start: int) -> int:
     end = start
     while end < start + LONGEST_SWITCH and (c.is_letter(c.peek(text, end)) or c.peek(text, end) >= 0x80):
@@ -112,7 +121,7 @@ def _is_plain_label(text: Text, at: int, end: int) -> bool:
 
 
 @routine
-def _list_mentions(text: Text, jump: Ints32, page: int, found: Found, count: int) -> int:
+def _list_mentions(text: Bytes, jump: Ints32, page: int, found: Found, count: int) -> int:
     at = branches_end = 0
     while at < len(text):
         byte = text[at]
@@ -140,6 +149,7 @@ def _list_mentions(text: Text, jump: Ints32, page: int, found: Found, count: int
                 branches_end = max(branches_end, m.end_of(jump, at - 1))
             if text[start] == c.HASH or c.skip_space(text, end, jump[at - 1]) != jump[at - 1]:
                 end = start
+                _erase_literal_tag(text, jump, at - 1, start)
         if end > start:
             offsets = found.targets.offsets
             offsets[count + 1] = copy(found.targets.data, offsets[count], text, start, end)

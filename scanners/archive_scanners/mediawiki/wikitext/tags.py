@@ -35,14 +35,28 @@ KINDS = table(lambda: _sorted_tags()[:, 1])
 
 
 @routine
-def _read_name(source: Text, at: int) -> tuple[int, int]:
-    """Which of NAMES starts at a position, else -1, and the position after the name."""
+def _read_word(source: Text, at: int) -> tuple[int, int]:
+    """Which of NAMES the letters at a position spell, else -1, and the position after them."""
     state, end = 1, at
     while end < at + LONGEST_NAME and c.is_letter(c.peek(source, end)):
         state = c.mix(state, source[end] | 32)
         end += 1
+    return c.search_sorted(NAMES, state), end
+
+
+@routine
+def _read_name(source: Text, at: int) -> tuple[int, int]:
+    """As `_read_word`, for a word that ends as a tag's name does."""
+    tag, end = _read_word(source, at)
     ends = c.peek(source, end) in b"> \t\r\n" or c.starts(source, end, b"/>")
-    return c.search_sorted(NAMES, state) if ends else -1, end
+    return tag if ends else -1, end
+
+
+@routine
+def holds_no_wikitext(name: Text) -> bool:
+    """Whether this is the name of a tag such as <nowiki>. Space around it does not count."""
+    tag, end = _read_word(name, c.skip_space(name, 0, len(name)))
+    return tag >= 0 and KINDS[tag] <= FORMULA and c.skip_space(name, end, len(name)) == len(name)
 
 
 @routine

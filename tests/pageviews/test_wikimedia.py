@@ -196,3 +196,9 @@ def test_real_files(name, host, codes, field):
         int(row[field]) for row in rows if row[1] != b"-" and (not codes or row[0].decode() in codes)
     )
     assert read_views(path, [wiki(host)]).by("site") == {host: expected}
+
+
+@pytest.mark.parametrize("time", ["130000", "200000", "200001", "190012"])
+def test_the_time_in_an_hourly_files_name_is_no_month(tmp_path, time):
+    file = read_content(tmp_path, "en Owl 12 0\n", f"pagecounts-20120301-{time}").file
+    assert (file.dated, file.only_day) == (True, date(2012, 3, 1))

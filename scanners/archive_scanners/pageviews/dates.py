@@ -8,7 +8,10 @@ from datetime import date, datetime, timedelta
 
 Period = tuple[date, date]
 
-_IN_NAME = re.compile(r"(?<!\d)((?:19|20)\d\d)([-_.]?)(\d\d)(?:\2(\d\d)(?:\d\d){0,3})?(?!\d)", re.ASCII)
+# A day takes the time after it along, as the 200001 of 20120301-200001 would pass for a month.
+_IN_NAME = re.compile(
+    r"(?<!\d)((?:19|20)\d\d)([-_.]?)(\d\d)(?:\2(\d\d)(?:[-_.T ]\d{6}|(?:\d\d){0,3}))?(?!\d)", re.ASCII
+)
 _YEAR_FIRST = re.compile(r"((?:19|20)\d\d)(?:[-/.](\d\d?)(?:[-/.](\d\d?))?|(\d\d)(\d\d)(?:\d\d){0,3})")
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)")
 _TIME = re.compile(r"[T ,]+\d\d?:\d\d.*")

@@ -7,7 +7,7 @@ import tracemalloc
 
 import pytest
 
-from archive_scanners.compression import SplitReader, detect, open_stream, plan_splits, read_head, whole
+from archive_scanners.compression import SplitReader, detect, plan_splits, read_all, read_head, whole
 from archive_scanners.errors import BadInput
 from archive_scanners.job import Split
 from support import real
@@ -37,10 +37,7 @@ def test_every_container_gives_its_data_back(tmp_path, container, data):
     assert detect(path) == container
     assert read_whole(path) == ([data] if data else [])
     assert [read_head(path, size) for size in (0, 7, 10**9)] == [b"", data[:7], data]
-    with open_stream(path) as stream:
-        assert stream.read(5) == data[:5]
-        assert stream.tell() == len(data[:5])
-        assert list(stream) == data[5:].splitlines(keepends=True)
+    assert b"".join(read_all(path)) == data
 
 
 @pytest.mark.parametrize(
@@ -49,7 +46,7 @@ def test_every_container_gives_its_data_back(tmp_path, container, data):
         detect,
         whole,
         plan_splits,
-        open_stream,
+        lambda path: list(read_all(path)),
         lambda path: read_head(path, 1),
         lambda path: list(SplitReader(path, Split(0, 1), MARKER)),
     ],
@@ -70,11 +67,11 @@ def test_what_is_no_readable_file_is_bad_input(tmp_path, use):
 
 def test_a_file_that_shrinks_is_bad_input(tmp_path):
     path = saved(tmp_path, bytes(3 << 20))
-    with open_stream(path) as stream:
-        stream.read(1)
-        os.truncate(path, 2 << 20)
-        with pytest.raises(BadInput, match="shrank"):
-            stream.read()
+    pieces = read_all(path)
+    next(pieces)
+    os.truncate(path, 2 << 20)
+    with pytest.raises(BadInput, match="shrank"):
+        list(pieces)
 
 
 @pytest.mark.parametrize("container", PACKERS)
@@ -115,11 +112,10 @@ def test_a_cut_file_gives_its_head_and_then_raises(tmp_path, container):
     head = read_head(path, len(data))
     assert len(head) > len(data) // 2
     assert data.startswith(head)
-    with open_stream(path) as stream:
-        assert stream.read(len(head)) == head
-        for _ in range(2):
-            with pytest.raises(BadInput, match=r"byte \d+: .* cut short"):
-                stream.read(1)
+    pieces = []
+    with pytest.raises(BadInput, match=r"byte \d+: .* cut short"):
+        pieces.extend(read_all(path))
+    assert b"".join(pieces) == head
     with pytest.raises(BadInput, match="cut short"):
         read_head(saved(tmp_path, content[:10]), 1)
 

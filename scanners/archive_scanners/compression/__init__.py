@@ -3,8 +3,8 @@
 Codecs are imported when a file needs them.
 """
 
-from archive_scanners.compression.containers import Container, detect
+from archive_scanners.compression.containers import detect
 from archive_scanners.compression.splits import SplitReader, plan_splits, whole
-from archive_scanners.compression.stream import open_stream, read_head
+from archive_scanners.compression.stream import read_all, read_head
 
-__all__ = ["Container", "SplitReader", "detect", "open_stream", "plan_splits", "read_head", "whole"]
+__all__ = ["SplitReader", "detect", "plan_splits", "read_all", "read_head", "whole"]

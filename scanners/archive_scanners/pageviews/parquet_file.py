@@ -1,6 +1,5 @@
 """Parquet input, packed or not."""
 
-import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -10,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from archive_scanners.compression import open_stream
+from archive_scanners.compression import read_all
 from archive_scanners.errors import BadInput
 from archive_scanners.pageviews.arrays import text, texts
 
@@ -22,7 +21,7 @@ def open_parquet(path: Path) -> Iterator[pq.ParquetFile]:
         if file.read(4) != b"PAR1":
             # Parquet is read from its end, which a compressed stream cannot offer.
             unpacked = stack.enter_context(tempfile.TemporaryFile())
-            shutil.copyfileobj(stack.enter_context(open_stream(path)), unpacked)
+            unpacked.writelines(read_all(path))
             file = unpacked  # type: ignore[assignment]
         try:
             yield pq.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False, page_checksum_verification=True)

@@ -110,3 +110,15 @@ def test_a_real_history_dump():
     (data,) = read_whole(real("wiki/variety/aawiki-20260101-pages-meta-history.xml.7z"))
     assert data.startswith(b"<mediawiki")
     assert data.rstrip().endswith(b"</mediawiki>")
+
+
+@pytest.mark.parametrize("zip64", [False, True])
+def test_a_damaged_directory_does_not_pass_for_a_stored_members_data(tmp_path, zip64):
+    with (
+        zipfile.ZipFile(tmp_path / "a.zip", "w") as archive,
+        archive.open("a", "w", force_zip64=zip64) as file,
+    ):
+        file.write(DATA)
+    pieces = read_whole(saved(tmp_path, (tmp_path / "a.zip").read_bytes()[:-10]))
+    assert DATA.startswith(data_of(pieces))
+    assert len(damage_of(pieces)) == 1

@@ -7,26 +7,16 @@ import bz2
 import lzma
 import struct
 import zipfile
-from typing import NamedTuple
 
 from archive_scanners.compression import member
 from archive_scanners.compression.decoding import Cursor, Decoder, Inflater, zstd_module
 from archive_scanners.compression.stored import Pieces, StoredFile
+from archive_scanners.compression.zip_header import LocalHeader, read_local_header
 from archive_scanners.errors import Damage
 
-_LOCAL_HEADER = struct.Struct("<4s2xHH8xI4xHH")
 _END_RECORD = 22
-_ENCRYPTED = 1
 _ZSTD = 93
 _BAD_STRUCTURE = (zipfile.BadZipFile, NotImplementedError, ValueError, struct.error, lzma.LZMAError)
-
-
-class _LocalHeader(NamedTuple):
-    flags: int
-    method: int
-    packed_size: int
-    data_start: int
-    is_folder: bool
 
 
 def read_zip(cursor: Cursor) -> Pieces:
@@ -50,7 +40,7 @@ def _only_member(stored: StoredFile, entries: list[zipfile.ZipInfo]) -> member.M
     if min(each.header_offset for each in entries) != 0:
         raise zipfile.BadZipFile("the directory does not cover the start of the file")
     header = _local_header(stored, entry.header_offset)
-    if header.flags & _ENCRYPTED:
+    if header.is_encrypted:
         raise member.encrypted(stored.path, "zip")
     decoder, start = _decoder(stored, header)
     if decoder is None:
@@ -63,24 +53,22 @@ def _first_member(stored: StoredFile) -> tuple[Decoder | None, int]:
     """The decoder and start of the first file, by local headers alone."""
     try:
         header = _local_header(stored, 0)
-        while header.is_folder:
+        while header.name.endswith("/"):
             header = _local_header(stored, header.data_start + header.packed_size)
         # Stored data does not mark its own end, so it is usable only where the file ends within it.
         endless = header.method == zipfile.ZIP_STORED and header.data_start + header.packed_size < stored.size
-        return (None, 0) if endless or header.flags & _ENCRYPTED else _decoder(stored, header)
+        return (None, 0) if endless or header.is_encrypted else _decoder(stored, header)
     except _BAD_STRUCTURE:
         return None, 0
 
 
-def _local_header(stored: StoredFile, offset: int) -> _LocalHeader:
-    magic, flags, method, size, name, extra = _LOCAL_HEADER.unpack(stored.read(offset, _LOCAL_HEADER.size))
-    if magic != b"PK\x03\x04":
+def _local_header(stored: StoredFile, offset: int) -> LocalHeader:
+    if (header := read_local_header(stored, offset)) is None:
         raise zipfile.BadZipFile("no member here")
-    name_end = offset + _LOCAL_HEADER.size + name
-    return _LocalHeader(flags, method, size, name_end + extra, stored.read(name_end - 1, 1) == b"/")
+    return header
 
 
-def _decoder(stored: StoredFile, header: _LocalHeader) -> tuple[Decoder | None, int]:
+def _decoder(stored: StoredFile, header: LocalHeader) -> tuple[Decoder | None, int]:
     """A member's decoder, if its method is known, and where the decoder's input starts."""
     start = header.data_start
     match header.method:

@@ -9,14 +9,11 @@ from typing import NamedTuple
 
 from archive_scanners.compression.member import is_finder_litter
 from archive_scanners.compression.stored import CHUNK, StoredFile
-from archive_scanners.compression.views import Inflated, SeekableFile, Window
+from archive_scanners.compression.subfiles import Inflated, SeekableFile, Window
+from archive_scanners.compression.zip_header import ENCRYPTED, LOCAL_MAGIC, ZIP64, read_local_header
 from archive_scanners.web.records.layout import ARCHIVE_NAME
 
-_LOCAL_HEADER = struct.Struct("<4s2xHH4xIIIHH")
-_LOCAL_MAGIC = b"PK\x03\x04"
 _BAD_STRUCTURE = (zipfile.BadZipFile, NotImplementedError, ValueError, struct.error)
-_ENCRYPTED, _SIZES_FOLLOW = 1, 8
-_ZIP64 = 0xFFFF_FFFF
 _DESCRIPTOR = re.compile(rb"PK\x07\x08(?=.{4}(.{4}))", re.DOTALL)
 
 
@@ -48,14 +45,14 @@ def listed_entries(stored: StoredFile) -> list[Entry] | None:
         return None
     entries, end = [], 0
     for info in listed:
-        local = _local_entry(stored, info.header_offset)
+        local = read_local_header(stored, info.header_offset)
         # Members that overlap would be read many times over.
         if info.header_offset < end:
             return None
         end = info.header_offset + info.compress_size + 1
         name = next((each for each in (info.filename, local.name if local else "") if is_archive(each)), None)
         if name:
-            start, is_encrypted = local.start if local else None, bool(info.flag_bits & _ENCRYPTED)
+            start, is_encrypted = local.data_start if local else None, bool(info.flag_bits & ENCRYPTED)
             sizes = info.header_offset, info.compress_size
             entries.append(Entry(name, start, *sizes, info.compress_type, is_encrypted, info.CRC))
     return entries
@@ -64,33 +61,14 @@ def listed_entries(stored: StoredFile) -> list[Entry] | None:
 def salvaged_entries(stored: StoredFile) -> Iterator[Entry]:
     """The archives that local headers lead to, from the start of the file."""
     offset = 0
-    while (entry := _local_entry(stored, offset)) and entry.start is not None:
-        if entry.crc is None:
-            entry = entry._replace(packed_size=_streamed_size(stored, entry.start, entry.method))
-        if is_archive(entry.name):
-            yield entry
-        offset = (entry.start or 0) + entry.packed_size
-        if entry.crc is None:  # A descriptor of 12 to 24 bytes follows.
-            offset += max(stored.read(offset, 28).find(_LOCAL_MAGIC, 12), 0)
-
-
-def _local_entry(stored: StoredFile, offset: int) -> Entry | None:
-    header = stored.read(offset, _LOCAL_HEADER.size)
-    if len(header) < _LOCAL_HEADER.size or not header.startswith(_LOCAL_MAGIC):
-        return None
-    _, flags, method, crc, packed_size, _, name_size, extra_size = _LOCAL_HEADER.unpack(header)
-    name_end = offset + len(header) + name_size
-    name = stored.read(name_end - name_size, name_size).decode(errors="replace")
-    if packed_size == _ZIP64:
-        packed_size = _zip64_size(stored.read(name_end, extra_size))
-    crc = None if flags & _SIZES_FOLLOW else crc
-    return Entry(name, name_end + extra_size, offset, packed_size, method, bool(flags & _ENCRYPTED), crc)
-
-
-def _zip64_size(extra: bytes) -> int:
-    while extra and not extra.startswith(b"\x01\x00"):
-        extra = extra[4 + int.from_bytes(extra[2:4], "little") :]
-    return int.from_bytes(extra[12:20], "little")
+    while local := read_local_header(stored, offset):
+        start, method = local.data_start, local.method
+        size = _streamed_size(stored, start, method) if local.crc is None else local.packed_size
+        if is_archive(local.name):
+            yield Entry(local.name, start, offset, size, method, local.is_encrypted, local.crc)
+        offset = start + size
+        if local.crc is None:  # A descriptor of 12 to 24 bytes follows.
+            offset += max(stored.read(offset, 28).find(LOCAL_MAGIC, 12), 0)
 
 
 def _streamed_size(stored: StoredFile, start: int, method: int) -> int:
@@ -99,6 +77,6 @@ def _streamed_size(stored: StoredFile, start: int, method: int) -> int:
         return Inflated(Window(stored, start, stored.size)).packed_size
     for base in range(start, stored.size, CHUNK):
         for match in _DESCRIPTOR.finditer(stored.read(base, CHUNK + 11)):
-            if int.from_bytes(match[1], "little") == (size := base + match.start() - start) & _ZIP64:
+            if int.from_bytes(match[1], "little") == (size := base + match.start() - start) & ZIP64:
                 return size
     return stored.size - start

@@ -17,7 +17,7 @@ from archive_scanners.mediawiki.site import TEMPLATE
 from archive_scanners.mediawiki.tally import IN_NAMESPACE, NOT_WIKITEXT, OTHER_NAMESPACE, WITHOUT_TEXT
 from archive_scanners.mediawiki.titles import stored_titles
 from archive_scanners.mediawiki.urls import page_urls
-from archive_scanners.native.columns import Strings, numbers, to_arrow
+from archive_scanners.native.columns import Strings, numbers, offsets_of, to_arrow
 from archive_scanners.parquet import TableWriter
 from archive_scanners.web.urls.keys import url_keys
 
@@ -105,4 +105,4 @@ def _digests(texts: Strings, rows: Any, wanted: Any) -> Strings:
     data, offsets = texts
     sources = (data[offsets[row] : offsets[row + 1]] for row in rows[wanted].tolist())
     digests = "".join(hashlib.sha1(source, usedforsecurity=False).hexdigest() for source in sources)
-    return Strings(memoryview(digests.encode()), np.append(0, np.cumsum(wanted * 40)).data)
+    return Strings(memoryview(digests.encode()), offsets_of(wanted * 40).data)

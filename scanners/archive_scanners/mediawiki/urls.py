@@ -18,8 +18,7 @@ def _put_escaped(byte: int, out: Bytes, size: int) -> int:
         return c.put(out, size, c.UNDERSCORE)
     if c.is_letter(byte) or c.is_digit(byte) or byte in b"-._~;@$!*(),/:":
         return c.put(out, size, byte)
-    digits = b"0123456789ABCDEF"
-    return c.put(out, c.put(out, c.put(out, size, c.PERCENT), digits[byte >> 4]), digits[byte & 15])
+    return c.put_escape(out, size, byte)
 
 
 @kernel

@@ -111,6 +111,13 @@ def put_all(out: Bytes, at: int, text: Text) -> int:
 
 
 @routine
+def put_escape(out: Bytes, at: int, byte: int) -> int:
+    """Writes a byte as a URL's percent escape."""
+    digits = b"0123456789ABCDEF"
+    return put(out, put(out, put(out, at, PERCENT), digits[byte >> 4]), digits[byte & 15])
+
+
+@routine
 def read_code(text: Text, at: int) -> tuple[int, int]:
     """The code point at a position in UTF-8, and the position after it."""
     first = text[at]

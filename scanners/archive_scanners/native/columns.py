@@ -28,9 +28,14 @@ class Strings(NamedTuple):
         """A copy of the given rows, in which those that are not wanted are empty."""
         starts = np.asarray(self.offsets)[rows]
         lengths = (np.asarray(self.offsets)[rows + 1] - starts) * wanted
-        offsets = np.append(0, np.cumsum(lengths))
+        offsets = offsets_of(lengths)
         positions = np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
         return Strings(np.asarray(self.data)[positions].data, offsets.data)
+
+
+def offsets_of(lengths: Any) -> Any:
+    """Where each of the pieces starts when they lie end to end, and then where the last one ends."""
+    return np.append(0, np.cumsum(lengths, dtype=np.int64))
 
 
 def new_strings(rows: int, size: int) -> Strings:
@@ -50,7 +55,7 @@ def from_arrow(array: pa.Array) -> Strings:
 
 
 def from_list(rows: list[bytes]) -> Strings:
-    return Strings(memoryview(b"".join(rows)), np.cumsum([0, *map(len, rows)], dtype=np.int64).data)
+    return Strings(memoryview(b"".join(rows)), offsets_of(np.fromiter(map(len, rows), np.int64)).data)
 
 
 def to_arrow(column: Strings, rows: int, valid: Any = None) -> pa.Array:

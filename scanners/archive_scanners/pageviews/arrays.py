@@ -4,12 +4,13 @@ Wherever pandas is installed, Arrow imports it at half a second's cost as soon a
 NumPy array or a plain number or string, and in `to_numpy`. These functions work on buffers instead.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from datetime import date
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from archive_scanners.native.columns import from_list, numbers, to_arrow
@@ -44,6 +45,14 @@ def flags(mask: Mask) -> pa.Array:
 
 def take(array: pa.Array, rows: Any) -> pa.Array:
     return array.take(numbers(rows, pa.int64()))
+
+
+def replaced(values: pa.Array, chosen: pa.Array, change: Callable[[bytes], bytes]) -> pa.Array:
+    """A binary array with a change made to the chosen rows, which should be few."""
+    if not chosen.true_count:
+        return values
+    changed = [change(value) for value in values.filter(chosen).to_pylist()]
+    return pc.replace_with_mask(values, chosen, binaries(changed))
 
 
 def as_mask(array: pa.Array) -> Mask:

@@ -8,8 +8,6 @@ from archive_scanners.native import chars as c
 from archive_scanners.pageviews.arrays import Integers, Mask, take
 from archive_scanners.pageviews.counts import MAX_DIGITS
 
-NEWLINE = 10
-
 
 class Fields:
     """A block of lines that starts and ends with a newline. `keep` narrows it to some of them."""
@@ -61,8 +59,8 @@ def find_marks(block: Text, separator: int, marks: Ints, newlines: Ints) -> int:
     for at in range(len(block)):
         # Every byte is written and few are kept, which spares a branch that cannot be predicted.
         marks[found], newlines[lines] = at, found
-        lines += block[at] == NEWLINE
-        found += (block[at] == NEWLINE) | (block[at] == separator)
+        lines += block[at] == c.NEWLINE
+        found += (block[at] == c.NEWLINE) | (block[at] == separator)
     return lines
 
 

@@ -54,3 +54,8 @@ def matching(names: Sequence[str], patterns: Sequence[re.Pattern[str]]) -> list[
         if found := [index for index, name in enumerate(plain_names) if pattern.fullmatch(name)]:
             return found
     return []
+
+
+def needed_roles(names: Sequence[str]) -> int:
+    """How many of the two columns that every table needs, its pages and their views, are among the names."""
+    return sum(bool(matching(names, patterns)) for patterns in (TITLE + ADDRESS + PAGE_ID, VIEWS))

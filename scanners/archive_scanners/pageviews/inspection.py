@@ -165,8 +165,7 @@ def _inspect_json(
         :MAX_FIELDS
     ]
     rows = [[record.get(name, "") for name in names] for record in records]
-    roles = (headings.TITLE + headings.ADDRESS + headings.PAGE_ID, headings.VIEWS)
-    if not rows or not (options.columns or all(headings.matching(names, role) for role in roles)):
+    if not rows or not (options.columns or headings.needed_roles(names) == 2):
         remedy = (
             "Give an answer of the REST API, of Topviews or of Matomo, or name fields with --freq-columns."
         )

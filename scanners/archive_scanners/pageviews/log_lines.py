@@ -8,10 +8,11 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from archive_scanners.native import Bytes, Ints, Text, find_byte, kernel, new_ints, part, routine
+from archive_scanners.native import Ints, Text, find_byte, kernel, new_ints, part, routine
 from archive_scanners.native import chars as c
 from archive_scanners.native.columns import Strings, new_strings, to_arrow
 from archive_scanners.pageviews.arrays import Integers
+from archive_scanners.pageviews.fields import read_number
 from archive_scanners.pageviews.log_head import MONTHS
 
 _MONTHS = MONTHS.encode()
@@ -56,12 +57,7 @@ def read_requests(block: bytes) -> Requests:
 
 @routine
 def _number(line: Text, at: int, digits: int) -> int:
-    value = 0
-    for place in range(at, at + digits):
-        if not c.is_digit(c.peek(line, place)):
-            return -1
-        value = 10 * value + line[place] - c.ZERO
-    return value
+    return read_number(line, at, at + digits) if at + digits <= len(line) else -1
 
 
 @routine
@@ -113,12 +109,6 @@ def _host(line: Text, bracket: int) -> tuple[int, int]:
 
 
 @routine
-def _put_escaped(out: Bytes, size: int, byte: int) -> int:
-    size = c.put(out, c.put(out, size, c.PERCENT), b"0123456789ABCDEF"[byte >> 4])
-    return c.put(out, size, b"0123456789ABCDEF"[byte & 15])
-
-
-@routine
 def _append(column: Strings, row: int, line: Text, at: int, end: int) -> int:
     """Servers write the bytes that are not plain as \\xC3 or \\", and some leave them as they are."""
     out, size = column.data, column.offsets[row]
@@ -127,9 +117,9 @@ def _append(column: Strings, row: int, line: Text, at: int, end: int) -> int:
         if byte == c.BACKSLASH and at + 3 < end and c.starts(line, at, b"\\x"):
             size, at = c.put(out, size, c.PERCENT), at + 2
         elif byte == c.BACKSLASH and at + 1 < end:
-            size, at = _put_escaped(out, size, line[at + 1]), at + 2
+            size, at = c.put_escape(out, size, line[at + 1]), at + 2
         elif byte >= 0x80:
-            size, at = _put_escaped(out, size, byte), at + 1
+            size, at = c.put_escape(out, size, byte), at + 1
         else:
             size, at = c.put(out, size, byte), at + 1
     column.offsets[row + 1] = size

@@ -1,6 +1,5 @@
 """The table that every views file becomes, and the tally of rows that goes with it."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 from urllib.parse import quote, unquote_to_bytes
@@ -13,7 +12,7 @@ from archive_scanners.job import Job
 from archive_scanners.mediawiki.site import Site
 from archive_scanners.mediawiki.titles import title_keys
 from archive_scanners.native.columns import numbers
-from archive_scanners.pageviews.arrays import NO_DAY, Integers, as_integers, binaries, flags, text
+from archive_scanners.pageviews.arrays import NO_DAY, Integers, as_integers, flags, replaced, text
 from archive_scanners.parquet import TableWriter
 
 SCHEMA = pa.schema(
@@ -119,7 +118,7 @@ def _as_utf8(titles: pa.Array) -> pa.Array:
         titles.cast(pa.string())
     except pa.ArrowInvalid:
         suspect = pc.match_substring_regex(titles, rb"[%\x80-\xff]")
-    return _replaced(titles, suspect, _title_as_utf8).cast(pa.string())
+    return replaced(titles, suspect, _title_as_utf8).cast(pa.string())
 
 
 def _title_as_utf8(title: bytes) -> bytes:
@@ -132,16 +131,9 @@ def _title_as_utf8(title: bytes) -> bytes:
         return quote(decoded.decode("cp1252", "replace")).encode()
 
 
-def _replaced(titles: pa.Array, chosen: pa.Array, change: Callable[[bytes], bytes]) -> pa.Array:
-    if not chosen.true_count:
-        return titles
-    changed = [change(title) for title in titles.filter(chosen).to_pylist()]
-    return pc.replace_with_mask(titles, chosen, binaries(changed))
-
-
 def _readable(titles: pa.Array) -> pa.Array:
     escaped = pc.match_substring(titles, "%")
-    names = _replaced(titles.cast(pa.binary()), escaped, unquote_to_bytes).cast(pa.string())
+    names = replaced(titles.cast(pa.binary()), escaped, unquote_to_bytes).cast(pa.string())
     # One byte replaces another, so the offsets hold; this is several times faster than Arrow's kernel.
     _, offsets, data = names.buffers()
     spaced = pa.py_buffer(data.to_pybytes().replace(b"_", b" ") if data else b"")

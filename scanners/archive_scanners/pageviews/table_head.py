@@ -89,8 +89,7 @@ def _heading_score(cells: list[str], wanted_columns: str | None) -> int:
     wanted = [headings.plain(word) for word in (wanted_columns or "").split(",")[:2]]
     if not all(map(str.isdigit, wanted)) and wanted_columns and {*wanted} <= {*map(headings.plain, cells)}:
         return 3
-    roles = (headings.TITLE + headings.ADDRESS + headings.PAGE_ID, headings.VIEWS)
-    return sum(bool(headings.matching(cells, patterns)) for patterns in roles)
+    return headings.needed_roles(cells)
 
 
 def _find_header(rows: list[Record], wanted_columns: str | None) -> Record | None:

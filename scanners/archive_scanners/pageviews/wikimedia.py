@@ -8,10 +8,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from archive_scanners.mediawiki.site import Site
-from archive_scanners.pageviews.arrays import as_mask, binaries, day_number, take
+from archive_scanners.native.chars import NEWLINE
+from archive_scanners.pageviews.arrays import as_mask, binaries, day_number, replaced, take
 from archive_scanners.pageviews.blocks import Blocks
 from archive_scanners.pageviews.description import CLICKSTREAM, COMPLETE, EZ, HOURLY, ViewsFile
-from archive_scanners.pageviews.fields import NEWLINE, Fields
+from archive_scanners.pageviews.fields import Fields
 from archive_scanners.pageviews.output import MALFORMED, NO_TITLE, OTHER_PROJECT, Counts, Output
 from archive_scanners.pageviews.projects import Wikis
 from archive_scanners.pageviews.series import views_by_day
@@ -115,11 +116,8 @@ def _write(output: Output, file: ViewsFile, site: Site, fields: Fields, by_day: 
 
 def _unquoted(titles: pa.Array) -> pa.Array:
     """Undoes Spark's quoting of titles that hold a quote. A bare "Heroes" keeps its own."""
-    quoted = pc.starts_with(titles, '"')
-    if not quoted.true_count:
-        return titles
-    plain = [
-        re.sub(rb'\\(["\\])', rb"\1", title[1:-1]) if b'\\"' in title and title.endswith(b'"') else title
-        for title in titles.filter(quoted).to_pylist()
-    ]
-    return pc.replace_with_mask(titles, quoted, binaries(plain))
+    return replaced(titles, pc.starts_with(titles, '"'), _without_quoting)
+
+
+def _without_quoting(title: bytes) -> bytes:
+    return re.sub(rb'\\(["\\])', rb"\1", title[1:-1]) if b'\\"' in title and title.endswith(b'"') else title

@@ -1,12 +1,12 @@
 """Undoes chunking and compression. Archived headers lie both ways, so only the bytes are asked."""
 
 import re
-import sys
 import zlib
 from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
+from archive_scanners.compression.decoding import zstd_module
 from archive_scanners.web.http.sniff import is_binary, is_markup
 
 #: A decoded body is cut here.
@@ -65,7 +65,8 @@ def _decompress(data: bytes) -> bytes | None:
     if packed.startswith(_GZIP):
         return _members(packed, _GZIP, lambda: zlib.decompressobj(31), zlib.error)
     if packed.startswith(_ZSTD):
-        return _unzstd(packed)
+        zstd = zstd_module()
+        return _members(packed, _ZSTD, zstd.ZstdDecompressor, zstd.ZstdError)
     # These have no signature to speak of. One fits if it ends properly or turns noise into text.
     attempts = (partial(_inflate, packed, 15), partial(_unbrotli, data), partial(_inflate, data, -15))
     for attempt in attempts:
@@ -89,14 +90,6 @@ def _members(packed: bytes, magic: bytes, start: Callable[[], Any], error: type[
         if len(data) > MAX_BODY_BYTES or not packed.startswith(magic):
             return bytes(data)
     return None
-
-
-def _unzstd(packed: bytes) -> bytes | None:
-    if sys.version_info >= (3, 14):
-        from compression import zstd
-    else:
-        from backports import zstd
-    return _members(packed, _ZSTD, zstd.ZstdDecompressor, zstd.ZstdError)
 
 
 def _inflate(packed: bytes, window_bits: int) -> tuple[bytes, bool]:

@@ -1,5 +1,7 @@
 """Streamed Parquet output for scanners."""
 
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, Self
 
@@ -45,3 +47,13 @@ class TableWriter:
                 self._flush()
         finally:
             self._writer.close()
+
+
+@contextmanager
+def open_tables(folder: Path, schemas: Mapping[str, pa.Schema]) -> Iterator[dict[str, TableWriter]]:
+    """A writer of `NAME.parquet` for each name."""
+    with ExitStack() as stack:
+        yield {
+            name: stack.enter_context(TableWriter(folder / f"{name}.parquet", schema))
+            for name, schema in schemas.items()
+        }

@@ -11,8 +11,9 @@ import pytest
 from archive_scanners.compression import whole
 from archive_scanners.errors import BadInput
 from archive_scanners.job import Job
+from archive_scanners.web.records.dates import parse_date
 from archive_scanners.web.records.inspect import WebArchive, inspect_web_archive
-from archive_scanners.web.records.read import parse_date, read_records
+from archive_scanners.web.records.read import read_records
 from support import warcs
 from support.compressed import seven_zip_of, zstd_frame
 from support.web_forms import FORMS, pages, saved

@@ -1,7 +1,5 @@
 """Scans one split of a dump into the files that `tables` describes."""
 
-from contextlib import ExitStack
-
 from archive_scanners.job import Job
 from archive_scanners.mediawiki import tables
 from archive_scanners.mediawiki.entries import write_entries
@@ -11,8 +9,8 @@ from archive_scanners.mediawiki.graph import write_graph
 from archive_scanners.mediawiki.options import DumpOptions
 from archive_scanners.mediawiki.texts import write_texts
 from archive_scanners.mediawiki.titles import title_key
-from archive_scanners.parquet import TableWriter
-from archive_scanners.web.tables import URL_LINKS
+from archive_scanners.parquet import open_tables
+from archive_scanners.web.tables import TEXTS, URL_LINKS
 
 SCHEMAS = {
     "entries": tables.ENTRIES,
@@ -25,14 +23,10 @@ SCHEMAS = {
 
 
 def scan_dump(job: Job, dump: Dump, options: DumpOptions) -> None:
-    schemas = SCHEMAS | ({"texts": tables.TEXTS} if options.template_rules else {})
+    schemas = SCHEMAS | ({"texts": TEXTS} if options.template_rules else {})
     if (main_page := title_key(dump.site.main_page or "Main Page", dump.site)) is not None:
         job.counts["main_page_key"] = main_page
-    with ExitStack() as stack:
-        out = {
-            name: stack.enter_context(TableWriter(job.out / f"{name}.parquet", schema))
-            for name, schema in schemas.items()
-        }
+    with open_tables(job.out, schemas) as out:
         for batch in PageReader(job, dump.encoding):
             entries = write_entries(batch, dump, options.namespaces, options.limit, job, out["entries"])
             write_graph(batch, entries, dump.site, out)

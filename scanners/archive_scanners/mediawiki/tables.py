@@ -1,4 +1,7 @@
-"""The Parquet files that scanning one split of a dump leaves behind."""
+"""The Parquet files that scanning one split of a dump leaves behind.
+
+It also has `url_links` and `texts`, which `web.tables` describes.
+"""
 
 import pyarrow as pa
 
@@ -55,6 +58,3 @@ OFFERS = pa.schema(
     ]
 )
 SOURCE, LINK, USE, CATEGORY, DISAMBIGUATION = range(5)
-
-#: texts.parquet: a row per candidate, unless no text is wanted.
-TEXTS = pa.schema([("doc", pa.int32()), ("summary", pa.string()), ("text", pa.string())])

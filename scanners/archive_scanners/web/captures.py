@@ -13,7 +13,8 @@ from archive_scanners.web.http.body import MAX_STORED_BYTES, Body, decode_body
 from archive_scanners.web.http.charset import to_utf8
 from archive_scanners.web.http.head import HTML_TYPES, MAX_HEAD_BYTES, Head, Headers, parse_head
 from archive_scanners.web.http.sniff import is_html
-from archive_scanners.web.records.read import Record, parse_date
+from archive_scanners.web.records.dates import parse_date
+from archive_scanners.web.records.record import Record
 from archive_scanners.web.urls.normalise import normalise_url
 
 #: A WET text starts with the page's title, where it had one. A longer line is a paragraph.

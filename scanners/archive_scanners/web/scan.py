@@ -1,12 +1,10 @@
 """Scans one split of a web archive into the files that `tables` describes."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack
 from dataclasses import replace
 
 from archive_scanners.job import Job
-from archive_scanners.mediawiki.tables import TEXTS
-from archive_scanners.parquet import TableWriter
+from archive_scanners.parquet import open_tables
 from archive_scanners.web import tables, tally
 from archive_scanners.web.captures import Capture, Skipped, read_capture
 from archive_scanners.web.digests import id_hash
@@ -15,7 +13,8 @@ from archive_scanners.web.html.trim import MAX_TAGS
 from archive_scanners.web.http.body import MAX_BODY_BYTES
 from archive_scanners.web.options import WebOptions
 from archive_scanners.web.records.inspect import WebArchive
-from archive_scanners.web.records.read import Record, read_records
+from archive_scanners.web.records.read import read_records
+from archive_scanners.web.records.record import Record
 from archive_scanners.web.rows import Row, RowWriter
 
 SCHEMAS = {"captures": tables.CAPTURES, "url_links": tables.URL_LINKS}
@@ -29,15 +28,9 @@ _COUNTED = {
 
 
 def scan_web(job: Job, archive: WebArchive, options: WebOptions) -> None:
-    schemas = SCHEMAS | ({"texts": TEXTS} if options.text else {})
-    with ExitStack() as stack:
-        out = RowWriter(
-            {
-                name: stack.enter_context(TableWriter(job.out / f"{name}.parquet", schema))
-                for name, schema in schemas.items()
-            }
-        )
-        pages = 0
+    schemas = SCHEMAS | ({"texts": tables.TEXTS} if options.text else {})
+    with open_tables(job.out, schemas) as writers:
+        out, pages = RowWriter(writers), 0
         for record, capture in _captures(job, archive, options.text):
             out.add(_row(job, record, capture))
             pages += capture.outcome in (tables.PAGE, tables.TEXT)

@@ -68,3 +68,6 @@ URL_LINKS = pa.schema(
         ("anchor", pa.string()),
     ]
 )
+
+#: texts.parquet: a row per `doc`, unless no text is wanted. A dump's split has this file too.
+TEXTS = pa.schema([("doc", pa.int32()), ("summary", pa.string()), ("text", pa.string())])

@@ -5,14 +5,11 @@ from collections.abc import Iterator
 from archive_scanners.compression.stored import open_stored
 from archive_scanners.errors import BadInput
 from archive_scanners.job import Job
-from archive_scanners.web.records.dates import parse_date
 from archive_scanners.web.records.inspect import WebArchive
 from archive_scanners.web.records.layout import find_layout
 from archive_scanners.web.records.ranges import read_range
 from archive_scanners.web.records.record import Record
 from archive_scanners.web.records.tally import Tally
-
-__all__ = ["Record", "parse_date", "read_records"]
 
 
 def read_records(job: Job, archive: WebArchive) -> Iterator[Record]:

@@ -13,7 +13,6 @@ from archive_scanners.compression.stored import StoredFile
 
 BLOCK_MAGIC = 0x314159265359
 END_MAGIC = 0x177245385090
-MAGIC_BITS = 48
 #: A magic number and the CRC after it.
 MARK_BITS = 80
 

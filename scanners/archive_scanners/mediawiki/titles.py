@@ -79,8 +79,6 @@ def stored_titles(stored: Strings, site: Site, namespaces: Any) -> Titles:
 
 def title_keys(titles: pa.Array, site: Site) -> pa.Array:
     """The key of each title in a string or binary array; NULL where it is invalid or on another wiki."""
-    if isinstance(titles, pa.ChunkedArray):
-        titles = titles.combine_chunks()
     if titles.null_count:
         titles = titles.fill_null("")
     parsed = normalise(from_arrow(titles), site)

@@ -75,7 +75,7 @@ def _days(lines: Sequence[str]) -> list[date]:
 
 
 def _last_lines(path: Path) -> list[str]:
-    """None where reaching them would take long."""
+    """Empty where reaching them would take long."""
     size = path.stat().st_size
     if detect(path) == "plain":
         with path.open("rb") as file:

@@ -25,9 +25,9 @@ _WIDER = {"gbk": "gb18030", "shift_jis": "cp932", "euc-kr": "cp949", "iso-2022-j
 _WINDOWS_ADDITIONS = "archive-indexer-windows-additions"
 
 
-def to_utf8(body: bytes, label: str | None = None, host: str = "") -> bytes:
+def to_utf8(body: bytes, label: str | None = None) -> bytes:
     """A body as valid UTF-8, given the charset in its header. Bytes that do not fit become U+FFFD."""
-    return recode(body, find_codec(body, label, host))
+    return recode(body, find_codec(body, label, ""))
 
 
 def find_codec(body: bytes, label: str | None, host: str) -> str:

@@ -1,7 +1,10 @@
 """Headers, dates, the quirks of writers, and telling archives from other files."""
 
+import bz2
 import gzip
 import pickle
+import subprocess
+import sys
 import tracemalloc
 import zipfile
 from datetime import datetime
@@ -155,6 +158,16 @@ OTHERS = {
 @pytest.mark.parametrize("name", OTHERS)
 def test_other_files_are_no_archives(tmp_path, name):
     assert inspect_web_archive(saved(tmp_path, OTHERS[name], name)) is None
+
+
+@pytest.mark.parametrize(("data", "is_archive"), [(warcs.warcinfo(), True), (b"<mediawiki>", False)])
+def test_a_bzip2_file_is_recognised_without_loading_a_kernel(tmp_path, data, is_archive):
+    code = (
+        "import sys; from archive_scanners.web.records.inspect import inspect_web_archive;"
+        "print(bool(inspect_web_archive(sys.argv[1])), 'llvmlite' in sys.modules)"
+    )
+    command = [sys.executable, "-c", code, saved(tmp_path, bz2.compress(data))]
+    assert subprocess.check_output(command, text=True) == f"{is_archive} False\n"
 
 
 def test_nothing_is_extracted_from_a_wacz(tmp_path):

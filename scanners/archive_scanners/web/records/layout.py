@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
+from archive_scanners.compression.bzip2_head import sound_head
 from archive_scanners.compression.containers import Container, container_of, open_source
 from archive_scanners.compression.frames import gzip_format, zstd_format
 from archive_scanners.compression.stored import StoredFile
@@ -51,7 +52,9 @@ def find_layout(stored: StoredFile, name: str) -> Layout | None:
 
 def _layout_as(stored: StoredFile, container: Container, name: str) -> Layout | None:
     frames = _frames(stored, container)
-    sample = _sample(_pieces(stored, frames))
+    # Every input is looked at here, in a process that otherwise needs no bzip2 kernel.
+    head = sound_head(stored, STEP) if container == "bzip2" else None
+    sample = [Piece(head, 0)] if head else _sample(_pieces(stored, frames))
     grammar = _by_content(sample) or _by_name(name, sample)
     if grammar is None:
         return None

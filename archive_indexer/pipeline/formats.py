@@ -77,10 +77,6 @@ Archive = DumpFile | WebFile
 
 
 def inspect_archive(path: Path) -> Archive:
-    if detect(path) == "bzip2":
-        # Nearly always a dump, which is told without loading the decoder's kernel into this process.
-        with suppress(BadInput):
-            return DumpFile(path, inspect_dump(path))
     archive = inspect_web_archive(path)
     return WebFile(path, archive) if archive else DumpFile(path, inspect_dump(path))
 

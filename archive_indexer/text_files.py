@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from archive_indexer.errors import InputError
-from archive_scanners.compression import open_stream
+from archive_scanners.compression import read_all
 from archive_scanners.errors import BadInput
 from archive_scanners.mediawiki.site import Site
 from archive_scanners.pageviews.text import find_encoding, read_text, settle_code_page
@@ -41,8 +41,12 @@ def _content(path: Path, limit: int) -> bytes:
             # A pipe cannot be opened again, and a workbook is no zip to look into.
             if start.startswith(_NOT_TEXT) or not path.is_file():
                 return file.read(limit)
-        with open_stream(path) as stream:
-            return stream.read(limit)
+        data = bytearray()
+        for piece in read_all(path):
+            data += piece
+            if len(data) >= limit:
+                break
+        return bytes(data)
     except (OSError, EOFError, zlib.error, BadInput) as error:
         cause = getattr(error, "strerror", None) or getattr(error, "cause", error)
         raise InputError(f"{path}: it cannot be read ({cause}). Check the file and its path.") from None

@@ -1,5 +1,6 @@
 """The commands and their help. Each command imports what it needs only when it runs."""
 
+import sys
 import textwrap
 from importlib import import_module
 from typing import Annotated
@@ -7,6 +8,7 @@ from typing import Annotated
 import typer
 
 from archive_indexer.cli.output import say
+from archive_indexer.cli.terminal import columns
 from archive_indexer.version import __version__
 
 PROGRAM = "archive-indexer"
@@ -59,6 +61,8 @@ def _program(
 
 
 def build_app() -> typer.Typer:
+    # Left alone, help is never narrower than 50 columns.
+    width = min(columns(sys.stdout) or 80, 80) - 2
     # Without rich, help appears sooner and nothing in square brackets is taken for markup.
     app = typer.Typer(
         callback=_program,
@@ -66,7 +70,7 @@ def build_app() -> typer.Typer:
         no_args_is_help=True,
         rich_markup_mode=None,
         pretty_exceptions_enable=False,
-        context_settings={"help_option_names": ["--help", "-h"]},
+        context_settings={"help_option_names": ["--help", "-h"], "terminal_width": width},
     )
     for name in COMMANDS:
         module = import_module(f"{__package__}.{name}")

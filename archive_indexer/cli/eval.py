@@ -83,7 +83,7 @@ def _print_orders(result: "ViewsEvaluation") -> None:
     say(f"Judged by {result.views:,} views of {viewed}, main pages aside.")
     if result.unmatched_views:
         say(f"Another {result.unmatched_views:,} views match no page.")
-    say("A top's figure is the share that it captures of the views attainable at its size.\n")
+    say("top N%: the views of an order's first pages, over the most that so many pages could have.\n")
     tops = [f"top {share:.0%}" for share in result.orders[0].capture]
     print_table(
         [Column("order"), *(Column(name, numeric=True) for name in (*tops, "NDCG", "Spearman"))],

@@ -26,6 +26,9 @@ def as_typed(text: str) -> str:
 
 
 def option(flags: str, metavar: str, help: str, **more: Any) -> Any:
+    """A metavar such as `sum|median` lists the values, which the shell then completes."""
+    if "|" in metavar:
+        more["autocompletion"] = lambda: metavar.split("|")
     return typer.Option(*flags.split(), metavar=metavar, help=help, **more)
 
 

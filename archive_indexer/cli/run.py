@@ -42,7 +42,7 @@ def _invoke(arguments: Sequence[str]) -> int:
 def _report(error: BaseException) -> int:
     """Anything that is not listed here is a bug, and keeps its traceback."""
     match error:
-        case OutputClosed():
+        case OutputClosed() | SystemExit(__context__=BrokenPipeError()):  # Typer exits so from its help.
             return 0
         case MemoryError():
             return _report(OutOfResources("Out of memory. Close other programs, or ask for less at once."))

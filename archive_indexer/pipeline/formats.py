@@ -1,7 +1,6 @@
 """The kinds of archive, behind the one interface that the rest of the pipeline uses."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,8 +9,7 @@ from archive_indexer.pipeline.settings import Settings
 from archive_indexer.pipeline.splits import ScannedFile, plan_file
 from archive_indexer.store.cache import Entry
 from archive_ranking.resolve import ScannedSplit, WebSplit
-from archive_scanners.compression import detect, plan_splits, whole
-from archive_scanners.errors import BadInput
+from archive_scanners.compression import plan_splits, whole
 from archive_scanners.mediawiki import tally as dump_tally
 from archive_scanners.mediawiki.export.header import Dump, inspect_dump
 from archive_scanners.mediawiki.options import DumpOptions

@@ -82,5 +82,6 @@ def why_absent(index: Path) -> InputError:
             f"Nothing has been published in {index} yet. Let `archive-indexer scan` finish first."
         )
     return InputError(
-        f"There is no index at {index}. Build one with `archive-indexer scan`, or name another with -i."
+        f"There is no index at {index.absolute()}. Build one with `archive-indexer scan`, "
+        "or name another with -i."
     )

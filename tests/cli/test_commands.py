@@ -175,3 +175,9 @@ def test_wrapping_and_shortening_fit_and_wrapping_loses_nothing():
         lines = list(wrap(text, limit))
         assert max(map(width, [*lines, shorten(text, limit)])) <= limit
         assert "".join(lines).replace(" ", "") == text.replace(" ", "")
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_help_fits_a_narrow_terminal_but_for_its_examples(command, name):
+    options = command(name, "--help", columns=46).out.partition("Options:")[2].partition("Examples:")[0]
+    assert 0 < max(map(len, options.splitlines())) <= 46

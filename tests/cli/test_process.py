@@ -116,3 +116,32 @@ def test_a_log_gets_plain_lines_now_and_then(capsys):
         "Scanning: 1.0 MB of 4.0 MB (25%), 100.0 kB/s, 30.0 s left",
         "Scanning: done in 40.0 s",
     ]
+
+
+def test_help_ends_quietly_with_its_reader():
+    reader, writer = os.pipe()
+    os.close(reader)
+    with open(writer) as closed:
+        done = subprocess.run(
+            [sys.executable, "-m", "archive_indexer", "scan", "--help"], stdout=closed, stderr=subprocess.PIPE
+        )
+    assert (done.returncode, done.stderr) == (0, b"")
+
+
+@pytest.mark.parametrize(
+    ("typed", "offered"),
+    [
+        ("se", ["search"]),
+        ("search --pre", ["--prefix"]),
+        ("scan a.bz2 --freq-d", ["--freq-days", "--freq-decimal", "--freq-date-format"]),
+        ("scan a.bz2 --links w", ["wikitext"]),
+    ],
+)
+def test_the_shell_completes_commands_flags_and_choices(typed, offered):
+    asked = {
+        "_ARCHIVE_INDEXER_COMPLETE": "complete_bash",
+        "COMP_WORDS": f"archive-indexer {typed}",
+        "COMP_CWORD": str(len(typed.split())),
+    }
+    line = [sys.executable, "-m", "archive_indexer"]
+    assert subprocess.check_output(line, env=os.environ | asked, text=True).split() == offered

@@ -10,7 +10,7 @@ from archive_indexer.search.build import blocks as b
 from archive_indexer.search.build.runs import write_run
 from archive_indexer.search.tokens import LONGEST_TERM, Tokens, tokenise
 from archive_scanners.native import new_bytes, new_ints, new_ints32
-from archive_scanners.native.columns import Strings, from_arrow, new_strings, to_arrow, to_numpy
+from archive_scanners.native.columns import Strings, from_arrow, new_strings, offsets_of, to_arrow, to_numpy
 
 RUN_TOKENS = 8_000_000
 RUN_TERMS = 500_000
@@ -63,7 +63,7 @@ class RunWriter:
         rows = to_numpy(order)
         states = np.zeros((count, b.STATE), np.int32)
         b.write_blocks(stream, states, new_bytes(0))
-        offsets = np.append(0, np.cumsum(states[rows, b.SIZE]))
+        offsets = offsets_of(states[rows, b.SIZE])
         states[:] = 0
         states[rows, b.SIZE] = offsets[:-1]
         blocks = new_bytes(offsets[-1])

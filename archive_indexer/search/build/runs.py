@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from archive_scanners.native.columns import Strings
+from archive_scanners.native.columns import Strings, offsets_of
 
 _HEADER = struct.Struct("<2q")
 #: The size of a term and of its block.
@@ -65,7 +65,7 @@ def write_run(path: Path, first_doc: int, terms: Strings, block_offsets: Any, bl
 def read_directory(path: str) -> Directory:
     with open(path, "rb") as file:
         first_doc, count = _HEADER.unpack(file.read(_HEADER.size))
-        terms, blocks = map(_offsets, np.frombuffer(file.read(count * _SIZES.itemsize), _SIZES).T)
+        terms, blocks = map(offsets_of, np.frombuffer(file.read(count * _SIZES.itemsize), _SIZES).T)
         return Directory(first_doc, Strings(memoryview(file.read(terms[-1])), terms.data), blocks)
 
 
@@ -74,9 +74,9 @@ def read_slices(runs: Sequence[str], lows: Any, highs: Any) -> Slices:
     sizes, terms = read_between(runs, [(lows[name], highs[name]) for name in ("sizes", "terms")])
     term_sizes, block_sizes = np.frombuffer(sizes, _SIZES).T.astype(np.int64)
     sources = np.repeat(np.arange(len(runs)), (highs["sizes"] - lows["sizes"]) // _SIZES.itemsize)
-    shifts = lows["blocks"] - _offsets(highs["blocks"] - lows["blocks"])[:-1]
-    starts = _offsets(block_sizes)[:-1] + shifts[sources]
-    return Slices(Strings(memoryview(terms), _offsets(term_sizes).data), sources, starts, block_sizes)
+    shifts = lows["blocks"] - offsets_of(highs["blocks"] - lows["blocks"])[:-1]
+    starts = offsets_of(block_sizes)[:-1] + shifts[sources]
+    return Slices(Strings(memoryview(terms), offsets_of(term_sizes).data), sources, starts, block_sizes)
 
 
 def read_between(runs: Sequence[str], bounds: Sequence[tuple[Any, Any]]) -> list[bytearray]:
@@ -93,7 +93,3 @@ def read_between(runs: Sequence[str], bounds: Sequence[tuple[Any, Any]]) -> list
         finally:
             os.close(descriptor)
     return [data for data, _, _ in wanted]
-
-
-def _offsets(sizes: Any) -> Any:
-    return np.append(0, np.cumsum(sizes, dtype=np.int64))

@@ -1,7 +1,6 @@
 """`crawl`: fetch sites politely into WARC files."""
 
 import shlex
-from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -106,10 +105,10 @@ def crawl(
     }
     if explain is not None:
         explanation = _explain(as_typed(explain), options)
-        print_json(asdict(explanation)) if as_json else _print_explanation(explanation)
+        print_json(explanation) if as_json else _print_explanation(explanation)
     else:
         result = _crawl(output, options | {"cluster": cluster})
-        print_json(asdict(result) | {"path": str(result.path)}) if as_json else _print_summary(result, output)
+        print_json(result) if as_json else _print_summary(result, output)
 
 
 def _explain(url: str, options: dict[str, Any]) -> "Explanation":

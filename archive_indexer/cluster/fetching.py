@@ -44,7 +44,7 @@ class Fetcher:
         return future.result()
 
     def close(self) -> None:
-        self._loop.run(self._client.__aexit__())
+        self._loop.run(self._client.close())
         self._loop.close()
 
 

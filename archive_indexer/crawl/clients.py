@@ -22,6 +22,9 @@ class Client:
         return self
 
     async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    async def close(self) -> None:
         await self._pool.close()
 
     async def fetch(self, schedule: Schedule) -> Reply:

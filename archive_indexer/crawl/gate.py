@@ -19,7 +19,6 @@ from archive_indexer.crawl.entries import (
     origin_of,
 )
 from archive_indexer.crawl.hosts import Hosts
-from archive_indexer.crawl.messages import Response
 from archive_indexer.crawl.robots import Robots
 from archive_indexer.crawl.scheduler import Scheduler
 from archive_indexer.crawl.settings import Settings
@@ -123,7 +122,7 @@ class Gate:
         for _ in range(MAX_ROBOTS_REDIRECTS + 1):
             [hop] = self._corpus.entries([url], ROBOTS, depth)
             if hop.state == FAILED:
-                return _unavailable(hop.reason), now
+                return Robots.unavailable(hop.reason or "no answer"), now
             if hop.checked is None or not self._is_fresh(hop.checked, now):
                 return hop
             oldest = min(oldest, hop.checked)
@@ -154,7 +153,3 @@ class Gate:
             host.crawl_delay = max(robots.crawl_delay or 0, host.crawl_delay if host.id in self._heard else 0)
             self._heard.add(host.id)
             self._hosts.save(host)
-
-
-def _unavailable(cause: str | None) -> Robots:
-    return Robots.from_response(Response(0, 0, 0, error=cause or "no answer"))

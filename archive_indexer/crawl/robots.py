@@ -2,7 +2,6 @@
 
 import re
 import string
-from collections.abc import Iterable
 from datetime import UTC
 from email.utils import parsedate_to_datetime
 from typing import NamedTuple, Self
@@ -32,10 +31,8 @@ class Verdict(NamedTuple):
 
 
 class Robots:
-    def __init__(self, group: Group, sitemaps: Iterable[str] = (), default: Verdict | None = None) -> None:
+    def __init__(self, group: Group, default: Verdict | None = None) -> None:
         self.crawl_delay = group.crawl_delay
-        #: As written, so possibly relative to the file.
-        self.sitemaps = tuple(dict.fromkeys(filter(None, sitemaps)))
         self._default = default or Verdict(True, "no rule matches")
         # The most octets win, and Allow wins a tie.
         spelled = ((_pattern(rule.pattern), rule) for rule in group.rules)
@@ -44,7 +41,7 @@ class Robots:
 
     @classmethod
     def parse(cls, body: bytes, token: str = PRODUCT_TOKEN) -> Self:
-        return cls(*read_group(body, token))
+        return cls(read_group(body, token))
 
     @classmethod
     def allow_all(cls, why: str = "there is no robots.txt") -> Self:
@@ -54,21 +51,21 @@ class Robots:
     def from_response(cls, response: Response) -> Self:
         """Reads the last answer to a request for robots.txt. A redirect that was given up counts as 404."""
         if response.error is not None:
-            return cls._unavailable(response.error)
+            return cls.unavailable(response.error)
         if response.status == 429 or not 200 <= response.status < 500:
-            return cls._unavailable(f"status {response.status}")
+            return cls.unavailable(f"status {response.status}")
         if response.status >= 300:
             return cls.allow_all(f"there is no robots.txt (status {response.status})")
         if response.truncated not in (None, "length"):
-            return cls._unavailable("its transfer broke off")
+            return cls.unavailable("its transfer broke off")
         body = decode_body(response.body)
         if body is None and Headers(response.headers).first("content-encoding") not in ("", "identity"):
-            return cls._unavailable("it cannot be decompressed")
+            return cls.unavailable("it cannot be decompressed")
         text = body.data if body else response.body
         return cls.parse(whole_lines(text) if response.truncated else text)
 
     @classmethod
-    def _unavailable(cls, why: str) -> Self:
+    def unavailable(cls, why: str) -> Self:
         return cls(Group(), default=Verdict(False, f"robots.txt is unavailable: {why}"))
 
     @property

@@ -17,7 +17,7 @@ MAX_ROBOTS_BYTES = 1 << 20
 # The misspellings, and the missing colon, are those that Google accepts.
 _LINE = re.compile(
     rb"\s*(?:(?P<agent>user[- ]?agent)|(?P<allow>allow)|(?P<disallow>diss?all?ow|diasllow|disallaw)"
-    rb"|(?P<delay>crawl[- ]?delay)|(?P<sitemap>site-?maps?))(?:\s*:|\s|$)",
+    rb"|(?P<delay>crawl[- ]?delay))(?:\s*:|\s|$)",
     re.IGNORECASE,
 )
 _TOKEN = re.compile(rb"[A-Za-z_-]+|\*(?!\S)")
@@ -38,16 +38,13 @@ class Group:
     crawl_delay: float | None = None
 
 
-def read_group(body: bytes, token: str) -> tuple[Group, list[str]]:
-    """All groups for the token as one, or else all those for `*`, and the file's sitemaps."""
-    ours, groups, sitemaps = token.lower().encode(), dict[bytes, Group](), []
+def read_group(body: bytes, token: str) -> Group:
+    """All groups for the token as one, or else all those for `*`."""
+    ours, groups = token.lower().encode(), dict[bytes, Group]()
     # Rules go to all agents of a group, and a delay only to those named just above it.
     agents, nearest = set[bytes](), set[bytes]()
     has_rules, previous = False, ""
     for number, kind, value in _directives(body):
-        if kind == "sitemap":
-            sitemaps.append(value.decode(errors="replace"))
-            continue
         if kind == "agent":
             if has_rules:
                 agents, has_rules = set(), False
@@ -65,7 +62,7 @@ def read_group(body: bytes, token: str) -> tuple[Group, list[str]]:
             for agent in agents if value else ():
                 groups[agent].rules.append(Rule(kind == "allow", value, number))
         previous = kind
-    return groups.get(ours) or groups.get(b"*") or Group(), sitemaps
+    return groups.get(ours) or groups.get(b"*") or Group()
 
 
 def _directives(body: bytes) -> Iterator[tuple[int, str, bytes]]:

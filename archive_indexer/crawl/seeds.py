@@ -10,17 +10,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from archive_indexer.crawl.seed_lists import read_list, read_url
-from archive_indexer.crawl.sitemaps import (
-    MAX_SITEMAP_BYTES,
-    is_xml_sitemap,
-    looks_like_sitemap,
-    parse_sitemap,
-    read_locations,
-    read_text,
-)
+from archive_indexer.crawl.sitemaps import MAX_SITEMAP_BYTES, is_xml_sitemap, read_locations, read_text
 from archive_indexer.errors import InputError, UsageError
-
-__all__ = ["Seeds", "looks_like_sitemap", "parse_sitemap", "read_seeds"]
 
 _SITEMAP_NAME = re.compile(r"/[^/?]*sitemap[^/?]*\.(?:xml|txt)(?:\.gz)?(?:\?|$)", re.IGNORECASE)
 _SITEMAP_END = re.compile(r"</[\w:.-]*(?:urlset|sitemapindex)\s*>", re.IGNORECASE)

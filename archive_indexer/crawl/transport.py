@@ -14,11 +14,11 @@ class Transport:
     transit = 2.0
 
     async def __aenter__(self) -> Self:
-        self._client = await Client().__aenter__()
+        self._client = Client()
         return self
 
     async def __aexit__(self, *error: object) -> None:
-        await self._client.__aexit__(*error)
+        await self._client.close()
 
     async def carry(self, schedule: Schedule, deliver: Callable[[Reply], None]) -> None:
         """Has a schedule fetched. It may deliver the reply late, twice or never, on the event loop's thread.

@@ -21,10 +21,11 @@ def command(web, folder, capsys):
     return call
 
 
-def test_json_is_one_document_and_progress_goes_to_stderr(web, command):
+def test_json_is_one_document_and_progress_goes_to_stderr(web, command, folder):
     web.routes = {"/": page("/gone", "/a.png")}
     code, out, err = command("http://a.test/", "--json")
     expected = {
+        "path": str(folder),
         "pages": 1,
         "harvest_rate": None,
         "errors": 1,

@@ -124,11 +124,6 @@ def test_crawl_delay(lines, delay):
     assert Robots.parse(f"User-agent: *\n{lines}".encode()).crawl_delay == delay
 
 
-def test_sitemaps_belong_to_no_group():
-    text = b"Sitemap: http://a.test/A.xml\nUser-agent: b\nsitemap:/b.xml\nSitemap: /b.xml\nSitemap:"
-    assert Robots.parse(text).sitemaps == ("http://a.test/A.xml", "/b.xml")
-
-
 @pytest.mark.parametrize(
     "body",
     [

@@ -5,7 +5,8 @@ import pytest
 
 from archive_indexer.crawl import sitemaps
 from archive_indexer.crawl.messages import Response
-from archive_indexer.crawl.seeds import Seeds, looks_like_sitemap, parse_sitemap, read_seeds
+from archive_indexer.crawl.seeds import Seeds, read_seeds
+from archive_indexer.crawl.sitemaps import looks_like_sitemap, parse_sitemap
 from archive_indexer.errors import InputError, UsageError
 
 A, B = "https://a.test/", "https://b.test/x?y=1,2&copy=3"

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from archive_indexer.crawl.simulation.graph import Links
+from archive_ranking.pagerank import DAMPING_PERCENT
 
-DAMPING = 0.85
+DAMPING = DAMPING_PERCENT / 100
 #: Stops with an L1 error under 1e-5, as the index's own PageRank does.
 _SETTLED = 1e-5 * (1 - DAMPING) / DAMPING
 _TOTAL_MASS = 2.0**52

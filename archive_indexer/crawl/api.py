@@ -5,9 +5,10 @@ from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 from archive_indexer.crawl.options import Argument, Arguments, Duration, read_settings
+from archive_indexer.crawl.own_loop import on_own_loop
 from archive_indexer.crawl.reporting import Reporter
 from archive_indexer.crawl.result import CrawlResult, CrawlStatus
-from archive_indexer.crawl.run import on_own_loop, run_crawl
+from archive_indexer.crawl.run import run_crawl
 from archive_indexer.crawl.settings import Settings
 from archive_indexer.crawl.transport import Transport
 from archive_indexer.errors import UsageError

@@ -10,8 +10,8 @@ from archive_indexer.crawl.clients import Client
 from archive_indexer.crawl.entries import origin_of
 from archive_indexer.crawl.gate import MAX_ROBOTS_REDIRECTS, closure
 from archive_indexer.crawl.messages import Request, Schedule
+from archive_indexer.crawl.own_loop import on_own_loop
 from archive_indexer.crawl.robots import Robots
-from archive_indexer.crawl.run import on_own_loop
 from archive_indexer.crawl.seeds import Seeds
 from archive_indexer.crawl.settings import Settings
 from archive_indexer.errors import UsageError

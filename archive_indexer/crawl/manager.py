@@ -6,7 +6,6 @@ import threading
 import time
 from pathlib import Path
 
-from archive_indexer.crawl import result
 from archive_indexer.crawl.checkpoints import Checkpoints
 from archive_indexer.crawl.corpus import Corpus
 from archive_indexer.crawl.discovery import Discovery
@@ -16,12 +15,19 @@ from archive_indexer.crawl.link_db import LinkDB
 from archive_indexer.crawl.messages import Reply
 from archive_indexer.crawl.planner import Planner, least_priority
 from archive_indexer.crawl.reporting import Reporter
-from archive_indexer.crawl.result import CrawlResult, Ending, Tally
+from archive_indexer.crawl.result import CrawlResult, Ending
 from archive_indexer.crawl.resume import fill_queue
 from archive_indexer.crawl.router import Router
 from archive_indexer.crawl.scheduler import Scheduler
 from archive_indexer.crawl.settings import Settings
 from archive_indexer.crawl.state import State
+from archive_indexer.crawl.tally import (
+    Tally,
+    count_earlier,
+    errors_by_reason,
+    harvest_rate,
+    refusals_by_reason,
+)
 from archive_indexer.crawl.transport import Transport
 from archive_indexer.crawl.warcs import WarcFiles
 from archive_indexer.crawl.window import Flight, Window
@@ -63,7 +69,7 @@ class Manager:
         fill_queue(settings, state, corpus, discovery, now)
         state.note(is_running=True)
         self._checkpoints.make()
-        result.count_earlier(state, self._tally)
+        count_earlier(state, self._tally)
 
     async def run(self, stop: threading.Event) -> Ending:
         try:
@@ -84,17 +90,17 @@ class Manager:
         return ending
 
     def summary(self, folder: Path, ending: Ending) -> CrawlResult:
-        tally, errors = self._tally, result.errors_by_reason(self._state)
+        tally, errors = self._tally, errors_by_reason(self._state)
         return CrawlResult(
             path=folder,
             ended=ending,
             policy=self._settings.policy,
             pages=tally.pages,
             queued=self._scheduler.size,
-            harvest_rate=result.harvest_rate(self._state) if self._settings.topic else None,
+            harvest_rate=harvest_rate(self._state) if self._settings.topic else None,
             errors=sum(errors.values()),
             errors_by_reason=errors,
-            refused=result.refusals_by_reason(self._state),
+            refused=refusals_by_reason(self._state),
             new_pages=tally.new_pages,
             changed=tally.changed,
             unchanged=tally.unchanged,

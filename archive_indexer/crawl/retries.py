@@ -1,8 +1,12 @@
 """When a failed request is tried again, and how long its host is left alone."""
 
+import re
+from datetime import UTC
+from email.utils import parsedate_to_datetime
+
 from archive_indexer.crawl.hosts import Host
 from archive_indexer.crawl.messages import Response
-from archive_indexer.crawl.robots import retry_after
+from archive_scanners.web.http.head import Headers
 
 ATTEMPTS = 3
 #: The wait before the first retry. It doubles from there.
@@ -11,10 +15,13 @@ FIRST_WAIT = 1.0
 MAX_HOST_FAILURES = 10
 #: All the tries at one robots.txt, with their waits, should fit into this many seconds.
 ROBOTS_PATIENCE = 50
+#: A Retry-After is cut to a year, which keeps it finite.
+LONGEST_PAUSE = 365 * 86400.0
 BROKE_OFF = "the transfer broke off"
 _MAX_DOUBLINGS = 3
 _BUSY = (429, 503)
 _PASSING = (408, 429, 500, 502, 503, 504)
+_SECONDS = re.compile(r"\d+(?:\.\d*)?(?=\s*(?:,|$))", re.ASCII)
 
 
 def failure(response: Response, is_for_robots: bool, earlier_attempts: int) -> str | None:
@@ -61,3 +68,24 @@ def may_retry(response: Response, attempts: int, wait: float, is_for_robots: boo
     if response.is_final or not made:
         return False
     return not is_for_robots or (response.ended - response.started + wait) * (made + 1) < ROBOTS_PATIENCE
+
+
+def retry_after(response: Response) -> float | None:
+    """The seconds for which the server asks to be left alone, from the response's end."""
+    headers = Headers(response.headers)
+    value = headers.first("retry-after")
+    if seconds := _SECONDS.match(value):
+        return min(float(seconds[0]), LONGEST_PAUSE)
+    if (until := _date(value)) is None:
+        return None
+    # The date is by the server's clock, which may differ from ours.
+    now = _date(headers.first("date")) or response.ended
+    return min(max(until - now, 0.0), LONGEST_PAUSE)
+
+
+def _date(value: str) -> float | None:
+    try:
+        date = parsedate_to_datetime(value)
+        return date.replace(tzinfo=date.tzinfo or UTC).timestamp()
+    except (ValueError, OverflowError):
+        return None

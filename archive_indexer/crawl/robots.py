@@ -1,9 +1,7 @@
-"""What a host lets this crawler fetch, and how often: robots.txt after RFC 9309, and Retry-After."""
+"""What a host lets this crawler fetch, and how often: robots.txt after RFC 9309."""
 
 import re
 import string
-from datetime import UTC
-from email.utils import parsedate_to_datetime
 from typing import NamedTuple, Self
 
 from protego import Protego
@@ -14,14 +12,10 @@ from archive_scanners.web.html.directives import PRODUCT_TOKEN
 from archive_scanners.web.http.body import decode_body
 from archive_scanners.web.http.head import Headers
 
-#: A Retry-After is cut to a year, which keeps it finite.
-LONGEST_PAUSE = 365 * 86400.0
-
 _UNRESERVED = frozenset((string.ascii_letters + string.digits + "-._~").encode())
 # An escape, or a byte that a normalised URL may hold escaped.
 _ESCAPABLE = re.compile(rb"%[0-9A-Fa-f]{2}|[^A-Za-z0-9._~:/?\[\]@!&()*+,;=-]")
 _TARGET = re.compile(r"(?:[^/]*//[^/?#]*)?/?([^#]*)")
-_SECONDS = re.compile(r"\d+(?:\.\d*)?(?=\s*(?:,|$))", re.ASCII)
 
 
 class Verdict(NamedTuple):
@@ -121,24 +115,3 @@ def _one_escape(found: re.Match[bytes]) -> bytes:
 def _shielded(path: str) -> str:
     """Protego would decode reserved characters too, and exempt `/robots.txt` with a query."""
     return path.replace("%", "%25").replace("?", "%3F").replace(";", "%3B")
-
-
-def retry_after(response: Response) -> float | None:
-    """The seconds for which the server asks to be left alone, from the response's end."""
-    headers = Headers(response.headers)
-    value = headers.first("retry-after")
-    if seconds := _SECONDS.match(value):
-        return min(float(seconds[0]), LONGEST_PAUSE)
-    if (until := _date(value)) is None:
-        return None
-    # The date is by the server's clock, which may differ from ours.
-    now = _date(headers.first("date")) or response.ended
-    return min(max(until - now, 0.0), LONGEST_PAUSE)
-
-
-def _date(value: str) -> float | None:
-    try:
-        date = parsedate_to_datetime(value)
-        return date.replace(tzinfo=date.tzinfo or UTC).timestamp()
-    except (ValueError, OverflowError):
-        return None

@@ -9,9 +9,9 @@ from archive_indexer.crawl.entries import DONE, FAILED, PAGE, ROBOTS, SITEMAP, E
 from archive_indexer.crawl.gate import Gate
 from archive_indexer.crawl.hosts import Host, Hosts
 from archive_indexer.crawl.messages import Response
-from archive_indexer.crawl.result import Tally
 from archive_indexer.crawl.scheduler import Scheduler
 from archive_indexer.crawl.sitemaps import looks_like_sitemap, parse_sitemap
+from archive_indexer.crawl.tally import Tally
 
 #: A page that changes at every visit is due after this share of --revisit.
 FASTEST_PACE = 1 / 16

@@ -1,13 +1,9 @@
 """Runs a crawl from its folder's lock to its result."""
 
-import asyncio
 import sqlite3
 import threading
-from collections.abc import Callable, Coroutine
-from concurrent.futures import Future
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeVar
 
 from archive_indexer.crawl.manager import Manager
 from archive_indexer.crawl.reporting import Reporter
@@ -17,38 +13,6 @@ from archive_indexer.crawl.state import State, open_state
 from archive_indexer.crawl.transport import Transport
 from archive_indexer.crawl.warcs import WarcFiles
 from archive_indexer.errors import InputError
-
-Result = TypeVar("Result")
-
-
-def on_own_loop(work: Callable[[threading.Event], Coroutine[Any, Any, Result]]) -> Result:
-    """Runs on another thread, so the caller may have a loop, and Ctrl-C cannot strike inside a commit.
-
-    Ctrl-C sets the event that `work` is given, and is raised once that has ended. A second does not wait.
-    """
-    stop, outcome = threading.Event(), Future[Result]()
-
-    def run() -> None:
-        try:
-            outcome.set_result(asyncio.run(work(stop)))
-        except BaseException as error:
-            outcome.set_exception(error)
-
-    threading.Thread(target=run, name="crawl", daemon=True).start()
-    try:
-        _wait_for(outcome)
-    except BaseException:
-        stop.set()
-        _wait_for(outcome)
-        raise
-    return outcome.result()
-
-
-def _wait_for(outcome: Future[Any]) -> None:
-    # A signal may land on any thread, and then it does not end a wait of the main one.
-    while not outcome.done():
-        with suppress(TimeoutError):
-            outcome.exception(0.1)
 
 
 async def run_crawl(

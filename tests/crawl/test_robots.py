@@ -7,7 +7,8 @@ import brotli
 import pytest
 
 from archive_indexer.crawl.messages import Response
-from archive_indexer.crawl.robots import LONGEST_PAUSE, Robots, Verdict, retry_after
+from archive_indexer.crawl.retries import LONGEST_PAUSE, retry_after
+from archive_indexer.crawl.robots import Robots, Verdict
 from archive_indexer.crawl.robots_file import MAX_ROBOTS_BYTES
 from archive_scanners.web.urls.normalise import normalise_url
 from support import real

@@ -101,6 +101,7 @@ def test_max_pages_and_the_topic(birds):
         ({"policy": "best"}, UsageError, "Choose from"),
         ({"bundle_size": 0}, UsageError, "--bundle-size"),
         ({"max_pages": 0}, UsageError, "--max-pages"),
+        ({"max_pages": 1e3}, UsageError, "whole number"),
         ({"topic": "owls"}, UsageError, "--no-text"),
         ({"seed": "Nowhere"}, PageNotFound, "Nowhere"),
     ],

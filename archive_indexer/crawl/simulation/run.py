@@ -67,7 +67,9 @@ def simulate(
 def _distinct(given: _Item | Iterable[_Item] | None) -> list[_Item]:
     if given is None:
         return []
-    return [given] if isinstance(given, str | int) else list(dict.fromkeys(given))
+    if isinstance(given, str | int) or not isinstance(given, Iterable):
+        return [given]
+    return list(dict.fromkeys(given))
 
 
 def _require_positive(option: str, numbers: Sequence[int]) -> None:

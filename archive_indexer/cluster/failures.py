@@ -7,7 +7,10 @@ RESUME = "Finished work is kept for the next run."
 
 
 def no_dask() -> UsageError:
-    return UsageError("--cluster needs Dask. Install it with: pip install 'archive-indexer[cluster]'")
+    return UsageError(
+        "--cluster needs Dask, which the extra archive-indexer[cluster] brings. "
+        "To add it now: pip install distributed"
+    )
 
 
 def bad_address(address: str, cause: object) -> UsageError:

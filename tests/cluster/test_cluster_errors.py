@@ -46,7 +46,7 @@ def test_a_wrong_address(use, address):
 
 def test_no_dask(use, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(UsageError, match=r"pip install 'archive-indexer\[cluster\]'"):
+    with pytest.raises(UsageError, match=r"archive-indexer\[cluster\].*pip install distributed$"):
         use("tcp://127.0.0.1:1")
 
 

@@ -6,7 +6,8 @@ import random
 import re
 import signal
 import subprocess
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from itertools import islice
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -134,6 +135,22 @@ def test_a_task_that_keeps_killing_its_process_is_named(dask, tmp_path):
         pytest.raises(OutOfResources, match="Acting: 3 proc"),
     ):
         list(finished)
+
+
+def test_a_run_that_is_closed_at_its_last_result_leaves_the_runner_fit_for_the_next(dask, tmp_path):
+    with connect(dask.address) as cluster:
+        runner = ClusterRunner(cluster)
+        for _ in range(3):
+            with closing(runner.run([act("own_pid")] * 10, lambda: tmp_path, lambda *_: None)) as finished:
+                sealed = dict(islice(finished, 10))
+            assert [(sealed[number] / "entry.json").exists() for number in range(10)] == [True] * 10
+
+
+def test_views_for_another_wiki_end_a_scan_whose_archives_are_under_way(dask, big, tmp_path):
+    views, index = write(tmp_path / "pageviews-20240101-000000", "de Eule 5 0\n"), tmp_path / "index"
+    with pytest.raises(InputError, match="views match no page"):
+        scan(big.path, freq=views, output=index, cluster=dask.address)
+    assert sums(scan(big.path, output=index, cluster=dask.address)) == big.sums
 
 
 def test_a_late_worker_of_another_version_ends_the_run(dask, tmp_path):

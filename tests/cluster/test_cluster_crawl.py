@@ -8,12 +8,14 @@ import psutil
 import pytest
 
 from archive_indexer import OutOfResources, crawl
+from archive_indexer.cli.run import run
 from archive_indexer.cluster import fetching
 from archive_indexer.crawl.messages import FetchRules, Request, Schedule
 from archive_indexer.crawl.transport import Transport
 from archive_indexer.crawl.window import GRACE
+from support import SAMPLES
 from support.clusters import wait_for
-from support.crawls import records, start, stored, tree
+from support.crawls import documented, records, start, stored, tree
 from support.sites import Served, Sites, page
 
 
@@ -88,4 +90,19 @@ def test_a_scheduler_that_dies_ends_the_crawl_with_its_pages_kept(own_dask, web,
     web.routes = {"/": page("/a"), "/a": lambda hit: own_dask.scheduler.terminate() or Served(wait=60)}
     with pytest.raises(OutOfResources, match="has stopped answering"):
         crawl(web.url(), tmp_path / "crawl", delay=0, cluster=own_dask.address)
+    assert list(stored(tmp_path / "crawl")) == [web.url()]
+
+
+def test_the_manuals_commands_run(dask, web, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    web.routes = {"/": page()}
+    ours = {
+        "tcp://head:8786": dask.address,
+        "/shared/enwiki.xml.bz2": str(SAMPLES / "birds.xml.bz2"),
+        "/shared/index": "index",
+        "https://example.edu/": web.url(),
+    }
+    for arguments, _ in documented("clusters.md"):
+        assert run([ours.get(argument, argument) for argument in arguments]) == 0, arguments
+    assert (tmp_path / "index/current").exists()
     assert list(stored(tmp_path / "crawl")) == [web.url()]

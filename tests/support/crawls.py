@@ -1,15 +1,19 @@
 """Runs crawls against loopback sites, and reads what they stored."""
 
 import os
+import re
+import shlex
 import subprocess
 import sys
 import time
 from collections import Counter
+from textwrap import dedent
 from types import SimpleNamespace
 
 from warcio.archiveiterator import ArchiveIterator
 
 from archive_indexer.progress import Progress
+from support import ROOT
 from support.sites import page
 
 
@@ -64,6 +68,16 @@ def start(*arguments, sites, **options):
     return subprocess.Popen(
         command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options
     )
+
+
+def documented(name):
+    """The arguments of each command that a page of the manual shows, with the output shown under it."""
+    text = (ROOT / "docs" / name).read_text()
+    found = re.findall(
+        r"^(?: {4})?archive-indexer (.*)|^ {4}\$ archive-indexer (.*)\n((?: {4}.*\n)*)", text, re.M
+    )
+    assert found
+    return [(shlex.split(bare or prompted), dedent(output)) for bare, prompted, output in found]
 
 
 def wait_until(condition):

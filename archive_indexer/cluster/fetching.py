@@ -11,9 +11,9 @@ from distributed import secede
 from archive_indexer.cluster.kept import Kept
 from archive_indexer.cluster.loop import LoopThread
 from archive_indexer.cluster.remote import POLL_SECONDS, is_abandoned
-from archive_indexer.crawl.clients import Client
+from archive_indexer.crawl.fetching.clients import Client
+from archive_indexer.crawl.fetching.proxies import Proxies
 from archive_indexer.crawl.messages import Reply, Schedule
-from archive_indexer.crawl.proxies import Proxies
 
 ProxySettings = tuple[tuple[str, str], ...]
 

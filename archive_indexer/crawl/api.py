@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
+from archive_indexer.crawl.managing.reporting import Reporter
 from archive_indexer.crawl.options import Argument, Arguments, Duration, read_settings
 from archive_indexer.crawl.own_loop import on_own_loop
-from archive_indexer.crawl.reporting import Reporter
 from archive_indexer.crawl.result import CrawlResult, CrawlStatus
 from archive_indexer.crawl.run import run_crawl
 from archive_indexer.crawl.settings import Settings

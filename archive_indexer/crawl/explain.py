@@ -5,15 +5,15 @@ import threading
 import time
 from dataclasses import dataclass, replace
 
-from archive_indexer.crawl.addresses import PrivateAddress, check_host
-from archive_indexer.crawl.clients import Client
-from archive_indexer.crawl.entries import origin_of
-from archive_indexer.crawl.gate import MAX_ROBOTS_REDIRECTS, closure
+from archive_indexer.crawl.fetching.addresses import PrivateAddress, check_host
+from archive_indexer.crawl.fetching.clients import Client
+from archive_indexer.crawl.managing.gate import MAX_ROBOTS_REDIRECTS, closure
 from archive_indexer.crawl.messages import Request, Schedule
 from archive_indexer.crawl.own_loop import on_own_loop
 from archive_indexer.crawl.robots import Robots
 from archive_indexer.crawl.seeds import Seeds
 from archive_indexer.crawl.settings import Settings
+from archive_indexer.crawl.storage.entries import origin_of
 from archive_indexer.errors import UsageError
 from archive_scanners.web.urls.normalise import host_of, normalise_url
 

@@ -5,13 +5,13 @@ import threading
 from contextlib import suppress
 from pathlib import Path
 
-from archive_indexer.crawl.manager import Manager
-from archive_indexer.crawl.reporting import Reporter
+from archive_indexer.crawl.managing.manager import Manager
+from archive_indexer.crawl.managing.reporting import Reporter
 from archive_indexer.crawl.result import CrawlResult
 from archive_indexer.crawl.settings import Settings
-from archive_indexer.crawl.state import State, open_state
+from archive_indexer.crawl.storage.state import State, open_state
+from archive_indexer.crawl.storage.warcs import WarcFiles
 from archive_indexer.crawl.transport import Transport
-from archive_indexer.crawl.warcs import WarcFiles
 from archive_indexer.errors import InputError
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Self
 
-from archive_indexer.crawl.clients import Client
+from archive_indexer.crawl.fetching.clients import Client
 from archive_indexer.crawl.messages import Reply, Schedule
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 import archive_indexer
-from archive_indexer.crawl import retries
+from archive_indexer.crawl.managing import retries
 from support.sites import Sites
 
 

@@ -5,11 +5,11 @@ import socket
 
 import pytest
 
-from archive_indexer.crawl.addresses import PrivateAddress, check_host, is_public
-from archive_indexer.crawl.clients import Client
-from archive_indexer.crawl.connections import GuardedResolver
+from archive_indexer.crawl.fetching.addresses import PrivateAddress, check_host, is_public
+from archive_indexer.crawl.fetching.clients import Client
+from archive_indexer.crawl.fetching.connections import GuardedResolver
+from archive_indexer.crawl.fetching.proxies import Proxies
 from archive_indexer.crawl.messages import FetchRules, Request, Schedule
-from archive_indexer.crawl.proxies import Proxies
 from archive_indexer.errors import UsageError
 from support.sites import PROXY_VARIABLES
 

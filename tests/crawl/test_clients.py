@@ -8,7 +8,7 @@ import time
 
 import pytest
 
-from archive_indexer.crawl.clients import Client
+from archive_indexer.crawl.fetching.clients import Client
 from archive_indexer.crawl.messages import FetchRules, Link, Request, Schedule
 from archive_scanners.web.http.head import parse_head
 from support.sites import PROXY_VARIABLES, Served, Sites, make_certificate, page, plain, redirect

@@ -6,8 +6,8 @@ import pytest
 
 import archive_indexer
 from archive_indexer import InputError
-from archive_indexer.crawl import corpus
 from archive_indexer.crawl.policies import POLICIES
+from archive_indexer.crawl.storage import corpus
 from support.crawls import Warnings, records, stored, tree
 from support.sites import Served, page, plain, redirect
 

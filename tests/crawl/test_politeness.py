@@ -3,7 +3,7 @@ from itertools import pairwise
 import pytest
 
 from archive_indexer import InputError
-from archive_indexer.crawl import retries
+from archive_indexer.crawl.managing import retries
 from archive_indexer.crawl.messages import Response
 from support.crawls import Warnings, stored, tree
 from support.sites import Served, page, plain, redirect

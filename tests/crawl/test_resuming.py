@@ -15,7 +15,7 @@ import pytest
 
 import archive_indexer
 from archive_indexer import IndexBusy, InputError, OutOfResources, UsageError
-from archive_indexer.crawl import warcs
+from archive_indexer.crawl.storage import warcs
 from support.crawls import records, start, stored, tree, wait_until
 from support.sites import Served, page, plain
 

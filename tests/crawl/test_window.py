@@ -6,10 +6,10 @@ from collections import Counter
 import pytest
 
 from archive_indexer import OutOfResources
-from archive_indexer.crawl import planner
+from archive_indexer.crawl.managing import planner
+from archive_indexer.crawl.managing.window import MAX_PER_CLIENT, Flight, Window
 from archive_indexer.crawl.messages import Reply, Schedule
 from archive_indexer.crawl.transport import Transport
-from archive_indexer.crawl.window import MAX_PER_CLIENT, Flight, Window
 from support.crawls import records, stored, tree
 from support.sites import page
 

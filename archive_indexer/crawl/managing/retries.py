@@ -4,8 +4,8 @@ import re
 from datetime import UTC
 from email.utils import parsedate_to_datetime
 
-from archive_indexer.crawl.hosts import Host
 from archive_indexer.crawl.messages import Response
+from archive_indexer.crawl.storage.hosts import Host
 from archive_scanners.web.http.head import Headers
 
 ATTEMPTS = 3

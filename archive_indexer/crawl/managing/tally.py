@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from archive_indexer.crawl.entries import BARRED, DONE, FAILED, OUT_OF_SCOPE
-from archive_indexer.crawl.state import State
+from archive_indexer.crawl.storage.entries import BARRED, DONE, FAILED, OUT_OF_SCOPE
+from archive_indexer.crawl.storage.state import State
 
 #: Errors name hosts, so there can be any number of kinds.
 _MAX_REASONS = 20

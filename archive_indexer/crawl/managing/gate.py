@@ -7,8 +7,11 @@ Corpus, which is how they outlast a run.
 from collections import OrderedDict
 from collections.abc import Callable
 
-from archive_indexer.crawl.corpus import Corpus
-from archive_indexer.crawl.entries import (
+from archive_indexer.crawl.managing.scheduler import Scheduler
+from archive_indexer.crawl.robots import Robots
+from archive_indexer.crawl.settings import Settings
+from archive_indexer.crawl.storage.corpus import Corpus
+from archive_indexer.crawl.storage.entries import (
     BARRED,
     FAILED,
     LATER,
@@ -18,10 +21,7 @@ from archive_indexer.crawl.entries import (
     Entry,
     origin_of,
 )
-from archive_indexer.crawl.hosts import Hosts
-from archive_indexer.crawl.robots import Robots
-from archive_indexer.crawl.scheduler import Scheduler
-from archive_indexer.crawl.settings import Settings
+from archive_indexer.crawl.storage.hosts import Hosts
 from archive_scanners.web.urls.normalise import host_of
 
 ROBOTS_LIFETIME = 86_400

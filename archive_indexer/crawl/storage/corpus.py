@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from operator import attrgetter
 from typing import Any, NamedTuple
 
-from archive_indexer.crawl import records
-from archive_indexer.crawl.entries import COLUMNS, ROBOTS, Entry, is_robots_txt
 from archive_indexer.crawl.messages import Response
-from archive_indexer.crawl.state import State
-from archive_indexer.crawl.warcs import WarcFiles
+from archive_indexer.crawl.storage import records
+from archive_indexer.crawl.storage.entries import COLUMNS, ROBOTS, Entry, is_robots_txt
+from archive_indexer.crawl.storage.state import State
+from archive_indexer.crawl.storage.warcs import WarcFiles
 from archive_scanners.web.http.head import Headers
 
 #: Entries are kept in memory until there are more than this.

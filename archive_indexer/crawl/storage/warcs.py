@@ -13,8 +13,8 @@ from typing import BinaryIO
 from warcio.archiveiterator import ArchiveIterator
 from warcio.exceptions import ArchiveLoadFailed
 
-from archive_indexer.crawl.records import warcinfo
-from archive_indexer.crawl.state import State
+from archive_indexer.crawl.storage.records import warcinfo
+from archive_indexer.crawl.storage.state import State
 from archive_indexer.errors import InputError
 from archive_indexer.store.disk import sync
 

@@ -4,8 +4,8 @@ import time
 from collections import deque
 from collections.abc import Callable
 
+from archive_indexer.crawl.managing.tally import Tally
 from archive_indexer.crawl.result import CrawlStatus
-from archive_indexer.crawl.tally import Tally
 from archive_indexer.progress import Progress
 
 MAX_WARNINGS = 100

@@ -3,14 +3,14 @@
 import math
 import time
 
-from archive_indexer.crawl.corpus import Corpus
-from archive_indexer.crawl.entries import QUEUED, REVISIT_PRIORITY, Entry
-from archive_indexer.crawl.gate import Gate
-from archive_indexer.crawl.hosts import Host, Hosts
+from archive_indexer.crawl.managing.gate import Gate
+from archive_indexer.crawl.managing.scheduler import Scheduler
+from archive_indexer.crawl.managing.window import GRACE, Flight
 from archive_indexer.crawl.messages import Request, Schedule
-from archive_indexer.crawl.scheduler import Scheduler
 from archive_indexer.crawl.settings import Settings
-from archive_indexer.crawl.window import GRACE, Flight
+from archive_indexer.crawl.storage.corpus import Corpus
+from archive_indexer.crawl.storage.entries import QUEUED, REVISIT_PRIORITY, Entry
+from archive_indexer.crawl.storage.hosts import Host, Hosts
 
 #: A host's part of a schedule grows by one URL for each this many that it has given. Its first pages
 #: tell the most about the order of the rest.

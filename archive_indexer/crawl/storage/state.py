@@ -59,7 +59,7 @@ def _prepare(state: State, folder: Path) -> None:
     )
     (found,) = state.execute("PRAGMA user_version").fetchone()
     if found == 0:
-        schema = files("archive_indexer").joinpath("crawl/schema.sql").read_text(encoding="utf-8")
+        schema = files(__package__).joinpath("schema.sql").read_text(encoding="utf-8")
         state.executescript(f"BEGIN; {schema} PRAGMA user_version = {FORMAT}; COMMIT;")
     elif found != FORMAT:
         raise InputError(f"{folder}: another version began this crawl. Go on with that, or use a new folder.")

@@ -4,7 +4,7 @@ import struct
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from archive_indexer.crawl.state import State
+from archive_indexer.crawl.storage.state import State
 
 
 class Outlinks(NamedTuple):

@@ -8,10 +8,10 @@ fetched, so a crash loses none. It is its host that is lent.
 import math
 from heapq import heapify, heappop, heappush
 
-from archive_indexer.crawl.corpus import Corpus
-from archive_indexer.crawl.entries import BARRED, LATER, QUEUED, ROBOTS_PRIORITY, WAITING, Entry
-from archive_indexer.crawl.hosts import Host, Hosts
-from archive_indexer.crawl.state import State
+from archive_indexer.crawl.storage.corpus import Corpus
+from archive_indexer.crawl.storage.entries import BARRED, LATER, QUEUED, ROBOTS_PRIORITY, WAITING, Entry
+from archive_indexer.crawl.storage.hosts import Host, Hosts
+from archive_indexer.crawl.storage.state import State
 from archive_scanners.web.urls.normalise import host_of
 
 

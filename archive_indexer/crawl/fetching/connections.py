@@ -10,8 +10,8 @@ from aiohttp.abc import AbstractResolver, ResolveResult
 from aiohttp.connector import Connection
 from yarl import URL
 
-from archive_indexer.crawl.addresses import check_answers, check_host
-from archive_indexer.crawl.proxies import Proxies
+from archive_indexer.crawl.fetching.addresses import check_answers, check_host
+from archive_indexer.crawl.fetching.proxies import Proxies
 from archive_scanners.web.urls.normalise import host_of
 
 #: Under Apache's five seconds, so that a request seldom meets a connection as it is being closed.

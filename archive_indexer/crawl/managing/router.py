@@ -2,16 +2,16 @@
 
 from collections.abc import Callable
 
-from archive_indexer.crawl import retries
-from archive_indexer.crawl.corpus import Corpus
-from archive_indexer.crawl.discovery import Discovery
-from archive_indexer.crawl.entries import DONE, FAILED, PAGE, ROBOTS, SITEMAP, Entry, is_robots_txt
-from archive_indexer.crawl.gate import Gate
-from archive_indexer.crawl.hosts import Host, Hosts
+from archive_indexer.crawl.managing import retries
+from archive_indexer.crawl.managing.discovery import Discovery
+from archive_indexer.crawl.managing.gate import Gate
+from archive_indexer.crawl.managing.scheduler import Scheduler
+from archive_indexer.crawl.managing.tally import Tally
 from archive_indexer.crawl.messages import Response
-from archive_indexer.crawl.scheduler import Scheduler
 from archive_indexer.crawl.sitemaps import looks_like_sitemap, parse_sitemap
-from archive_indexer.crawl.tally import Tally
+from archive_indexer.crawl.storage.corpus import Corpus
+from archive_indexer.crawl.storage.entries import DONE, FAILED, PAGE, ROBOTS, SITEMAP, Entry, is_robots_txt
+from archive_indexer.crawl.storage.hosts import Host, Hosts
 
 #: A page that changes at every visit is due after this share of --revisit.
 FASTEST_PACE = 1 / 16

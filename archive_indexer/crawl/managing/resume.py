@@ -2,9 +2,10 @@
 
 import hashlib
 
-from archive_indexer.crawl.corpus import Corpus
-from archive_indexer.crawl.discovery import Discovery
-from archive_indexer.crawl.entries import (
+from archive_indexer.crawl.managing.discovery import Discovery
+from archive_indexer.crawl.settings import Settings
+from archive_indexer.crawl.storage.corpus import Corpus
+from archive_indexer.crawl.storage.entries import (
     BARRED,
     DONE,
     FAILED,
@@ -16,8 +17,7 @@ from archive_indexer.crawl.entries import (
     SITEMAP,
     WAITING,
 )
-from archive_indexer.crawl.settings import Settings
-from archive_indexer.crawl.state import State
+from archive_indexer.crawl.storage.state import State
 
 _UNFINISHED = (
     f"state IN ({LATER}, {WAITING}, {FAILED}, {BARRED}) OR state = {QUEUED} AND priority >= {ROBOTS_PRIORITY}"

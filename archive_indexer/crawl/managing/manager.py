@@ -6,31 +6,31 @@ import threading
 import time
 from pathlib import Path
 
-from archive_indexer.crawl.checkpoints import Checkpoints
-from archive_indexer.crawl.corpus import Corpus
-from archive_indexer.crawl.discovery import Discovery
-from archive_indexer.crawl.gate import Gate
-from archive_indexer.crawl.hosts import Hosts
-from archive_indexer.crawl.link_db import LinkDB
-from archive_indexer.crawl.messages import Reply
-from archive_indexer.crawl.planner import Planner, least_priority
-from archive_indexer.crawl.reporting import Reporter
-from archive_indexer.crawl.result import CrawlResult, Ending
-from archive_indexer.crawl.resume import fill_queue
-from archive_indexer.crawl.router import Router
-from archive_indexer.crawl.scheduler import Scheduler
-from archive_indexer.crawl.settings import Settings
-from archive_indexer.crawl.state import State
-from archive_indexer.crawl.tally import (
+from archive_indexer.crawl.managing.discovery import Discovery
+from archive_indexer.crawl.managing.gate import Gate
+from archive_indexer.crawl.managing.planner import Planner, least_priority
+from archive_indexer.crawl.managing.reporting import Reporter
+from archive_indexer.crawl.managing.resume import fill_queue
+from archive_indexer.crawl.managing.router import Router
+from archive_indexer.crawl.managing.scheduler import Scheduler
+from archive_indexer.crawl.managing.tally import (
     Tally,
     count_earlier,
     errors_by_reason,
     harvest_rate,
     refusals_by_reason,
 )
+from archive_indexer.crawl.managing.window import Flight, Window
+from archive_indexer.crawl.messages import Reply
+from archive_indexer.crawl.result import CrawlResult, Ending
+from archive_indexer.crawl.settings import Settings
+from archive_indexer.crawl.storage.checkpoints import Checkpoints
+from archive_indexer.crawl.storage.corpus import Corpus
+from archive_indexer.crawl.storage.hosts import Hosts
+from archive_indexer.crawl.storage.link_db import LinkDB
+from archive_indexer.crawl.storage.state import State
+from archive_indexer.crawl.storage.warcs import WarcFiles
 from archive_indexer.crawl.transport import Transport
-from archive_indexer.crawl.warcs import WarcFiles
-from archive_indexer.crawl.window import Flight, Window
 from archive_indexer.errors import OutOfResources
 
 #: With nothing else to do, the Manager waits this many seconds for a host that has asked for a pause.

@@ -2,10 +2,10 @@
 
 import time
 
-from archive_indexer.crawl.corpus import Corpus
-from archive_indexer.crawl.hosts import Hosts
-from archive_indexer.crawl.state import State
-from archive_indexer.crawl.warcs import WarcFiles
+from archive_indexer.crawl.storage.corpus import Corpus
+from archive_indexer.crawl.storage.hosts import Hosts
+from archive_indexer.crawl.storage.state import State
+from archive_indexer.crawl.storage.warcs import WarcFiles
 
 #: The seconds between checkpoints. Within these bounds they take a twentieth of the time.
 SHORTEST, LONGEST = 0.05, 1.0

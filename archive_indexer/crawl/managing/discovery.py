@@ -2,8 +2,12 @@
 
 from collections.abc import Sequence
 
-from archive_indexer.crawl.corpus import Corpus
-from archive_indexer.crawl.entries import (
+from archive_indexer.crawl.managing.scheduler import Scheduler
+from archive_indexer.crawl.messages import Link
+from archive_indexer.crawl.policies import make_policy
+from archive_indexer.crawl.settings import Settings
+from archive_indexer.crawl.storage.corpus import Corpus
+from archive_indexer.crawl.storage.entries import (
     DONE,
     IDLE,
     OUT_OF_SCOPE,
@@ -15,11 +19,7 @@ from archive_indexer.crawl.entries import (
     Entry,
     origin_of,
 )
-from archive_indexer.crawl.link_db import LinkDB, Outlinks
-from archive_indexer.crawl.messages import Link
-from archive_indexer.crawl.policies import make_policy
-from archive_indexer.crawl.scheduler import Scheduler
-from archive_indexer.crawl.settings import Settings
+from archive_indexer.crawl.storage.link_db import LinkDB, Outlinks
 
 MAX_HOPS = 10
 TOO_MANY_HOPS = "too many redirects"

@@ -6,11 +6,11 @@ from typing import Self
 
 from aiohttp.abc import AbstractResolver
 
-from archive_indexer.crawl.connections import Pool
-from archive_indexer.crawl.exchange import exchange
+from archive_indexer.crawl.fetching.connections import Pool
+from archive_indexer.crawl.fetching.exchange import exchange
+from archive_indexer.crawl.fetching.outlinks import with_links
+from archive_indexer.crawl.fetching.proxies import Proxies
 from archive_indexer.crawl.messages import Reply, Request, Response, Schedule
-from archive_indexer.crawl.outlinks import with_links
-from archive_indexer.crawl.proxies import Proxies
 from archive_scanners.web.urls.normalise import host_of
 
 

@@ -9,8 +9,8 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from archive_indexer.crawl.hosts import Host
 from archive_indexer.crawl.messages import Reply, Schedule
+from archive_indexer.crawl.storage.hosts import Host
 
 GRACE = 0.5
 #: Each client may have this many schedules in all, counting those that have left the window.

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from operator import attrgetter
 from typing import Literal
 
-from archive_indexer.crawl.state import State
+from archive_indexer.crawl.storage.state import State
 
 _stored = attrgetter("id", "name", "known", "fetched", "last", "paused_until", "crawl_delay")
 

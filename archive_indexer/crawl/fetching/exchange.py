@@ -10,8 +10,8 @@ from urllib.parse import quote_from_bytes
 import aiohttp
 from aiohttp.http import HttpProcessingError
 
-from archive_indexer.crawl.addresses import PrivateAddress
-from archive_indexer.crawl.connections import Answer, Dropped, Pool, ProxyRefused
+from archive_indexer.crawl.fetching.addresses import PrivateAddress
+from archive_indexer.crawl.fetching.connections import Answer, Dropped, Pool, ProxyRefused
 from archive_indexer.crawl.messages import FetchRules, Request, Response
 from archive_scanners.web.http.head import MAX_HEAD_BYTES
 from archive_scanners.web.urls.normalise import normalise_url

@@ -1,0 +1,1 @@
+"""The Manager and its parts, which decide what is fetched when and commit the responses."""

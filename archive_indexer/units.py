@@ -1,4 +1,4 @@
-"""Amounts of time that people type with units."""
+"""Amounts of time and of bytes that people type with units."""
 
 import re
 
@@ -12,3 +12,14 @@ def parse_seconds(text: str) -> float | None:
     if not re.fullmatch(f"(?:{_AMOUNT})+", text):
         return None
     return sum(float(number) * UNIT_SECONDS[unit] for number, unit in re.findall(_AMOUNT, text))
+
+
+def parse_size(size: int | str) -> int | None:
+    """Such as `1500MB`, `2GiB` or a number of bytes. None for anything else."""
+    if isinstance(size, int):
+        return size
+    found = re.fullmatch(r"\s*(\d+(?:\.\d+)?)\s*(?:([kmgt])(i?))?b?\s*", size.lower())
+    if not found:
+        return None
+    power = " kmgt".index(found[2] or " ")
+    return int(float(found[1]) * (1024 if found[3] else 1000) ** power)

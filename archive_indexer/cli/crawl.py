@@ -75,9 +75,9 @@ def crawl(
     ] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Crawl the web politely, best pages first, into WARC files that `scan` reads.
+    """Crawl politely into WARC files, for scan to read.
 
-    After a stop of any kind, the same command continues.
+    The best pages come first. After a stop of any kind, the same command continues.
     """
     from archive_indexer.cli.output import print_json
 

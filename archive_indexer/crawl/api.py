@@ -5,22 +5,23 @@ from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 from archive_indexer.crawl.managing.reporting import Reporter
-from archive_indexer.crawl.options import Argument, Arguments, Duration, read_settings
+from archive_indexer.crawl.options import Duration, read_settings
 from archive_indexer.crawl.own_loop import on_own_loop
 from archive_indexer.crawl.result import CrawlResult, CrawlStatus
 from archive_indexer.crawl.run import run_crawl
 from archive_indexer.crawl.settings import Settings
 from archive_indexer.crawl.transport import Transport
 from archive_indexer.errors import UsageError
+from archive_indexer.path_names import PathName, PathNames
 from archive_indexer.progress import Progress
 
 
 def crawl(
-    seeds: Arguments = (),
-    output: Argument = "crawl",
+    seeds: PathNames = (),
+    output: PathName = "crawl",
     *,
-    seed_files: Arguments = (),
-    sitemaps: Arguments = (),
+    seed_files: PathNames = (),
+    sitemaps: PathNames = (),
     domains: str | Iterable[str] = (),
     topic: str | None = None,
     policy: str | None = None,

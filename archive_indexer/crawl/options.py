@@ -3,7 +3,6 @@
 import math
 import os
 import re
-from collections.abc import Iterable
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
@@ -13,13 +12,11 @@ from archive_indexer.crawl.scope import read_domain
 from archive_indexer.crawl.seeds import Seeds, read_seeds
 from archive_indexer.crawl.settings import Settings
 from archive_indexer.errors import UsageError
-from archive_indexer.pipeline.resources import parse_size
-from archive_indexer.units import parse_seconds
+from archive_indexer.path_names import PathNames, listed
+from archive_indexer.units import parse_seconds, parse_size
 from archive_indexer.version import __version__
 from archive_scanners.web.html.directives import PRODUCT_TOKEN
 
-Argument = str | os.PathLike[str]
-Arguments = Argument | Iterable[Argument]
 Duration = float | str | timedelta
 
 
@@ -40,17 +37,17 @@ def read_settings(**given: Any) -> Settings:
     given["topic"] = _topic_words(given["topic"])
     given["policy"] = given["policy"] or ("topic" if given["topic"] else DEFAULT_POLICY)
     make_policy(given["policy"], given["topic"])
-    given["domains"] = tuple(sorted(map(read_domain, _listed(given["domains"]))))
+    given["domains"] = tuple(sorted(map(read_domain, _texts(given["domains"]))))
     given["user_agent"] = _user_agent(given.pop("contact"))
     given["seeds"] = _seeds(given["seeds"], given.pop("seed_files"), given.pop("sitemaps"))
     return Settings(**given)
 
 
-def _seeds(arguments: Arguments, files: Arguments, sitemaps: Arguments) -> Seeds:
+def _seeds(arguments: PathNames, files: PathNames, sitemaps: PathNames) -> Seeds:
     """A sitemap that is a local file gives its URLs at once."""
-    remote = [each for each in _listed(sitemaps) if not os.path.isfile(each)]
-    local = [each for each in _listed(sitemaps) if each not in remote]
-    seeds = read_seeds(_listed(arguments), [Path(each) for each in _listed(files) + local])
+    remote = [each for each in _texts(sitemaps) if not os.path.isfile(each)]
+    local = [each for each in _texts(sitemaps) if each not in remote]
+    seeds = read_seeds(_texts(arguments), [Path(each) for each in _texts(files) + local])
     named = read_seeds(remote)
     return Seeds(seeds.urls, tuple(dict.fromkeys(seeds.sitemaps + named.urls + named.sitemaps)))
 
@@ -63,8 +60,8 @@ def _topic_words(topic: str | None) -> tuple[str, ...]:
     return topic_words(topic)
 
 
-def _listed(values: Arguments | None) -> list[str]:
-    return [os.fspath(each) for each in ([values] if isinstance(values, str | os.PathLike) else values or ())]
+def _texts(values: PathNames | None) -> list[str]:
+    return [os.fspath(each) for each in listed(values)]
 
 
 def _flag(name: str) -> str:
@@ -91,10 +88,8 @@ def _positive(flag: str, value: float) -> float:
 
 
 def _byte_count(flag: str, value: int | str) -> int:
-    try:
-        size = parse_size(value)
-    except UsageError:
-        raise UsageError(f"{flag} takes a size such as 500KB or 10MB, not {value!r}.") from None
+    if (size := parse_size(value)) is None:
+        raise UsageError(f"{flag} takes a size such as 500KB or 10MB, not {value!r}.")
     return int(_positive(flag, size))
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from archive_indexer.errors import OutOfResources, UsageError
 from archive_indexer.path_names import PathName
 from archive_indexer.pipeline import checks as check
+from archive_indexer.units import parse_size
 
 MB = 10**6
 #: This process while its database is idle, and the server that forks the workers.
@@ -38,7 +39,7 @@ class Resources:
 def plan_resources(workers: int | None, memory: int | str | None, temp_dir: PathName | None) -> Resources:
     check.at_least_one(workers=workers)
     check.plain_folders(temp_dir)
-    budget = _default_budget() if memory is None else min(parse_size(memory), 1 << 50)
+    budget = _default_budget() if memory is None else _chosen_budget(memory)
     if budget < LEAST_BYTES:
         raise UsageError(f"--memory {memory} is too little. The least that works is {LEAST_BYTES // MB}MB.")
     cores = workers or usable_cores()
@@ -57,14 +58,10 @@ def _writable(folder: Path) -> Path:
     return folder
 
 
-def parse_size(size: int | str) -> int:
-    if isinstance(size, int):
-        return size
-    found = re.fullmatch(r"\s*(\d+(?:\.\d+)?)\s*(?:([kmgt])(i?))?b?\s*", size.lower())
-    if not found:
-        raise UsageError(f"--memory takes a size such as 1500MB or 8GB, not {size!r}.")
-    power = " kmgt".index(found[2] or " ")
-    return int(float(found[1]) * (1024 if found[3] else 1000) ** power)
+def _chosen_budget(memory: int | str) -> int:
+    if (size := parse_size(memory)) is None:
+        raise UsageError(f"--memory takes a size such as 1500MB or 8GB, not {memory!r}.")
+    return min(size, 1 << 50)
 
 
 def usable_cores() -> int:

@@ -9,7 +9,7 @@ import numpy as np
 from archive_indexer.errors import InputError
 from archive_indexer.reading.database import Database, Query
 from archive_indexer.reading.lookup import find_page
-from archive_scanners.native.columns import to_numpy
+from archive_scanners.native.columns import offsets_of, to_numpy
 
 #: The graph is held in memory, and the policies are called for every link.
 MAX_PAGES, MAX_LINKS = 1_000_000, 25_000_000
@@ -39,7 +39,7 @@ class Links:
 
     def starts(self) -> Any:
         """Page `i` links to `dst[starts[i] : starts[i + 1]]`."""
-        return np.append(0, np.cumsum(np.bincount(self.src, minlength=self.pages)))
+        return offsets_of(np.bincount(self.src, minlength=self.pages))
 
     def among(self, kept: Any) -> "Links":
         """The links between the pages of a mask, which are numbered anew in the same order."""

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Self, Unpack, overload
 from archive_indexer.errors import UsageError
 from archive_indexer.exporting.result import ExportResult
 from archive_indexer.path_names import PathName, PathNames, listed
-from archive_indexer.pipeline.freq_options import FreqOptions, given_flags
+from archive_indexer.pipeline.freq_options import FreqOptions, require_known
 from archive_indexer.progress import Progress
 from archive_indexer.reading.database import Database
 from archive_indexer.reading.diff import Diff, compare
@@ -138,6 +138,7 @@ class Index:
         output: PathName = "report.html",
         *,
         freq: PathNames | None = None,
+        allow_damaged: bool = False,
         workers: int | None = None,
         memory: int | str | None = None,
         temp_dir: PathName | None = None,
@@ -153,6 +154,7 @@ class Index:
         def judge(later: PathNames) -> "ViewsEvaluation":
             return self.eval(
                 freq=later,
+                allow_damaged=allow_damaged,
                 workers=workers,
                 memory=memory,
                 temp_dir=temp_dir,
@@ -161,8 +163,14 @@ class Index:
             )
 
         if freq is None:
-            others = {"--workers": workers, "--memory": memory, "--temp-dir": temp_dir}
-            _refuse_without_views(others, freq_options, "Give later views with it.")
+            _refuse_without_views(
+                "Give later views with it.",
+                freq_options,
+                allow_damaged=allow_damaged or None,
+                workers=workers,
+                memory=memory,
+                temp_dir=temp_dir,
+            )
         later = None if freq is None else partial(judge, freq)
         return write_report(self._database, Path(output), later, progress or Progress())
 
@@ -176,6 +184,7 @@ class Index:
         freq: PathNames,
         profile: PathName | None = None,
         weights: Mapping[str, float] | None = None,
+        allow_damaged: bool = False,
         workers: int | None = None,
         memory: int | str | None = None,
         temp_dir: PathName | None = None,
@@ -190,6 +199,7 @@ class Index:
         queries: PathName | None = None,
         profile: PathName | None = None,
         weights: Mapping[str, float] | None = None,
+        allow_damaged: bool = False,
         workers: int | None = None,
         memory: int | str | None = None,
         temp_dir: PathName | None = None,
@@ -212,10 +222,16 @@ class Index:
                 "queries and their right URLs, to judge search."
             )
         if queries is not None:
-            others = {"--profile": profile, "--weight": weights or None}
-            _refuse_without_views(others, freq_options, "Search is judged on the index as it was built.")
+            _refuse_without_views(
+                "Search is judged on the index as it was built.",
+                freq_options,
+                profile=profile,
+                weight=weights or None,
+                allow_damaged=allow_damaged or None,
+            )
             return evaluate_queries(self._database, self._search, Path(queries), progress)
-        settings, resources = ViewSettings.of(freq_options), plan_resources(workers, memory, temp_dir)
+        settings = ViewSettings.of(freq_options, allow_damaged)
+        resources = plan_resources(workers, memory, temp_dir)
         return evaluate_views(
             self._database, listed(freq), settings, profile, weights or {}, resources, progress
         )
@@ -262,10 +278,11 @@ class Index:
         return f"<Index {self.path}>"
 
 
-def _refuse_without_views(options: Mapping[str, object], freq_options: FreqOptions, reason: str) -> None:
+def _refuse_without_views(reason: str, freq_options: FreqOptions, **others: object) -> None:
     """They would otherwise be ignored."""
-    if given := [flag for flag, value in options.items() if value is not None] + given_flags(freq_options):
-        raise UsageError(f"{given[0]} goes with --freq. {reason}")
+    require_known(freq_options)
+    if given := [name for name, value in {**others, **freq_options}.items() if value is not None]:
+        raise UsageError(f"--{given[0].replace('_', '-')} goes with --freq. {reason}")
 
 
 def open_index(path: PathName = "index") -> Index:

@@ -10,6 +10,7 @@ from archive_indexer.cli import options
 from archive_indexer.cli.options import DEFAULT_INDEX, IndexOption, JsonOption, option
 from archive_indexer.cli.output import print_json, say
 from archive_indexer.cli.terminal import OutputClosed, clean, log, write
+from archive_indexer.cli.values import counted
 from archive_indexer.errors import UsageError
 
 if TYPE_CHECKING:
@@ -114,7 +115,7 @@ def _warn_of_unmatched(result: "ExportResult") -> None:
 
 
 def _summary(result: "ExportResult") -> str:
-    line = f"Exported {result.rows:,} page{'' if result.rows == 1 else 's'} to {clean(str(result.path))}"
+    line = f"Exported {counted(result.rows, 'page')} to {clean(str(result.path))}"
     if result.changes is None:
         return line
     counts = ", ".join(f"{count:,} {change}" for change, count in result.changes.items())

@@ -48,6 +48,9 @@ Weight = Annotated[
     list[str] | None, option("--weight", "NAME=VALUE", "Another weight for a term. Repeatable.")
 ]
 
+AllowDamaged = Annotated[
+    bool, typer.Option("--allow-damaged", help="Use what can be read of cut or corrupt files.")
+]
 Workers = Annotated[int | None, option("--workers", "N", "Processes. Default: all usable cores.")]
 Memory = Annotated[
     str | None, option("--memory", "SIZE", "For all processes together, such as 4GB. Default: 60% of all.")

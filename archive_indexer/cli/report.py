@@ -34,6 +34,7 @@ def report(
     freq_encoding: options.FreqEncoding = None,
     freq_decimal: options.FreqDecimal = None,
     freq_date_format: options.FreqDateFormat = None,
+    allow_damaged: options.AllowDamaged = False,
     workers: options.Workers = None,
     memory: options.Memory = None,
     temp_dir: options.SystemTempDir = None,
@@ -55,6 +56,7 @@ def report(
         result = handle.report(
             output,
             freq=freq or None,
+            allow_damaged=allow_damaged,
             workers=workers,
             memory=memory,
             temp_dir=temp_dir,
@@ -70,3 +72,7 @@ def report(
 def require_file(output: Path) -> None:
     if str(output) in ("-", "/dev/stdout"):
         raise UsageError("The page cannot go to stdout. Name a file with -o, such as report.html.")
+    if output.suffix.lower() in (".csv", ".json", ".parquet", ".pdf", ".png", ".svg", ".tsv"):
+        raise UsageError(
+            f"-o writes HTML, not {output.suffix}. End the name in .html; --json gives the figures."
+        )

@@ -16,10 +16,12 @@ def rollback(index: IndexOption = DEFAULT_INDEX, as_json: JsonOption = False) ->
     """
     from archive_indexer.cli.output import print_json, say
     from archive_indexer.cli.progress import reporter
+    from archive_indexer.cli.values import counted
     from archive_indexer.store.rollback import roll_back
 
     result = roll_back(index, reporter())
     if as_json:
         print_json(result)
     else:
-        say(f"Rolled back from {result.rolled_back_from} to {result.generation} ({result.pages:,} pages)")
+        pages = counted(result.pages, "page")
+        say(f"Rolled back from {result.rolled_back_from} to {result.generation} ({pages})")

@@ -56,9 +56,7 @@ def scan(
     base_url: Annotated[
         str | None, option("--base-url", "URL", "The prefix of article URLs, if the dump's is wrong.")
     ] = None,
-    allow_damaged: Annotated[
-        bool, typer.Option("--allow-damaged", help="Use what can be read of cut or corrupt files.")
-    ] = False,
+    allow_damaged: options.AllowDamaged = False,
     live_only: Annotated[
         bool, typer.Option("--live-only", help="Leave out web pages that were later found gone.")
     ] = False,
@@ -113,10 +111,14 @@ def _print_summary(result: "ScanResult", output: str) -> None:
     from archive_indexer.cli.output import heading, print_pages, say
     from archive_indexer.cli.summary import print_skipped, print_views
     from archive_indexer.cli.terminal import clean
+    from archive_indexer.cli.values import counted
     from archive_indexer.reading.database import Database
     from archive_indexer.reading.top import top_rows
 
-    held = f"{result.pages:,} pages, {result.redirects:,} redirects and {result.links:,} links"
+    pages, redirects, links = map(
+        counted, (result.pages, result.redirects, result.links), ("page", "redirect", "link")
+    )
+    held = f"{pages}, {redirects} and {links}"
     say(f"{'Published' if result.status == 'published' else 'Unchanged:'} {held} in {clean(output)}")
     with Database(result.path) as database:
         print_views(database.manifest)

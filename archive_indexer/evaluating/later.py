@@ -71,7 +71,7 @@ def read_later(
     identities = identify(inputs.paths, scratch, progress)
     with local_runner(db.threads, sum(identity.size for identity in identities.values())) as runner:
         steps = Steps(Cache(scratch, scratch), db, runner, progress)
-        tables = plan_tables(inputs, identities, settings.by_day, False, steps)
+        tables = plan_tables(inputs, identities, settings, steps)
         scan_files(steps, table_batch(tables, inputs))
     matched = match_views(tables, _resolved(database, db, scratch, progress), settings, steps)
     unmatched = unmatched_arguments(matched, inputs)

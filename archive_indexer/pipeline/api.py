@@ -72,7 +72,7 @@ def scan(
                 allow_damaged=allow_damaged,
                 live_only=live_only,
                 profile=load_profile(check.optional_path(profile), weights or {}),
-                views=ViewSettings.of(freq_options),
+                views=ViewSettings.of(freq_options, allow_damaged),
                 shard_rows=shard_rows,
             )
             found = find_inputs(given, settings)

@@ -44,7 +44,7 @@ def build(
     steps: Steps,
 ) -> Built:
     # Views go first, so that a table which is damaged or for another wiki fails before the long part.
-    tables = plan_tables(inputs, identities, settings.views.by_day, settings.allow_damaged, steps)
+    tables = plan_tables(inputs, identities, settings.views, steps)
     distinct = _distinct(inputs, identities)
     copies = len({each.path for each in inputs.archives}) - len(distinct)
     archives = ScannedArchives(distinct, settings, steps, table_batch(tables, inputs))

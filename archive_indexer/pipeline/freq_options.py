@@ -23,8 +23,7 @@ class FreqOptions(TypedDict, total=False):
     freq_date_format: str | None
 
 
-def given_flags(options: FreqOptions) -> list[str]:
+def require_known(options: FreqOptions) -> None:
     """Refuses an unknown keyword as Python would."""
     if unknown := sorted(options.keys() - FreqOptions.__optional_keys__):
         raise TypeError(f"unexpected keyword argument {unknown[0]!r}")
-    return [f"--{name.replace('_', '-')}" for name, value in options.items() if value is not None]

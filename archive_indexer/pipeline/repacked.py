@@ -41,7 +41,8 @@ def distinct_tables(
 
 
 def _stem(path: Path) -> str:
-    return re.sub(r"\.(gz|bz2|xz|zst|zip|7z)$", "", path.resolve().name)
+    """Without the table's extension too, which a zip's name often drops."""
+    return re.sub(r"(\.(tsv|csv|txt|json|log))?(\.(gz|bz2|xz|zst|zip|7z))?$", "", path.resolve().name)
 
 
 def _starting_alike(paths: Sequence[Path]) -> list[tuple[Path, Path]]:
@@ -51,8 +52,14 @@ def _starting_alike(paths: Sequence[Path]) -> list[tuple[Path, Path]]:
         by_stem[_stem(path)].append(path)
     pairs = []
     for namesakes in by_stem.values():
-        firsts: dict[bytes, Path] = {}
+        heads: dict[Path, bytes] = {}
         for path in namesakes if len({each.resolve().name for each in namesakes}) > 1 else ():
-            if (first := firsts.setdefault(read_head(path, HEAD_BYTES), path)) != path:
-                pairs.append((first, path))
+            head = read_head(path, HEAD_BYTES)
+            alike = [
+                first for first, known in heads.items() if known.startswith(head) or head.startswith(known)
+            ]
+            if alike:
+                pairs.append((alike[0], path))
+            else:
+                heads[path] = head
     return pairs

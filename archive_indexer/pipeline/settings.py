@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass, is_dataclass
 from typing import Any, Literal, Self
 
 from archive_indexer.pipeline import checks as check
-from archive_indexer.pipeline.freq_options import FreqOptions, given_flags
+from archive_indexer.pipeline.freq_options import FreqOptions, require_known
 from archive_ranking.profile import Profile
 from archive_scanners.mediawiki.inline.rules import Rules
 from archive_scanners.pageviews import TableOptions
@@ -15,15 +15,16 @@ class ViewSettings:
     combine: Literal["sum", "median"]
     days: int | None
     table: TableOptions
+    allow_damaged: bool
 
     @classmethod
-    def of(cls, options: FreqOptions) -> Self:
-        given_flags(options)
+    def of(cls, options: FreqOptions, allow_damaged: bool) -> Self:
+        require_known(options)
         values: dict[str, Any] = {name.removeprefix("freq_"): value for name, value in options.items()}
         combine, days = values.pop("combine", None), values.pop("days", None)
         check.at_least_one(freq_days=days)
         combine = check.one_of("--freq-combine", "sum" if combine is None else combine, "sum", "median")
-        return cls(combine, days, TableOptions(**values))
+        return cls(combine, days, TableOptions(**values), allow_damaged)
 
     @property
     def by_day(self) -> bool:

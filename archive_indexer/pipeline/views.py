@@ -28,9 +28,9 @@ class PlannedTable:
 
 
 def plan_tables(
-    inputs: Inputs, identities: Mapping[Path, Identity], by_day: bool, allow_damaged: bool, steps: Steps
+    inputs: Inputs, identities: Mapping[Path, Identity], settings: ViewSettings, steps: Steps
 ) -> list[PlannedTable]:
-    planned, sites = [], inputs.sites
+    planned, sites, by_day, allow_damaged = [], inputs.sites, settings.by_day, settings.allow_damaged
     for table in distinct_tables(inputs.tables, identities, allow_damaged, steps):
         splits = plan_splits(table.path) if table.file.splittable else [whole(table.path)]
         file = plan_file(identities[table.path], SCANNER, (table.file, sites, by_day), splits, allow_damaged)

@@ -177,6 +177,12 @@ def test_wrapping_and_shortening_fit_and_wrapping_loses_nothing():
         assert "".join(lines).replace(" ", "") == text.replace(" ", "")
 
 
+@pytest.mark.parametrize("name", ["report", "simulate"])
+def test_a_page_is_not_written_under_the_name_of_another_format(command, name):
+    done = command(name, "-o", "figures.csv")
+    assert (done.code, "writes HTML" in done.err) == (2, True)
+
+
 @pytest.mark.parametrize("name", COMMANDS)
 def test_help_fits_a_narrow_terminal_but_for_its_examples(command, name):
     options = command(name, "--help", columns=46).out.partition("Options:")[2].partition("Examples:")[0]

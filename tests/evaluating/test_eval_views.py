@@ -193,3 +193,22 @@ def test_latgalian_views_predict_the_next_year(tmp_path):
         orders = by_name(judge(index, freq=real("views/ltg.wikipedia-2018.json")))
         assert orders["index"].capture[0.1] >= least
         assert round(orders["alphabet"].capture[0.1], 2) == 0.24
+
+
+@pytest.mark.parametrize("name", ["eval", "report"])
+def test_the_remedy_for_a_damaged_table_works(wiki, tmp_path, monkeypatch, capsys, name):
+    monkeypatch.chdir(tmp_path)
+    views = table(tmp_path / "v.tsv", {"Page 1": 5, "Page 2": "n/a?", "Page 3": 3})
+    line = [name, "-i", str(wiki / "index"), "--freq", str(views), "--json"]
+    assert run(line) == 3
+    assert "--allow-damaged" in capsys.readouterr().err
+    assert run([*line, "--allow-damaged"]) == 0
+    result = json.loads(capsys.readouterr().out)
+    result = result.get("evaluation", result)
+    assert result["views"] == 8
+    assert "passed over" in result["warnings"][0]
+
+
+def test_an_unknown_keyword_is_a_type_error(wiki):
+    with pytest.raises(TypeError, match="freq_dayz"):
+        judge(wiki / "index", freq=wiki / "later.tsv", freq_dayz=3)

@@ -1,6 +1,7 @@
 """From view files to the column `views`."""
 
 import gzip
+import zipfile
 
 import pytest
 
@@ -67,3 +68,20 @@ def test_a_monthly_file_gives_the_median_of_its_days_beside_a_daily_one(tmp_path
     result = scan_text(tmp_path, WIKI, freq=tmp_path / "views", freq_combine="median", text=False)
     assert rows(result, VIEWS) == [("Café", 9, 0), ("Owl", 1035, 16.5)]
     assert result.views["largest_unmatched"] == [{"name": "Gone", "views": 435}]
+
+
+@pytest.mark.parametrize(
+    ("plain", "packed"), [("Owl\t1\n", "Owl\t1\nKite\t2\n"), ("Owl\t1\nKite\t2\n", "Owl\t1\n")]
+)
+def test_a_short_file_that_is_the_start_of_its_namesake_is_refused(tmp_path, plain, packed):
+    write(tmp_path / "views/a.tsv", plain)
+    write(tmp_path / "views/a.tsv.gz", gzip.compress(packed.encode()))
+    with pytest.raises(InputError, match="start alike"):
+        scan_text(tmp_path, WIKI, freq=tmp_path / "views", text=False)
+
+
+def test_a_zip_named_without_the_tables_extension_counts_once(tmp_path):
+    table = write(tmp_path / "views/a.tsv", "Owl\t5\n")
+    with zipfile.ZipFile(tmp_path / "views/a.zip", "w") as packed:
+        packed.write(table, table.name)
+    assert scan_text(tmp_path, WIKI, freq=tmp_path / "views", text=False).views["views"] == 5

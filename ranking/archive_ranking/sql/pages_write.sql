@@ -3,4 +3,5 @@
 --      Most columns hold few repeats, so a dictionary is given up early.
 COPY (
     FROM batch WHERE rank > $before AND rank <= $before + $rows ORDER BY rank
-) TO $path (FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL 1, DICTIONARY_SIZE_LIMIT 512, ROW_GROUP_SIZE 32768);
+) TO $path
+(FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL 1, DICTIONARY_SIZE_LIMIT 512, ROW_GROUP_SIZE 16384);

@@ -19,6 +19,7 @@ from archive_scanners.job import Split
 _TYPICAL_BLOCK = 256 << 10
 _SMALLEST_SPLIT = 512 << 10
 _LARGEST_SPLIT = 32 << 20
+_TAPERED_FROM = 8
 _SPLIT_SCALE = {"bzip2": 1, "plain": 4}
 
 
@@ -29,10 +30,20 @@ def whole(path: Path | str) -> Split:
 
 
 def plan_splits(path: Path | str) -> list[Split]:
-    """One split, or an even number of equal ones. They depend on the file alone."""
+    """One split, or an even number of them. They depend on the file alone."""
     with open_stored(path) as stored:
         size, scale = stored.size, _SPLIT_SCALE.get(container_of(stored))
-    return [Split(0, size)] if scale is None else equal_splits(size, scale)
+    return [Split(0, size)] if scale is None else _tapered(equal_splits(size, scale))
+
+
+def _tapered(splits: list[Split]) -> list[Split]:
+    """Halves the last two. Small splits are scanned last, so that the workers end together."""
+    if len(splits) < _TAPERED_FROM:
+        return splits
+    middles = [(split, (split.start + split.end) // 2) for split in splits[-2:]]
+    return splits[:-2] + [
+        half for split, at in middles for half in (Split(split.start, at), Split(at, split.end))
+    ]
 
 
 def equal_splits(size: int, scale: int = 1) -> list[Split]:

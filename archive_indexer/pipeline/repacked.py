@@ -54,7 +54,9 @@ def _starting_alike(paths: Sequence[Path]) -> list[tuple[Path, Path]]:
     for namesakes in by_stem.values():
         heads: dict[Path, bytes] = {}
         for path in namesakes if len({each.resolve().name for each in namesakes}) > 1 else ():
-            head = read_head(path, HEAD_BYTES)
+            # A log that was just rotated is empty, which is the start of any file.
+            if not (head := read_head(path, HEAD_BYTES)):
+                continue
             alike = [
                 first for first, known in heads.items() if known.startswith(head) or head.startswith(known)
             ]

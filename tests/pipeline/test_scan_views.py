@@ -5,7 +5,8 @@ import zipfile
 
 import pytest
 
-from archive_indexer import InputError
+from archive_indexer import InputError, scan
+from support import SAMPLES
 from support.dumps import dump, page, rows, scan_text, write
 
 WIKI = dump(page("Café"), page("Owl"))
@@ -85,3 +86,13 @@ def test_a_zip_named_without_the_tables_extension_counts_once(tmp_path):
     with zipfile.ZipFile(tmp_path / "views/a.zip", "w") as packed:
         packed.write(table, table.name)
     assert scan_text(tmp_path, WIKI, freq=tmp_path / "views", text=False).views["views"] == 5
+
+
+def test_an_empty_log_beside_its_rotated_namesake_is_no_cut_copy(tmp_path):
+    write(tmp_path / "logs/access.log", "")
+    write(tmp_path / "logs/access.log.gz", gzip.compress((SAMPLES / "club-access.txt").read_bytes()))
+    views = [
+        scan(SAMPLES / "club.warc.gz", freq=freq, output=tmp_path / "index", text=False).views["views"]
+        for freq in (tmp_path / "logs", SAMPLES / "club-access.txt")
+    ]
+    assert views[0] == views[1] > 0

@@ -6,6 +6,7 @@ import shutil
 import tomllib
 from importlib import import_module
 
+import duckdb
 import pytest
 import typer
 
@@ -77,6 +78,7 @@ def test_commands_run(name, here, capsys):
         else:
             code, printed = run(words), capsys.readouterr()
             assert code == 0, (words, printed.err)
+            assert printed.out or name != "README.md", words
 
 
 @texts_with(lambda text: blocks(text, "sql"))
@@ -97,9 +99,9 @@ def test_the_readme_finds_the_red_kite_in_every_language(here, capsys):
     for code in blocks(TEXTS["README.md"], "python"):
         exec(code, {})
         assert "Red kite" in capsys.readouterr().out
-    with open_index("index") as index:
+    with duckdb.connect() as connection:
         for query in blocks(TEXTS["README.md"], "sql"):
-            assert "Red kite" in index.sql(query).to_pylist()[0].values()
+            assert "Red kite" in connection.execute(query).fetchone()
 
 
 def test_the_example_profile_ranks(here, tmp_path):

@@ -1,4 +1,4 @@
-"""Amounts of time and of bytes that people type with units."""
+"""Amounts with their units: times and sizes as people type them, and counts as they read them."""
 
 import re
 
@@ -23,3 +23,7 @@ def parse_size(size: int | str) -> int | None:
         return None
     power = " kmgt".index(found[2] or " ")
     return int(float(found[1]) * (1024 if found[3] else 1000) ** power)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -10,8 +10,8 @@ from archive_indexer.cli import options
 from archive_indexer.cli.options import DEFAULT_INDEX, IndexOption, JsonOption, option
 from archive_indexer.cli.output import print_json, say
 from archive_indexer.cli.terminal import OutputClosed, clean, log, write
-from archive_indexer.cli.values import counted
 from archive_indexer.errors import UsageError
+from archive_indexer.units import counted
 
 if TYPE_CHECKING:
     from archive_indexer.exporting.result import ExportResult

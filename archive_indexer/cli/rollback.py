@@ -16,8 +16,8 @@ def rollback(index: IndexOption = DEFAULT_INDEX, as_json: JsonOption = False) ->
     """
     from archive_indexer.cli.output import print_json, say
     from archive_indexer.cli.progress import reporter
-    from archive_indexer.cli.values import counted
     from archive_indexer.store.rollback import roll_back
+    from archive_indexer.units import counted
 
     result = roll_back(index, reporter())
     if as_json:

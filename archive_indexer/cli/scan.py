@@ -1,6 +1,5 @@
 """`scan`: build and publish an index."""
 
-from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -102,7 +101,7 @@ def scan(
         **options.freq_options(context),
     )
     if as_json:
-        print_json(asdict(result) | {"path": str(result.path)})
+        print_json(result)
     else:
         _print_summary(result, output)
 
@@ -111,9 +110,9 @@ def _print_summary(result: "ScanResult", output: str) -> None:
     from archive_indexer.cli.output import heading, print_pages, say
     from archive_indexer.cli.summary import print_skipped, print_views
     from archive_indexer.cli.terminal import clean
-    from archive_indexer.cli.values import counted
     from archive_indexer.reading.database import Database
     from archive_indexer.reading.top import top_rows
+    from archive_indexer.units import counted
 
     pages, redirects, links = map(
         counted, (result.pages, result.redirects, result.links), ("page", "redirect", "link")

@@ -55,10 +55,6 @@ def as_text(value: Any) -> str:
     return str(plain(value))
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def size_text(size: float) -> str:
     for unit in ("B", "kB", "MB", "GB"):
         if size < 999.95:

@@ -65,10 +65,7 @@ def scan_files(steps: Steps, *batches: Batch) -> None:
     entries: dict[str, Entry] = {}
     for batch in batches:
         entries |= steps.cached(batch.tasks, batch.will_read)
-    missing = [
-        largest_first({key: task for key, task in batch.tasks.items() if key not in entries})
-        for batch in batches
-    ]
+    missing = [largest_first(batch.tasks, without=entries) for batch in batches]
     queued = {key: task for tasks in missing for key, task in tasks.items()}
     with steps.queue(queued, lambda key: sources[key].require_unchanged()) as queue:
         for batch, tasks in zip(batches, missing, strict=True):

@@ -66,7 +66,7 @@ class Steps:
     def run_tasks(self, tasks: Mapping[str, Task], stage: str, prepare: Prepare = tuple) -> dict[str, Entry]:
         """Each key's entry."""
         entries = self.cached(tasks)
-        if missing := largest_first({key: task for key, task in tasks.items() if key not in entries}):
+        if missing := largest_first(tasks, without=entries):
             prepare()
             with self.queue(missing) as queue:
                 entries.update(queue.finish(missing, stage))

@@ -13,12 +13,13 @@ from archive_indexer.store.cache import Cache, Entry
 Approve = Callable[[str], None]
 
 
-def largest_first(tasks: Mapping[str, Task]) -> dict[str, Task]:
+def largest_first(tasks: Mapping[str, Task], without: Collection[str] = ()) -> dict[str, Task]:
     """So that no worker is left alone with a long one at the end.
 
     Keys are hashes, so those of a size come scattered, which keeps the estimates of time and disk fair.
     """
-    return {key: tasks[key] for key in sorted(tasks, key=lambda key: (-tasks[key].size.bit_length(), key))}
+    keys = sorted(tasks.keys() - set(without), key=lambda key: (-tasks[key].size.bit_length(), key))
+    return {key: tasks[key] for key in keys}
 
 
 class TaskQueue:

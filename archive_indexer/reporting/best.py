@@ -7,6 +7,7 @@ from archive_indexer.reading.hosts import hosts_query
 from archive_indexer.reading.recorded import terms_of
 from archive_indexer.reporting.charts import Bar, colour, legend, stacked_bars, swatch
 from archive_indexer.reporting.markup import Html, isolated, join, note, page_link, section, shorten, tag
+from archive_indexer.units import counted
 from archive_ranking.profile import Term, explain
 
 _PAGES = 20
@@ -79,6 +80,6 @@ def _groups(heading: str, basis: str, rows: list[dict[str, Any]], name: str, mea
     for row in rows:
         value, pages = row[measure], row["pages"]
         figure = f"{value:.2%}" if measure == "pagerank" else f"{value:,}"
-        size = tag("span", f" ({pages:,} page{'' if pages == 1 else 's'})", class_="note") if pages else ""
+        size = tag("span", f" ({counted(pages, 'page')})", class_="note") if pages else ""
         bars.append(Bar(join([isolated(row[name]), size]), figure, [(value, figure)]))
     return section(heading, note(basis), stacked_bars(bars))

@@ -37,6 +37,8 @@ WORTH_WORKERS = 256 << 10
 #: What talking to a dead process raises.
 _DEAD = (EOFError, OSError)
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "RAYON_NUM_THREADS": "1"}
+#: Buffers are sized for the worst case and mostly untouched, and Linux zeroes a huge page whole.
+_SMALL_PAGES = {"NUMPY_MADVISE_HUGEPAGE": "0", "MIMALLOC_ALLOW_THP": "0"}
 
 
 class WorkersDied(Exception):
@@ -62,7 +64,10 @@ class ForkServer:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.DEVNULL,
                 pass_fds=[theirs.fileno()],
-                env=os.environ | _ONE_THREAD | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+                env=_SMALL_PAGES
+                | os.environ
+                | _ONE_THREAD
+                | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
                 process_group=0,
             )
 

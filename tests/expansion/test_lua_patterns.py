@@ -71,6 +71,13 @@ def test_searches_in_long_texts_give_what_lua_gives():
         assert run(f"local S, CASES = string, {{ {cases} }} {EVERY_SEARCH}").text.split("\n") == by_lua(cases)
 
 
+def test_a_long_text_is_searched_alike_with_and_without_the_words_of_the_pattern():
+    patterns = ["@@ *[Uu]se dmy *[|}]", "(use) (dmy)", "us(e d)my?", "use dmx?y", "%f[u]use%sdmy", "use dmy("]
+    texts = ["@@a@@ " * 400 + each for each in ("@@ use dmy|x@@", "@@use dm@@", "")]
+    cases = ", ".join(f"{{ '{text}', '{pattern}', 1 }}" for text in texts for pattern in patterns)
+    assert run(f"local S, CASES = string, {{ {cases} }} {EVERY_SEARCH}").text.split("\n") == by_lua(cases)
+
+
 def test_common_searches_of_a_whole_page_are_affordable():
     page = "('Some words, <ref>é</ref> and {{a|{{b}}}}. '):rep(5000)"
     counts = [

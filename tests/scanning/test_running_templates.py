@@ -85,6 +85,26 @@ def test_a_dear_box_whose_links_are_all_in_its_source_is_not_run(tmp_path):
     assert texts(index)["A"] == "Text."
 
 
+@pytest.mark.parametrize(
+    ("inside", "targets"),
+    [
+        ("[[:{{{1}}}]] and [[{{{2}}}|it]], [[Help]]", {"Mull", "Skye", "Help"}),
+        ("[[{{{1}}}]] and [[{{{2}}} (isle)]]", {"Mull", "Skye (isle)"}),
+        ("[[{{{1}}}]] {{#ifexist:{{{2}}} (isle)|[[{{{2}}} (isle)]]|[[{{{2}}}]]}}", {"Mull", "Skye (isle)"}),
+        ("[[{{{1}}}]] [[{{{2}}}]] [[{{PAGENAME}} (isle)]]", {"Mull", "Skye", "A (isle)"}),
+        ("[[{{{1}}}]] {{#switch:{{{2}}}|Skye=[[Help]]}}", {"Mull", "Help"}),
+        ("[[{{{1}}}]] [[{{{2}}}]] {{#ifexist:{{{1}}}||[[Category:Red links]]}}", {"Mull", "Skye"}),
+    ],
+)
+def test_a_dear_hatnote_gives_the_links_that_running_it_would(tmp_path, inside, targets):
+    others = (page(name) for name in ("Mull", "Skye", "Skye (isle)", "A (isle)", "Help"))
+    hatnote = template("Main", f'<div class="hatnote">{inside}</div>' + WORK)
+    index = scanned(tmp_path, page("A", "{{Main|mull|Skye}}\nText."), hatnote, *others)
+    assert {target for _, target in links(index, "via_template")} == targets
+    assert texts(index)["A"] == "Text."
+    assert column(index, "SELECT category FROM categories") == []
+
+
 def test_a_template_that_shows_only_the_values_that_it_knows_is_no_box(tmp_path):
     index = scanned(tmp_path, page("A", "In {{Month|5}}."), template("Month", "{{#switch:{{{1}}}|5=May}}"))
     assert texts(index)["A"] == "In May."

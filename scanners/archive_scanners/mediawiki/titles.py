@@ -1,6 +1,7 @@
 """The one title normaliser, on whose keys pages, links, redirects and views meet, and each title's URL."""
 
 import unicodedata
+from array import array
 from dataclasses import dataclass
 from typing import Any
 
@@ -31,7 +32,7 @@ from archive_scanners.native import (
     table,
 )
 from archive_scanners.native import chars as c
-from archive_scanners.native.columns import Strings, from_arrow, from_list, new_strings, numbers
+from archive_scanners.native.columns import Strings, from_arrow, new_strings, numbers
 from archive_scanners.native.entities import decode_entity
 
 LONGEST_TITLE = 255
@@ -85,9 +86,22 @@ def title_keys(titles: pa.Array, site: Site) -> pa.Array:
     return numbers(parsed.keys, pa.int64(), parsed.valid)
 
 
+def normalise_one(typed: str, site: Site, default_namespace: int = 0) -> tuple[int, int, str] | None:
+    """A valid title's key, namespace and name. For one title, NumPy would be most of the cost."""
+    encoded = bytearray(typed.encode(errors="replace"))
+    lines = bytearray(2 * len(encoded) + 2)
+    size = decode_lines(Strings(memoryview(encoded), memoryview(array("q", (0, len(encoded))))), lines, True)
+    composed = bytearray(_composed(memoryview(lines)[:size]))
+    fields = array("q", bytes(8 * FIELDS))
+    fields[NAMESPACE] = default_namespace
+    names = Strings(memoryview(bytearray(len(composed) + 8)), memoryview(array("q", (0, 0))))
+    parse_lines(composed, title_rules(site), False, bytearray(len(composed)), fields, names)
+    return (fields[KEY], fields[NAMESPACE], names.row(0).decode()) if fields[FLAGS] & VALID else None
+
+
 def title_key(title: str, site: Site) -> int | None:
-    parsed = normalise(from_list([title.encode(errors="replace")]), site)
-    return int(parsed.keys[0]) if parsed.valid[0] else None
+    parsed = normalise_one(title, site)
+    return parsed[0] if parsed else None
 
 
 def page_urls(titles: Strings, base_url: str) -> Strings:
@@ -98,9 +112,13 @@ def page_urls(titles: Strings, base_url: str) -> Strings:
     return urls
 
 
-def _parse(lines: Bytes, rows: int, site: Site, namespaces: Any, stored: bool) -> Titles:
+def _composed(lines: Bytes) -> bytes:
     # Bytes that are not UTF-8 become U+FFFD, which no title may hold.
-    composed = unicodedata.normalize("NFC", str(lines, "utf-8", "replace")).encode()
+    return unicodedata.normalize("NFC", str(lines, "utf-8", "replace")).encode()
+
+
+def _parse(lines: Bytes, rows: int, site: Site, namespaces: Any, stored: bool) -> Titles:
+    composed = _composed(lines)
     fields = np.empty((rows, FIELDS), np.int64)
     fields[:, NAMESPACE] = namespaces
     names = new_strings(rows, len(composed) + 4 * rows + 4)

@@ -2,6 +2,7 @@
 
 import re
 import sys
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from archive_scanners.mediawiki.expansion import markers
@@ -98,17 +99,20 @@ class Expander:
             return None
         return self.wiki.title(name, TEMPLATE)
 
-    def probe(self, template: Title) -> Expansion:
-        """The template as if each parameter that it asks for were PROBE, on no page and with no effect."""
+    def probe(self, template: Title, unnamed: Sequence[str] = ()) -> Expansion:
+        """The template on no page and with no effect. Without `unnamed`, every parameter is PROBE."""
         engine, wiki = self._engine, self.wiki
         saved = wiki.page, wiki.markers, engine.page, engine.budget.left, engine.results, engine.runaways
         self.start_page(NO_PAGE)
         engine.budget.left, engine.results, engine.runaways = 2 * PROBE_WORK, SizedCache(1 << 20), {}
 
+        values: dict[str, Code] = {str(number): each for number, each in enumerate(unnamed, 1)}
+        values = values or _EveryParameter({"1": PROBE})
+
         def include(page: Frame) -> str:
             engine.depth = 1
             try:
-                return engine.enter(page, engine.load(template), _EveryParameter({"1": PROBE}), page)
+                return engine.enter(page, engine.load(template), values, page)
             finally:
                 engine.depth = 0
 

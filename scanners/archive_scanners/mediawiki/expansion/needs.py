@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from archive_scanners.mediawiki.expansion.expander import PROBE, Expander, Expansion
-from archive_scanners.mediawiki.expansion.wiki import MODULE, Pages, Reads, Wiki
+from archive_scanners.mediawiki.expansion.wiki import MODULE, NO_PAGE, Pages, Reads, Wiki
 from archive_scanners.mediawiki.site import CATEGORY, FILE, TEMPLATE, Site
 from archive_scanners.mediawiki.templates import rules as r
 from archive_scanners.mediawiki.templates.expand import expand_pages
@@ -77,6 +77,7 @@ class Needs:
             names,
         )
         self.of = lru_cache(NAMES_HELD)(self._of)
+        self.links_beside_arguments = lru_cache(NAMES_HELD)(self._links_beside_arguments)
 
     def _of(self, typed: bytes) -> Need:
         name = typed.decode(errors="replace")
@@ -101,6 +102,38 @@ class Needs:
         # Wikitext that puts no parameter in its box may look them up. A module may not have seen any.
         is_box = (is_scripted or PROBE in probe.text) and self._is_box(probe)
         return Need(name, reads, True, r.UNKNOWN, is_box, hides_links, runs_in_asides)
+
+    def _links_beside_arguments(self, typed: bytes, count: int) -> Expansion | None:
+        """The other links of a box that makes a link of each of so many unnamed arguments, as hatnotes do.
+
+        None if it does anything else with one of them that could lead to a link.
+        """
+        words = [f"{PROBE} {number}" for number in range(count)]
+        title = self._expander.included_by(typed.decode(errors="replace"))
+        if title is None:
+            return None
+        probe = self._expander.probe(title, words)
+        targets = {each: self._wiki.title(each) for each in _TARGET.findall(probe.text)}
+        shaped = {each.removeprefix(":") for each in targets if PROBE.lower() in each.lower()}
+        own_keys = {each.key for each in map(self._wiki.title, words) if each}
+        asked_anyway = self._expander.probe(title, [f"{word}b" for word in words]).reads.existence
+        if (
+            probe.failures
+            or probe.reads.variables
+            or shaped != set(words)
+            or not probe.reads.existence <= own_keys | asked_anyway
+            or _CALLED.search(probe.text)
+            or NO_PAGE.text in probe.text
+        ):
+            return None
+        # A category may only report that the made-up pages do not exist.
+        others = (
+            each
+            for each, target in targets.items()
+            if target and target.key not in own_keys
+            if not (probe.reads.existence and target.namespace == CATEGORY)
+        )
+        return probe._replace(text="".join(f"[[{each}]]" for each in others))
 
     def _is_module(self, key: int) -> bool:
         page = self._pages.find(key)

@@ -29,6 +29,7 @@ _PROOFREAD_PAGES = re.compile(
     re.IGNORECASE | re.DOTALL,
 )
 _PLAIN_CALL = re.compile(rb"\{\{[^\[{_]*\}\}")
+_TITLES_ONLY = re.compile(rb"\{\{[^|{}]+\|([^\[\]{}<>=:\n]{1,1000})\}\}")
 _LEFT_CALL = re.compile(rb"\{\{([^{}|]+)([^{}]*)")
 _ARGUMENT_NAME = re.compile(rb"\|[^|=\[{<]*=|\s+")
 
@@ -87,6 +88,14 @@ class PageExpander:
         for_links: list[Splice] = []
         dated: list[tuple[int, Call, Need]] = []
         for call, need, is_shown in chosen:
+            if (
+                need.is_box
+                and not _is_list_item(source, call)
+                and (listed := self._listed_links(source, call))
+            ):
+                for_links.append((call.start, call.end, listed))
+                for_text += [(call.start, call.end, GAP)] if is_shown else []
+                continue
             expansion = self._run(self._expander, source, call)
             made, typed = _clean(expansion.text), source[call.start : call.end]
             # On many pages only a sort key runs, which is no reason to read their links again.
@@ -160,6 +169,17 @@ class PageExpander:
             if self._need(calls[inner].name).is_defined:
                 return True
         return False
+
+    def _listed_links(self, source: bytes, call: Call) -> bytes | None:
+        """The links of a box that only links its arguments, which spares running it for each call."""
+        if not (plain := _TITLES_ONLY.fullmatch(source, call.start, call.end)):
+            return None
+        titles = [each.strip() for each in plain[1].split(b"|")]
+        others = self._needs.links_beside_arguments(call.name, len(titles)) if all(titles) else None
+        if others is None or not self._disambiguating.isdisjoint(others.reads.sources):
+            return None
+        self._note(others.reads)
+        return b"".join(b"[[%b]]" % each for each in titles) + _clean(others.text)
 
     def _run(self, expander: Expander, source: bytes, call: Call) -> Expansion:
         typed = source[call.start : call.end].decode(errors="replace")

@@ -14,8 +14,7 @@ from archive_scanners.mediawiki.expansion.escapes import decode_references
 from archive_scanners.mediawiki.graph import FLAT_PROJECTS
 from archive_scanners.mediawiki.language import Language, language
 from archive_scanners.mediawiki.site import CATEGORY, FILE, Site
-from archive_scanners.mediawiki.titles import normalise
-from archive_scanners.native.columns import from_list
+from archive_scanners.mediawiki.titles import normalise_one
 
 SPECIAL, PROJECT, MEDIAWIKI, MODULE = -1, 4, 8, 828
 TITLE_CACHE_BYTES = 16 << 20
@@ -141,10 +140,9 @@ class Wiki:
         fragment = " ".join(decode_references(rest[0]).replace("_", " ").split()) if rest else ""
         if _ILLEGAL.search(name):
             return None
-        parsed = normalise(from_list([name.encode(errors="replace")]), self.site, default_namespace)
-        if parsed.valid[0]:
-            name = parsed.names.row(0).decode()
-            return Title(int(parsed.namespaces[0]), name, fragment, "", int(parsed.keys[0]))
+        if parsed := normalise_one(name, self.site, default_namespace):
+            key, namespace, name = parsed
+            return Title(namespace, name, fragment, "", key)
         prefix, colon, name = " ".join(name.replace("_", " ").split()).removeprefix(":").partition(":")
         prefix = prefix.strip().lower()
         if colon and self._meanings.get(prefix) in (prefixes.INTERWIKI, prefixes.LANGUAGE):

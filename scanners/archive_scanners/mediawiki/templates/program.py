@@ -10,7 +10,7 @@ from archive_scanners.mediawiki.prefixes import wikimedia_project
 from archive_scanners.mediawiki.site import TEMPLATE, UNKNOWN_BASE_URL, Site
 from archive_scanners.mediawiki.templates import rules as r
 from archive_scanners.mediawiki.templates.rules import RuleFile, Rules
-from archive_scanners.native import Bytes, Ints, Ints32, Text, kernel, new_bytes, part, pinned, routine
+from archive_scanners.native import Bytes, Ints, Ints32, Text, kernel, part, pinned, routine
 from archive_scanners.native import chars as c
 from archive_scanners.native.chars import hash_word
 
@@ -185,9 +185,7 @@ def resolve(program: Program, out: Bytes, start: int, end: int) -> tuple[int, in
 def find_action(program: Program, name: str) -> int:
     """What the rules do with a call of that name: UNKNOWN, DROP, a function, or the position of a body."""
     typed = name.encode(errors="replace")
-    out = new_bytes(len(typed) + 2 * r.LONGEST_NAME)
-    out[: len(typed)] = typed
-    return resolve_name(program, out, len(typed))
+    return resolve_name(program, bytearray(typed.ljust(len(typed) + 2 * r.LONGEST_NAME, b"\0")), len(typed))
 
 
 @kernel

@@ -168,6 +168,8 @@ local function invoke(chunk, name)
 	return joined(exported(use('frames')))
 end
 
+local NOT_PLAIN = { table = true, ['function'] = true }
+
 local function check_data(value, seen)
 	local kind = type(value)
 	if kind == 'function' then error("data for mw.loadData contains unsupported data type 'function'", 0) end
@@ -175,9 +177,8 @@ local function check_data(value, seen)
 	if debug.getmetatable(value) then error('data for mw.loadData contains a table with a metatable', 0) end
 	seen[value] = true
 	for key, item in next, value do
-		kind = type(key)
-		if kind == 'table' or kind == 'function' then error('data for mw.loadData contains a ' .. kind .. ' as a key', 0) end
-		if type(item) ~= 'string' then check_data(item, seen) end
+		if NOT_PLAIN[type(key)] then error('data for mw.loadData contains a ' .. type(key) .. ' as a key', 0) end
+		if NOT_PLAIN[type(item)] then check_data(item, seen) end
 	end
 end
 

@@ -129,6 +129,12 @@ local function search(plan, text, at, spans)
 		local after = attempt(plan, 1, text, at, spans)
 		return after and at, after
 	end
+	-- Modules search whole pages for templates that few of them have.
+	if plan.required then
+		local found = find(text, plan.required, at, true)
+		spend(((found or #text) - at + 1) * UNITS_PER_BYTE)
+		if not found then return nil end
+	end
 	local first, beyond = plan.first and plan.first.text, #text + 1
 	while at <= beyond do
 		at = first and (seek(text, first, at) or beyond) or at

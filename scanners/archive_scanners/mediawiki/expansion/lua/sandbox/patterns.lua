@@ -7,6 +7,9 @@ local byte, char, find, sub, concat, max = string.byte, string.char, string.find
 local MAX_C_STEPS, MAX_C_ITEMS, MAX_C_SUBJECT, MAX_LENGTH, MAX_CAPTURES = 2e6, 200, 2000, 10000, 32
 -- C takes some 200 steps in a microsecond, and a search seldom comes near its worst case.
 local WORST_STEPS_PER_UNIT = 4000
+-- A short subject whose worst case is this small is covered by the count of the instructions around the search.
+local FREE_UNITS, SHORT_SUBJECT = 4, 200
+local MAX_REQUIRED = 16 -- bytes, which bounds the work of a plain search at each place
 
 -- Spelt out, since C's classes follow the locale.
 local ASCII_CLASSES = {
@@ -116,6 +119,7 @@ local function new_class(text, wide)
 		class.literal = utf8.encode(single)
 		class.set = { [byte(class.literal)] = true }
 	end
+	class.only = single and (wide and utf8.encode(single) or char(single))
 	class.text = text == '.' and '.' or single and not needs_test and escaped(single) or bracketed(class.set)
 	class.run = class.run or '^' .. class.text .. '*'
 	return class
@@ -242,8 +246,23 @@ local function suits_bytes(plan)
 	return consumes and next(plan.positions) == nil
 end
 
+-- The longest text that every match holds, or nil if it is too short to be worth a search of its own.
+local function required_text(plan)
+	local longest, run = '', ''
+	for _, item in ipairs(plan) do
+		if item.kind == 'fault' then return nil end
+		if item.kind == 'one' and item.class.only then
+			run = #run < MAX_REQUIRED and run .. item.class.only or run
+			longest = #run > #longest and run or longest
+		elseif item.kind ~= 'open' and item.kind ~= 'close' then
+			run = ''
+		end
+	end
+	return #longest > 2 and longest or nil
+end
+
 local function new_plan(pattern, wide)
-	local plan = { wide = wide, anchored = byte(pattern) == 94, captures = 0, positions = {}, longest = -1 }
+	local plan = { wide = wide, anchored = byte(pattern) == 94, captures = 0, positions = {}, longest = -1, free = -1 }
 	local fault = #pattern > MAX_LENGTH and 'pattern is longer than 10000 bytes'
 		or wide and not python('is_utf8', pattern) and 'pattern is not UTF-8'
 	local open, texts, at, width = {}, {}, plan.anchored and 2 or 1, 1
@@ -264,8 +283,10 @@ local function new_plan(pattern, wide)
 		plan.text = (plan.anchored and '^' or '') .. concat(texts)
 		plan.longest = math.min((MAX_C_STEPS / (factor * width)) ^ (1 / degree) - 1, MAX_C_SUBJECT)
 		plan.degree, plan.worst = degree, factor * width / WORST_STEPS_PER_UNIT
+		plan.free = math.min((FREE_UNITS / plan.worst) ^ (1 / degree), plan.longest, SHORT_SUBJECT)
 		plan.suits_bytes = wide and suits_bytes(plan)
 	end
+	plan.required = required_text(plan)
 	plan.price = 10 + 2 * #plan + 50 * select(2, string.gsub(pattern, '[[\194-\255]', ''))
 	plan.is_plain = not find(pattern, '[%^$*+?.(%[%%-]')
 	return plan

@@ -71,7 +71,7 @@ function strings.find(text, pattern, init, plain)
 		if #text <= SHORT then return find(text, pattern, at, true) end
 		return find_plain(text, pattern, at)
 	end
-	if affordable(plan, #text - at + 1) then return find(text, plan.text, at) end
+	if #text <= plan.free or affordable(plan, #text - at + 1) then return find(text, plan.text, at) end
 	return matcher.find(plan, text, at)
 end
 
@@ -80,7 +80,7 @@ function strings.match(text, pattern, init)
 	if type(pattern) ~= 'string' then pattern = text_of('match', 2, pattern) end
 	local at = init == nil and 1 or start_of('match', init, #text)
 	local plan = meter.byte_plans[pattern] or plan_of(pattern)
-	if affordable(plan, #text - at + 1) then return match(text, plan.text, at) end
+	if #text <= plan.free or affordable(plan, #text - at + 1) then return match(text, plan.text, at) end
 	return matcher.match(plan, text, at)
 end
 
@@ -94,7 +94,13 @@ end
 function strings.gsub(text, pattern, replacement, most)
 	if type(text) ~= 'string' then text = text_of('gsub', 1, text) end
 	if type(pattern) ~= 'string' then pattern = text_of('gsub', 2, pattern) end
-	return substitute(meter.byte_plans[pattern] or plan_of(pattern), text, replacement, most, true)
+	local plan = meter.byte_plans[pattern] or plan_of(pattern)
+	if #text > plan.free or most ~= nil or type(replacement) ~= 'string' or #replacement > SHORT then
+		return substitute(plan, text, replacement, most, true)
+	end
+	local result, count = gsub(text, plan.text, replacement)
+	if count > 8 or #result > SHORT then spend(count / 8 + #result / 200) end
+	return result, count
 end
 
 function strings.rep(text, times)

@@ -50,6 +50,8 @@ class Block(NamedTuple):
     level: int = 0
     #: Of a heading: where its reader found it.
     element: Any = None
+    #: In HTML: the number of the innermost element that holds it.
+    box: int = 0
 
 
 def visible(text: str) -> str:
@@ -76,7 +78,7 @@ def plain_blocks(text: str) -> list[Block]:
 
 def join_blocks(blocks: Sequence[Block]) -> str:
     parts, previous = [], None
-    for form, text, _, level, _ in blocks:
+    for form, text, _, level, *_ in blocks:
         parts.append("\n" if form is previous and form in (Form.ITEM, Form.ROW) else "\n\n")
         if form is Form.HEADING:
             parts.append(f"{'#' * max(level, 2)} {text}")

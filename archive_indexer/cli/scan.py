@@ -18,14 +18,19 @@ from archive_indexer.units import counted
     archive-indexer scan enwiki.xml.bz2 --freq pageviews.tsv
     archive-indexer scan parts/ --freq views/ --freq-combine median -o enwiki
     archive-indexer scan crawl/ --freq 'logs/access.log*'
+    archive-indexer scan --site https://docs.example.org/=build/html
     archive-indexer scan enwiki.xml.bz2 --limit 1000 --no-text -o trial
     """
 )
 def scan(
     context: typer.Context,
     inputs: Annotated[
-        list[str], typer.Argument(metavar="INPUT...", help="Dumps and web archives: files, folders or globs.")
-    ],
+        list[str] | None,
+        typer.Argument(metavar="[INPUT]...", help="Dumps and web archives: files, folders or globs."),
+    ] = None,
+    site: Annotated[
+        list[str] | None, option("--site", "URL=FOLDER", "A built site or a wget mirror. Repeatable.")
+    ] = None,
     freq: Annotated[
         list[str] | None, option("--freq", "PATH", "Page views: a file, folder or glob. Repeatable.")
     ] = None,
@@ -83,6 +88,7 @@ def scan(
     """
     result = library.scan(
         inputs,
+        site=site,
         freq=freq,
         output=output,
         text=not no_text,

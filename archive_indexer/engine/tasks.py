@@ -11,7 +11,7 @@ from importlib import import_module
 from itertools import chain, islice
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 from archive_indexer.engine.cache import Cache, CacheEntry, seal
 from archive_indexer.progress import Progress
@@ -39,6 +39,7 @@ class Task(Protocol):
     def run(self, out: Path, progress: Callable[[int], None]) -> None: ...
 
 
+Kind = TypeVar("Kind", bound=Task)
 #: Called with each finished task and its entry, and raises to end the run.
 Watch = Callable[[Task, CacheEntry], None]
 
@@ -120,7 +121,7 @@ def run_in_parallel(
             future.cancel()
 
 
-def largest_first(tasks: Mapping[str, Task], without: Collection[str] = ()) -> dict[str, Task]:
+def largest_first(tasks: Mapping[str, Kind], without: Collection[str] = ()) -> dict[str, Kind]:
     """So that no worker is left alone with a long one at the end.
 
     Keys are hashes, so those of a size come scattered, which keeps the estimates of time and disk fair.

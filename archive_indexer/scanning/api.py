@@ -23,6 +23,7 @@ from archive_indexer.scanning.settings import (
     one_of,
     require_fraction,
 )
+from archive_indexer.scanning.sites import Sites, find_sites
 from archive_indexer.store.layout import CURRENT
 from archive_scanners.formats import likely_scanner
 
@@ -46,8 +47,9 @@ class ScanResult:
 
 
 def scan(
-    inputs: PathNames,
+    inputs: PathNames | None = None,
     *,
+    site: Sites | None = None,
     freq: PathNames | None = None,
     output: PathName = "index",
     text: bool = True,
@@ -74,16 +76,16 @@ def scan(
 ) -> ScanResult:
     """Builds and publishes an index in `output`, from archives and the page-view tables in `freq`.
 
-    Each input is a file, a folder or a glob. The other arguments are the options of
-    `archive-indexer scan`, and `text=False` is `--no-text`. On any `IndexerError` the previous
-    index stands.
+    Each input is a file, a folder or a glob. `site` is "URL=FOLDER", a list of those, or folders by their
+    URL. The other arguments are the options of `archive-indexer scan`, and `text=False` is `--no-text`.
+    On any `IndexerError` the previous index stands.
     """
     timed = TimedProgress(progress or Progress())
     require_positive(shard_rows=shard_rows, limit=limit, keep=keep)
     require_fraction("--max-shrink", max_shrink)
     require_plain_folder(output)
     resources = plan_resources(workers, memory, temp_dir)
-    given = Given(listed(inputs), listed(freq))
+    given = Given(listed(inputs), listed(freq), find_sites(site, output))
     with _open_runner(cluster, resources.workers, given, Path(output)) as runner:
         # Imported only now, while the workers' server starts.
         from archive_indexer.scanning.inputs import find_inputs
@@ -149,5 +151,6 @@ def _open_runner(cluster: str | None, workers: int, given: Given, index: Path) -
 def _likely_modules(given: Given) -> list[str]:
     largest = sorted(given.archive_files, key=lambda found: found.size)[-1:]
     scanners = [likely_scanner(found.path.name) for found in largest]
+    scanners += ["archive_scanners.web.sites.scan"] if given.sites else []
     scanners += ["archive_scanners.views.scan"] if given.freq else []
     return [*scanners, "archive_indexer.scanning.splits", "archive_scanners.io.bzip2", "llvmlite.binding"]

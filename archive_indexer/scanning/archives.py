@@ -13,7 +13,6 @@ from archive_indexer.scanning.settings import Settings
 from archive_indexer.scanning.splits import EXPANSION_MODULES, Batch, ScannedFile, plan_file, scan_files
 from archive_ranking.splits import Split, Wiki
 from archive_scanners.formats import Archive, ScanOptions
-from archive_scanners.io import whole
 
 
 @dataclass
@@ -64,7 +63,7 @@ class ScannedArchives:
         self._identities, self._settings, self._engine = identities, settings, engine
         distinct = _distinct(archives, identities)
         #: How many files were left out, since they equal another.
-        self.copies = len({each.path for each in archives}) - len(distinct)
+        self.copies = len({(each.path, _address(each)) for each in archives}) - len(distinct)
         self.files: list[tuple[Archive, ScannedFile]] = []
         if settings.limit is None:
             self.files = [(archive, self._plan(archive)) for archive in distinct]
@@ -73,7 +72,7 @@ class ScannedArchives:
             scan_files(engine, ahead)
             self._scan_first_pages(distinct, settings.limit)
         # By content alone, with the newest last: a later archive then leaves the earlier ids as they are.
-        self.files.sort(key=lambda pair: (pair[1].newest, pair[1].identity.sha256))
+        self.files.sort(key=lambda pair: (pair[1].newest, pair[1].identity.sha256, _address(pair[0])))
         self.splits: list[NumberedSplit] = []
         for archive, file in self.files:
             for entry in file.entries:
@@ -114,7 +113,7 @@ class ScannedArchives:
             template_rules=settings.template_rules if settings.text else None,
             run_templates=settings.templates == "run",
         )
-        splits = [whole(archive.path)] if limit else archive.splits()
+        splits = [archive.whole()] if limit else archive.splits()
         identity, scanner = self._identities[archive.path], archive.format.scanner
         later = EXPANSION_MODULES if options.run_templates and archive.site else ()
         return plan_file(identity, scanner, archive.arguments(options), splits, settings.allow_damaged, later)
@@ -134,10 +133,17 @@ class ScannedArchives:
         scan_files(self._engine, self._batch(self.files, will_read=True))
 
 
+def _address(archive: Archive) -> str:
+    """One folder may be given under several URLs."""
+    return archive.described().get("url", "")
+
+
 def _distinct(archives: Sequence[Archive], identities: Mapping[Path, Identity]) -> list[Archive]:
     """Of copies of one file, that with the first name, whatever the order in which they were given."""
-    chosen: dict[str, Archive] = {}
+    chosen: dict[object, Archive] = {}
     for archive in archives:
-        sha256 = identities[archive.path].sha256
-        chosen[sha256] = min(chosen.get(sha256, archive), archive, key=lambda each: each.path)
+        content = identities[archive.path].sha256, _address(archive)
+        # Two folders may differ in nothing but the bytes of their files.
+        same = content if archive.members is None else (archive.path, content)
+        chosen[same] = min(chosen.get(same, archive), archive, key=lambda each: each.path)
     return list(chosen.values())

@@ -7,16 +7,18 @@ import os
 import re
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from archive_indexer.engine.cache import digest, read_checked, write_checked
 from archive_indexer.errors import InputError
 from archive_indexer.progress import Progress
+from archive_scanners.io.folders import Group, Member
 from archive_scanners.io.text import decode
+from archive_scanners.job import Split
 
 #: A file this young could be rewritten within one tick of a coarse clock and keep its times.
 SETTLED_NANOSECONDS = 2 * 10**9
@@ -57,7 +59,56 @@ class Identity:
 
     def require_unchanged(self) -> None:
         if _state(self.path) != self.state:
-            raise InputError(f"{self.path}: it changed during the scan. Scan again once it is complete.")
+            raise _changed(self.path)
+
+    @property
+    def version(self) -> object:
+        """Differs whenever a scan may give other rows."""
+        return self.sha256
+
+    def split_key(self, source: str, split: Split) -> str:
+        return digest(source, self.sha256, split)
+
+    def require_split_unchanged(self, split: Split) -> None:
+        self.require_unchanged()
+
+
+class FolderIdentity(Identity):
+    """Knows a folder's files by their sizes and times, so that no file is read only to be recognised.
+
+    Its `sha256` is of what a copy of the folder keeps: the names, sizes and times of modification.
+    """
+
+    @classmethod
+    def of(cls, folder: Path, members: Sequence[Member]) -> Self:
+        kept, local = hashlib.sha256(), hashlib.sha256()
+        for member in members:
+            kept.update(ascii(member[:3]).encode())
+            local.update(ascii(member[3:]).encode())
+        # After this, no file can be rewritten and keep its times.
+        time.sleep(max(0, _time_to_settle(max((each.changed_ns for each in members), default=0))) / 1e9)
+        state = sum(member.size for member in members), int.from_bytes(local.digest())
+        return cls(folder, kept.hexdigest(), state, None)
+
+    def require_unchanged(self) -> None:
+        """Each group is checked once it has been read, and the next run notices any later change."""
+
+    @property
+    def version(self) -> object:
+        return self.sha256, self.state
+
+    def split_key(self, source: str, split: Split) -> str:
+        return digest(source, split)
+
+    def require_split_unchanged(self, split: Split) -> None:
+        assert isinstance(split, Group)
+        for member in split.members:
+            if not member.is_unchanged(self.path):
+                raise _changed(self.path / member.name)
+
+
+def _changed(path: Path) -> InputError:
+    return InputError(f"{path}: it changed during the scan. Scan again once it is complete.")
 
 
 def identify(
@@ -116,10 +167,14 @@ def _state(path: Path) -> State:
     return status.st_size, status.st_ino, status.st_mtime_ns, status.st_ctime_ns
 
 
+def _time_to_settle(changed: int) -> int:
+    tick = SETTLED_NANOSECONDS if changed % 10**7 == 0 else SETTLED_NANOSECONDS // 100
+    return min(changed + tick - time.time_ns(), tick)
+
+
 def _settled(state: State) -> bool:
     size, _, _, changed = state
-    tick = SETTLED_NANOSECONDS if changed % 10**7 == 0 else SETTLED_NANOSECONDS // 100
-    wait = min(changed + tick - time.time_ns(), tick)
+    wait = _time_to_settle(changed)
     if wait > 0 and size > QUICK_BYTES:
         time.sleep(wait / 1e9)
     return wait <= 0 or size > QUICK_BYTES

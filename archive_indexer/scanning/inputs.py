@@ -11,7 +11,8 @@ from archive_indexer.errors import InputError, UsageError
 from archive_indexer.path_names import PathName
 from archive_indexer.scanning.paths import Found, Given
 from archive_indexer.scanning.settings import Settings, ViewSettings
-from archive_scanners.errors import BadInput, Companion, Unrecognised
+from archive_indexer.scanning.sites import FoundSite
+from archive_scanners.errors import UNREADABLE_REMEDY, BadInput, Companion, Unrecognised
 from archive_scanners.formats import Archive, recognise
 from archive_scanners.mediawiki.site import UNKNOWN_BASE_URL, Site
 from archive_scanners.views import ViewsFile
@@ -37,7 +38,9 @@ class Inputs:
 
     @property
     def paths(self) -> list[Path]:
-        return [each.path for each in self.archives] + [each.path for each in self.tables]
+        """Of single files, and not of the folders that are scanned in groups."""
+        archives = [each.path for each in self.archives if each.members is None]
+        return archives + [each.path for each in self.tables]
 
     @property
     def sites(self) -> tuple[Site, ...]:
@@ -55,10 +58,23 @@ def find_inputs(given: Given, settings: Settings) -> Inputs:
         given.archive_files, recognise, given.archives, "archive", inputs, settings.allow_damaged
     )
     inputs.archives = _addressed([archive for _, archive in found], settings.base_url)
+    inputs.archives += [_site_folder(site, inputs, settings.allow_damaged) for site in given.sites]
     if given.freq:
         web = any("captures" in archive.tables for archive in inputs.archives)
         add_tables(inputs, given.table_files, settings.views, web)
     return inputs
+
+
+def _site_folder(site: FoundSite, inputs: Inputs, allow_damaged: bool) -> Archive:
+    from archive_scanners.web.sites.format import SITE, SiteFolder
+
+    listing = site.listing
+    if listing.unreadable and not allow_damaged:
+        name, cause = min(listing.unreadable.items())
+        raise BadInput(site.folder / name, cause, UNREADABLE_REMEDY)
+    for name, cause in (listing.passed_over | listing.unreadable).items():
+        inputs.passed_over[site.folder / name] = cause
+    return SiteFolder(site.folder, SITE, site.url, tuple(listing.members))
 
 
 def add_tables(
@@ -104,7 +120,7 @@ def _recognised(
                 raise
             inputs.passed_over[found.path] = error.cause
             refusals.append(error)
-    if len(refusals) == len(files):
+    if arguments and len(refusals) == len(files):
         if len(refusals) == 1:
             raise refusals[0]
         example = f" For one, {refusals[0]}" if refusals else " Check the path."

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from archive_indexer.errors import InputError, UsageError
 from archive_indexer.path_names import PathName
+from archive_indexer.scanning.sites import FoundSite
 from archive_indexer.store.layout import LOCK
 
 #: Endings of files that a downloader or crawler is still writing.
@@ -30,16 +31,19 @@ class Found:
 class Given:
     """A scan's arguments, and their files."""
 
-    def __init__(self, archives: Sequence[PathName], freq: Sequence[PathName]) -> None:
-        if not archives:
-            raise UsageError("Give at least one archive, folder or glob to scan.")
-        self.archives, self.freq = archives, freq
+    def __init__(
+        self, archives: Sequence[PathName], freq: Sequence[PathName], sites: Sequence[FoundSite] = ()
+    ) -> None:
+        if not archives and not sites:
+            raise UsageError("Give at least one archive, folder or glob to scan, or --site URL=FOLDER.")
+        self.archives, self.freq, self.sites = archives, freq, sites
         self.archive_files = [found for argument in archives for found in find_files(argument)]
         self.table_files = [find_files(argument) for argument in freq]
 
     @property
     def size(self) -> int:
-        return sum(found.size for files in (self.archive_files, *self.table_files) for found in files)
+        files = [found for files in (self.archive_files, *self.table_files) for found in files]
+        return sum(found.size for found in files) + sum(site.size for site in self.sites)
 
 
 def find_files(argument: PathName) -> list[Found]:

@@ -98,10 +98,10 @@ def list_problems(archives: ScannedArchives, tables: Sequence[PlannedTable], inp
     files = [file for _, file in archives.files] + [each.file for each in tables]
     problems: list[Problem] = [(printable(path), None, cause) for path, cause in inputs.passed_over.items()]
     for file in files:
-        name = printable(file.identity.path)
-        problems += [
-            (name, offset, reason) for entry in file.entries for offset, reason in entry.result["problems"]
-        ]
+        for task, entry in zip(file.tasks, file.entries, strict=True):
+            for offset, reason in entry.result["problems"]:
+                path, byte = task.split.locate(task.path, offset)
+                problems.append((printable(path), byte, reason))
     return sorted(problems, key=lambda problem: (problem[0], problem[1] or 0, problem[2]))
 
 

@@ -54,7 +54,7 @@ class ScanTask:
         return *TASK_MODULES, self.scanner.partition(":")[0], *self.later_modules
 
     def __str__(self) -> str:
-        return f"{self.path}, bytes {self.split.start} to {self.split.end}"
+        return f"{self.path}, {self.split.described()}"
 
     def run(self, out: Path, progress: Callable[[int], None]) -> None:
         job = Job(
@@ -107,8 +107,8 @@ def plan_file(
     tasks = [
         ScanTask(scanner, arguments, identity.path, split, allow_damaged, later_modules) for split in splits
     ]
-    source = digest(scanning_code(), identity.sha256, scanner, arguments, allow_damaged)
-    return ScannedFile(identity, tasks, [digest(source, split) for split in splits])
+    source = digest(scanning_code(), scanner, arguments, allow_damaged)
+    return ScannedFile(identity, tasks, [identity.split_key(source, split) for split in splits])
 
 
 @dataclass(frozen=True)
@@ -137,7 +137,7 @@ def scan_files(engine: "Engine", *batches: Batch) -> None:
         entries |= engine.cached(batch.tasks, batch.will_read)
     missing = [largest_first(batch.tasks, without=entries) for batch in batches]
     queued = {key: task for tasks in missing for key, task in tasks.items()}
-    with engine.queue(queued, lambda key: sources[key].require_unchanged()) as queue:
+    with engine.queue(queued, lambda key: sources[key].require_split_unchanged(queued[key].split)) as queue:
         for batch, tasks in zip(batches, missing, strict=True):
             if tasks:
                 entries |= queue.finish(tasks, batch.stage, watch_disk(tasks, batch.text))

@@ -87,7 +87,7 @@ def _require_matches(scan: Scan, views: CacheEntry) -> None:
 
 
 @step(
-    scanned("entries", "captures"),
+    scanned("entries", "captures", "addresses"),
     attrgetter("archives.end_doc"),
     setting("live_only"),
     setting("language"),

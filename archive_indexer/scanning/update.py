@@ -15,7 +15,7 @@ from archive_indexer.engine.steps import Engine, Lane, entries_of
 from archive_indexer.engine.tasks import Runner
 from archive_indexer.errors import CheckFailed, InputError, OutOfResources, UsageError
 from archive_indexer.progress import TimedProgress
-from archive_indexer.scanning.identity import Identity, checksum_warnings, identify
+from archive_indexer.scanning.identity import FolderIdentity, Identity, checksum_warnings, identify
 from archive_indexer.scanning.inputs import Inputs
 from archive_indexer.scanning.release import scanning_code, step_code
 from archive_indexer.scanning.settings import Settings
@@ -60,6 +60,9 @@ class Update:
         self.runner.require_access(self.inputs.paths, writer.scratch)
         cache = Cache(writer.path / CACHE, writer.scratch)
         identities = identify(self.inputs.paths, cache.folder, self.progress, self.settings.limit is not None)
+        for each in self.inputs.archives:
+            if each.members is not None:
+                identities[each.path] = FolderIdentity.of(each.path, each.members)
         warnings = checksum_warnings(identities.values(), self.settings.allow_damaged)
         fingerprint, current = self._fingerprint(identities), writer.current()
         with self._spill_folder(writer) as spill:
@@ -139,7 +142,10 @@ class Update:
             shutil.rmtree(folder, ignore_errors=True)
 
     def _fingerprint(self, identities: Mapping[Path, Identity]) -> str:
-        archives = [(str(each.path), identities[each.path].sha256) for each in self.inputs.archives]
+        archives = [
+            repr((str(each.path), identities[each.path].version, each.described()))
+            for each in self.inputs.archives
+        ]
         tables = {
             (str(each.path), identities[each.path].sha256, repr(each.file)) for each in self.inputs.tables
         }

@@ -32,6 +32,9 @@ def resolve_captures(
         db.execute(SQL["revisits"])
         db.execute(SQL["bare_revisits"])
     db.execute(SQL["history"], live_only=live_only)
+    if scanned.get("addresses"):
+        expose_scanned(db, scanned, "addresses")
+        db.execute(SQL["served"])
     if _follow_redirects(db):
         # The pages that stay are now the ends of the chains that pass through them.
         _follow_redirects(db)

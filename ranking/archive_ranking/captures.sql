@@ -193,6 +193,27 @@ CREATE TABLE kept_pages (key BIGINT, fault VARCHAR);
 CREATE VIEW page_urls AS
 FROM urls WHERE can_be_page AND (state <> 'redirect' OR key IN (SELECT key FROM kept_pages));
 
+-- The addresses that a site on disk answers, with the URL of the file that each gives; none is known yet.
+CREATE TABLE served (loose_key BIGINT, path_key BIGINT, key BIGINT);
+
+-- ## served
+-- In:  scanned_addresses, urls.
+-- Out: added to served, a row per address. A redirect in urls that leads to one now leads to its file.
+INSERT INTO served
+SELECT loose_key, min(path_key), arg_min(key, (precedence, key))
+FROM scanned_addresses SEMI JOIN urls USING (key)
+GROUP BY loose_key;
+
+INSERT INTO served
+SELECT link.loose_key, min(link.path_key), min(plain.key)
+FROM (FROM scanned_addresses ANTI JOIN served USING (loose_key)) AS link
+JOIN served AS plain ON plain.loose_key = same_as
+GROUP BY link.loose_key;
+
+UPDATE urls SET target = served.key
+FROM served
+WHERE served.loose_key = loose_target AND target NOT IN (SELECT key FROM urls);
+
 -- ## chains
 -- In:  urls, kept_pages.
 -- Out: web_chains, a row per URL that redirects, with where to. Its fallback is the last URL on the way so far
@@ -321,6 +342,11 @@ COPY (
         url_targets.key, loose_key, path_key, host, url_targets.doc_id, is_alias, is_gone,
         starts_with(url, 'https:') AS is_https
     FROM captures JOIN url_targets ON latest = position
+    UNION ALL
+    SELECT
+        served.loose_key, served.loose_key, served.path_key, host, url_targets.doc_id, true, is_gone,
+        starts_with(url, 'https:')
+    FROM captures JOIN url_targets ON latest = position JOIN served ON served.key = url_targets.key
 ) TO $path (FORMAT parquet, COMPRESSION zstd);
 
 CREATE TABLE aliases AS

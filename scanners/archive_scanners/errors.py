@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 DAMAGE_REMEDY = "Fetch the file again, or pass --allow-damaged to use what can be read of it."
+UNREADABLE_REMEDY = "Check its permissions, or pass --allow-damaged to go on without it."
 
 
 class BadInput(Exception):

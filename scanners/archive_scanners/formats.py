@@ -5,7 +5,7 @@ A format is a subclass of `Archive`, a scanner, and an entry in FORMATS. Listing
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from pkgutil import resolve_name
@@ -15,6 +15,7 @@ from archive_scanners.errors import Unrecognised
 from archive_scanners.job import Split
 
 if TYPE_CHECKING:
+    from archive_scanners.io.folders import Member
     from archive_scanners.mediawiki.site import Site
     from archive_scanners.mediawiki.templates.rules import Rules
 
@@ -51,7 +52,7 @@ class ScanOptions:
 
 @dataclass(frozen=True)
 class Archive(ABC):
-    """An input file that a format has recognised."""
+    """An input file that a format has recognised, or a folder whose files are scanned in groups."""
 
     #: What each split leaves, as NAME.parquet. Steps ask for splits by these names.
     tables: ClassVar[frozenset[str]]
@@ -75,6 +76,17 @@ class Archive(ABC):
     @abstractmethod
     def described(self) -> dict[str, str]:
         """For the manifest: its `format`, and what else is worth knowing."""
+
+    def whole(self) -> Split:
+        """The one split that a trial scans."""
+        from archive_scanners.io import whole
+
+        return whole(self.path)
+
+    @property
+    def members(self) -> "Sequence[Member] | None":
+        """The files of a folder, whose splits are then each a `Group`."""
+        return None
 
     @property
     def gives_pages(self) -> bool:

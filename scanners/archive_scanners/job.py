@@ -15,6 +15,13 @@ class Split:
     start: int
     end: int
 
+    def described(self) -> str:
+        return f"bytes {self.start} to {self.end}"
+
+    def locate(self, path: Path, offset: int) -> tuple[Path, int]:
+        """The file and the byte that an offset in a job's `problems` stands for."""
+        return path, offset
+
 
 @dataclass
 class Job:

@@ -19,6 +19,9 @@ from archive_scanners.job import Split
 from archive_scanners.web.records.layout import Layout, WebArchive, find_layout
 from archive_scanners.web.records.splits import AlignedSplit, record_starts
 
+#: What a split of web records leaves.
+TABLES = frozenset({"captures", "url_links", "texts"})
+
 _PLAIN_SCALE = 4
 
 #: Names in a job's counts, of the captures that are written but are no page by themselves.
@@ -41,6 +44,7 @@ class Reason(StrEnum):
     PASSING_ERROR = "status 5xx or 429"
     OTHER_STATUS = "other status"
     SELF_REDIRECT = "redirect to itself"
+    SPARE_COPY = "backup or compressed copy"
 
 
 _BOOKKEEPING = {Reason.REQUEST, Reason.METADATA, Reason.OTHER_RECORD}
@@ -54,9 +58,13 @@ class WebOptions:
     limit: int | None = None
 
 
+def web_options(options: ScanOptions) -> WebOptions:
+    return WebOptions(options.template_rules is not None, options.limit)
+
+
 @dataclass(frozen=True)
 class WebFile(Archive):
-    tables = frozenset({"captures", "url_links", "texts"})
+    tables = TABLES
 
     archive: WebArchive
 
@@ -69,7 +77,7 @@ class WebFile(Archive):
         return plan_web_splits(self.path, self.archive)
 
     def arguments(self, options: ScanOptions) -> tuple[object, ...]:
-        return self.archive, WebOptions(options.template_rules is not None, options.limit)
+        return self.archive, web_options(options)
 
     def described(self) -> dict[str, str]:
         return {"format": self.archive.format}

@@ -1,6 +1,6 @@
 """Scans one split of a web archive into the files that `tables` describes."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -42,10 +42,14 @@ class _Row(NamedTuple):
 
 
 def scan_web(job: Job, archive: WebArchive, options: WebOptions) -> None:
+    write_split(job, read_captures(job, read_records(job, archive), options), options)
+
+
+def write_split(job: Job, captures: Iterable[tuple[Record, Capture]], options: WebOptions) -> None:
     schemas = SCHEMAS | ({"texts": tables.TEXTS} if options.text else {})
     with open_tables(job.out, schemas) as writers:
         out, pages = _RowWriter(writers), 0
-        for record, capture in _captures(job, archive, options.text):
+        for record, capture in captures:
             out.add(_row(job, record, capture))
             pages += capture.outcome in (tables.PAGE, tables.TEXT)
             if pages == options.limit:
@@ -53,10 +57,12 @@ def scan_web(job: Job, archive: WebArchive, options: WebOptions) -> None:
         out.flush()
 
 
-def _captures(job: Job, archive: WebArchive, want_text: bool) -> Iterator[tuple[Record, Capture]]:
-    for record in read_records(job, archive):
+def read_captures(
+    job: Job, records: Iterable[Record], options: WebOptions
+) -> Iterator[tuple[Record, Capture]]:
+    for record in records:
         try:
-            capture = read_capture(record, want_text)
+            capture = read_capture(record, options.text)
         except Skipped as skipped:
             if record.finish():
                 job.skipped[str(skipped)] += 1

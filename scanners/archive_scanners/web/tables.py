@@ -69,6 +69,19 @@ URL_LINKS = pa.schema(
     ]
 )
 
+#: addresses.parquet, of a site on disk: the addresses at which a web server would give each file.
+ADDRESSES = pa.schema(
+    [
+        ("loose_key", pa.int64()),
+        ("path_key", pa.int64()),
+        # The key of the file's capture. Of several files for one address, the lowest precedence wins.
+        ("key", pa.int64()),
+        ("precedence", pa.int8()),
+        # Or, for a link with a query that no file may answer, the loose key of the address without it.
+        ("same_as", pa.int64()),
+    ]
+)
+
 #: texts.parquet: a row per `doc`, unless no text is wanted. A dump's split has this file too.
 TEXTS = pa.schema(
     [("doc", pa.int32()), ("summary", pa.string()), ("text", pa.string()), ("anchors", pa.string())]

@@ -1,0 +1,1 @@
+"""Sites on disk: a folder of files, read as a web server would serve it."""

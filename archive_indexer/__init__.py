@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from archive_indexer.progress import Progress
     from archive_indexer.query.diff import ChangedPage, Diff
     from archive_indexer.query.info import IndexInfo
-    from archive_indexer.query.page import LinkedPage, PageReport, TermShare
+    from archive_indexer.query.page import Capture, LinkedPage, PageReport, TermShare
     from archive_indexer.query.verify import Verification
     from archive_indexer.report.sections import ReportResult
     from archive_indexer.scanning.api import ScanResult, scan
@@ -39,6 +39,7 @@ if TYPE_CHECKING:
     from archive_indexer.version import __version__
 
 __all__ = [
+    "Capture",
     "ChangedPage",
     "CheckFailed",
     "CrawlResult",
@@ -102,7 +103,7 @@ _MODULES = {
     "progress": "Progress",
     "query.diff": "ChangedPage Diff",
     "query.info": "IndexInfo",
-    "query.page": "LinkedPage PageReport TermShare",
+    "query.page": "Capture LinkedPage PageReport TermShare",
     "query.verify": "Verification",
     "report.sections": "ReportResult",
     "serialisation": "Rows iter_json to_json",

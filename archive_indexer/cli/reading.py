@@ -74,8 +74,8 @@ def show(
 ) -> None:
     """Explain one page's rank.
 
-    Prints its signals, each term's share of its score, its aliases and categories, and the best pages
-    that link to it. Exits with 1 if there is no such page.
+    Prints its signals, each term's share of its score, its aliases, categories and captures, and the best
+    pages that link to it. Exits with 1 if there is no such page.
     """
     with library.open_index(index) as handle:
         page = handle.show(title_or_url)
@@ -97,6 +97,7 @@ def _print_page(page: "library.PageReport") -> None:
         if texts:
             heading(name)
             say("\n".join(map(clean, texts)))
+    _print_history(page)
     _print_links("Best in-links", "title", page.best_inlinks)
     _print_links("Other pages of this name", "url", page.namesakes)
 
@@ -128,6 +129,29 @@ def _print_terms(terms: list["library.TermShare"], score: float) -> None:
         ]
         for term in terms
     ]
+    print_table(header, rows)
+
+
+def _print_history(page: "library.PageReport") -> None:
+    if page.history is None and page.source == "web":
+        heading("Captures")
+        say("This index is older than the table captures. To list them, scan again.")
+    if not page.history:
+        return
+    heading("Captures")
+    header = [
+        Column("time"),
+        Column("status", numeric=True),
+        Column("content"),
+        Column("offset", numeric=True, optional=True),
+        Column("file", optional=True),
+    ]
+    rows = []
+    for each in page.history:
+        is_indexed = (each.timestamp, each.content_digest) == (page.timestamp, page.content_digest)
+        content = (each.content_digest or "-")[:8] + (" (indexed)" if is_indexed else "")
+        cells = [each.timestamp, each.status, content, each.warc_record_offset, each.warc_filename]
+        rows.append(["-" if cell is None else as_text(cell) for cell in cells])
     print_table(header, rows)
 
 
@@ -210,6 +234,8 @@ def _print_hit(number: int, row: dict[str, Any]) -> None:
     section = f" § {row['section']}" if row["section"] else ""
     heading(f"{number}. {name}" + (f" -> {row['title']}" if name != row["title"] else section))
     say(clean(row["section_url"]))
+    if row["gone_at"]:
+        say(f"Gone since {row['gone_at']:%Y-%m-%d}. This is an archived copy.")
     if row["snippet"]:
         say(clean(row["snippet"]))
     if "explain" in row:

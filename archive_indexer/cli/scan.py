@@ -70,6 +70,9 @@ def scan(
     live_only: Annotated[
         bool, typer.Option("--live-only", help="Leave out web pages that were later found gone.")
     ] = False,
+    as_of: Annotated[
+        str | None, option("--as-of", "DATE", "Index the pages as they stood then, such as 2024-03-01.")
+    ] = None,
     language: Annotated[
         str | None, option("--language", "CODE", "The language of pages that declare none, such as de.")
     ] = None,
@@ -106,6 +109,7 @@ def scan(
         base_url=base_url,
         allow_damaged=allow_damaged,
         live_only=live_only,
+        as_of=as_of,
         language=language,
         keep=keep,
         cluster=cluster,

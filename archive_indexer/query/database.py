@@ -1,6 +1,7 @@
 """An open generation: a DuckDB database with a view per table, and the wikis and terms that it records."""
 
 import os
+import re
 import tempfile
 import threading
 import weakref
@@ -168,12 +169,22 @@ class Database:
             if isinstance(error, duckdb.IOException) and _SPILL_PREFIX in cause.replace(str(self.folder), ""):
                 return OutOfResources(f"{cause.rstrip('.')}. Set TMPDIR to a folder that can be written.")
             return self.damaged(cause)
+        if table := self._added_since(cause):
+            return UsageError(f"This index is older than the table {table}. To get it, scan again.")
         # A user's own values and files can bring the same words, so the checksums decide.
         is_suspect = is_ours or any(sign in cause for sign in _SIGNS_OF_DAMAGE)
         is_mistake = isinstance(error, duckdb.BinderException | duckdb.ConversionException)
         if is_suspect and not is_mistake and file_faults(self.folder):
             return self.damaged(cause)
         return UsageError(str(error))
+
+    def _added_since(self, cause: str) -> str | None:
+        """The table that an error misses, if every scan now writes it."""
+        from archive_ranking.schema import TABLES
+
+        missed = re.search(r'Table with name "?(\w+)"? does not exist', cause)
+        table = missed[1].lower() if missed else None
+        return table if table in TABLES.keys() - self.manifest.tables.keys() - {"texts"} else None
 
 
 def require_unicode(*texts: str | None) -> None:

@@ -82,6 +82,13 @@ WHERE inlinks <> coalesce(n, 0);
 SELECT count(*) FROM pages LEFT JOIN (SELECT src AS doc_id, count(*) AS n FROM links GROUP BY src) USING (doc_id)
 WHERE outlinks <> coalesce(n, 0);
 
+-- pages: rows from after --as-of
+SELECT count(*) FROM pages WHERE date_trunc('second', greatest(timestamp, gone_at)) > $as_of::TIMESTAMP;
+
+-- captures: rows without a URL or a file, or with an impossible status or offset
+SELECT count(*) FROM captures
+WHERE url IS NULL OR warc_filename IS NULL OR status NOT BETWEEN 0 AND 999 OR warc_record_offset < 0;
+
 -- links: self-links
 SELECT count(*) FROM links WHERE src = dst;
 

@@ -1,6 +1,7 @@
 """Everything that the index knows of one page, and why it ranks where it does."""
 
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Any
 
 from archive_indexer.query.database import Database, terms_of
@@ -32,6 +33,18 @@ class LinkedPage:
 
 
 @dataclass(frozen=True)
+class Capture:
+    """A row of the table `captures`."""
+
+    url: str
+    timestamp: datetime | None
+    status: int | None
+    content_digest: str | None
+    warc_filename: str
+    warc_record_offset: int | None
+
+
+@dataclass(frozen=True)
 class PageReport:
     """A page's row and surroundings. Each column is also an attribute, as in `page.rank`."""
 
@@ -46,6 +59,8 @@ class PageReport:
     redirected_from: str | None
     #: Other pages that the same words name, as on another wiki.
     namesakes: list[LinkedPage]
+    #: Every capture of its URL, oldest first, also those after --as-of. None if the index is too old to tell.
+    history: list[Capture] | None
 
     def __getattr__(self, name: str) -> Any:
         try:
@@ -65,6 +80,7 @@ def describe_page(database: Database, title_or_url: str) -> PageReport:
         best_inlinks=_best_inlinks(database, match.doc_id),
         redirected_from=match.alias,
         namesakes=_best(database, "$ids", ids=[other.doc_id for other in others]) if others else [],
+        history=_history(database, row["url"]),
     )
 
 
@@ -90,6 +106,13 @@ def _texts(database: Database, table: str, expression: str, doc_id: int) -> list
         return []
     query = f"SELECT DISTINCT {expression} AS text FROM {table} WHERE doc_id = $id ORDER BY text"
     return [row["text"] for row in database.rows(query, id=doc_id)]
+
+
+def _history(database: Database, url: str) -> list[Capture] | None:
+    if not database.has("captures"):
+        return None
+    query = "FROM captures WHERE url = $url ORDER BY timestamp NULLS FIRST, warc_filename, warc_record_offset"
+    return [Capture(**row) for row in database.rows(query, url=url)]
 
 
 def _best_inlinks(database: Database, doc_id: int) -> list[LinkedPage]:

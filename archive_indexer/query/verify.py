@@ -35,6 +35,7 @@ _COUNTED = {
     "links_via_templates": "count(*) FROM links WHERE via_template",
     "redirects": "count(*) FROM redirects",
     "hosts": "count(DISTINCT host) FROM pages",
+    "captures": "count(*) FROM captures",
     "problems": "count(*) FROM problems",
 }
 
@@ -121,6 +122,7 @@ def _row_faults(database: Database, progress: Progress) -> list[Fault]:
 def _shape_faults(db: ranking.Database, folder: Path, manifest: Manifest) -> Iterator[Fault]:
     """Makes each table a view on the way."""
     expected = _REQUIRED_WITH_TEXT if manifest.settings.get("text") else _REQUIRED
+    expected = expected | ({"captures"} & manifest.counts.keys())
     for table in sorted(expected - manifest.tables.keys()):
         yield Fault(table, "the table is missing")
     for table, names in manifest.tables.items():
@@ -135,6 +137,8 @@ def _shape_faults(db: ranking.Database, folder: Path, manifest: Manifest) -> Ite
 
 def _count_faults(db: ranking.Database, manifest: Manifest) -> Iterator[Fault]:
     for name, query in _COUNTED.items():
+        if name == "captures" and name not in manifest.counts:
+            continue
         [(found,)] = db.execute(f"SELECT {query}")
         if found != manifest.counts.get(name):
             yield Fault("counts", f"the manifest has {manifest.counts.get(name)} {name}, the tables {found}")
@@ -147,12 +151,15 @@ def _broken_rules(db: ranking.Database, manifest: Manifest, progress: Progress) 
         FROM (SELECT *, (SELECT count(*) FROM pages) AS N FROM pages)"""
     )
     weights = [term.weight for term in terms]
+    as_of = manifest.settings.get("as_of")
     rules = load_rules(manifest.tables)
     faults = []
     with progress.stage("Checking rows", len(rules)) as advance:
         for done, rule in enumerate(rules, 1):
             passes = _link_ranges(db) if "$low" in rule.sql else [{}]
-            if count := sum(db.execute(rule.sql, weights=weights, **each)[0][0] for each in passes):
+            if count := sum(
+                db.execute(rule.sql, weights=weights, as_of=as_of, **each)[0][0] for each in passes
+            ):
                 faults.append(Fault(rule.table, f"{rule.offenders}: {count:,}"))
             advance(done)
     return faults

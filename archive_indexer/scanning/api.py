@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import date
 from pathlib import Path
 from typing import Any, Literal, Unpack
 
@@ -12,6 +13,7 @@ from archive_indexer.engine.tasks import Runner
 from archive_indexer.errors import require_positive
 from archive_indexer.path_names import PathName, PathNames, listed
 from archive_indexer.progress import Progress, TimedProgress
+from archive_indexer.scanning.as_of import parse_as_of
 from archive_indexer.scanning.paths import Given
 from archive_indexer.scanning.settings import (
     FreqOptions,
@@ -67,6 +69,7 @@ def scan(
     base_url: str | None = None,
     allow_damaged: bool = False,
     live_only: bool = False,
+    as_of: str | date | None = None,
     language: str | None = None,
     keep: int = 3,
     max_shrink: float | None = None,
@@ -108,6 +111,7 @@ def scan(
                 limit=limit,
                 allow_damaged=allow_damaged,
                 live_only=live_only,
+                as_of=parse_as_of(as_of),
                 language=language_tag(language),
                 profile=load_profile(None if profile is None else Path(profile), weights or {}, decode),
                 views=ViewSettings.of(freq_options, allow_damaged),

@@ -2,17 +2,19 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 
 from archive_indexer.engine.cache import CacheEntry
 from archive_indexer.engine.steps import Engine, Keyed
 from archive_indexer.errors import InputError
+from archive_indexer.scanning.as_of import last_microsecond
 from archive_indexer.scanning.identity import Identity
 from archive_indexer.scanning.paths import printable
 from archive_indexer.scanning.settings import Settings
 from archive_indexer.scanning.splits import EXPANSION_MODULES, Batch, ScannedFile, plan_file, scan_files
 from archive_ranking.splits import Split, Wiki
-from archive_scanners.formats import Archive, ScanOptions
+from archive_scanners.formats import FIRST_LATER, Archive, ScanOptions
 
 
 @dataclass
@@ -98,7 +100,15 @@ class ScannedArchives:
         scanned = {table: [split.for_ranking(table) for split in each.value] for table, each in found.items()}
         return Keyed(scanned, found, self._check)
 
-    def no_pages(self) -> InputError:
+    def no_pages(self, first_later: int | None) -> InputError:
+        """`first_later` is the second of the first page that was captured after --as-of."""
+        seconds = [first_later, *(split.entry.result["counts"].get(FIRST_LATER) for split in self.splits)]
+        if later := [second for second in seconds if second is not None]:
+            return InputError(
+                f"No page stood at --as-of {self._settings.as_of}. The first capture or revision after that "
+                f"is of {datetime.fromtimestamp(min(later), UTC):%Y-%m-%dT%H:%M:%SZ}. Give a later date, "
+                "or add older crawls or a history dump."
+            )
         reasons = [
             f"{archive.path}: {archive.why_no_pages(file.total('counts'), file.total('skipped'))}"
             for archive, file in self.files[:3]
@@ -112,6 +122,7 @@ class ScannedArchives:
             limit=limit,
             template_rules=settings.template_rules if settings.text else None,
             run_templates=settings.templates == "run",
+            as_of=last_microsecond(settings.as_of),
         )
         splits = [archive.whole()] if limit else archive.splits()
         identity, scanner = self._identities[archive.path], archive.format.scanner

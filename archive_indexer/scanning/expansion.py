@@ -12,6 +12,7 @@ from archive_indexer.engine.cache import CacheEntry
 from archive_indexer.engine.steps import Engine, Keyed, Step, Work
 from archive_indexer.engine.tasks import Call
 from archive_indexer.scanning.archives import NumberedSplit, ScannedArchives
+from archive_indexer.scanning.as_of import last_microsecond
 from archive_indexer.scanning.settings import Settings
 from archive_indexer.scanning.splits import watch_disk
 from archive_ranking.expansion import list_stored_pages
@@ -32,7 +33,7 @@ def run_templates(archives: ScannedArchives, settings: Settings, engine: Engine)
     arguments, size = (Keyed(ordered.folder / ORDERED, ordered),), ordered.files[ORDERED]["size"]
     [listed] = engine.run_calls([Call(WRITE_DIRECTORY, arguments, size, "Listing pages")], "", [])
     folders = tuple(str(split.entry.folder) for split in splits)
-    days = _last_days(splits)
+    days = _last_days(splits, last_microsecond(settings.as_of))
     calls = [
         Call(
             EXPAND_SPLIT,
@@ -68,8 +69,10 @@ def stored_pages(work: Work, splits: Scanned) -> None:
     list_stored_pages(work.db, splits, work.out / ORDERED)
 
 
-def _last_days(splits: Sequence[NumberedSplit]) -> list[int]:
-    """For each split, "now": the start of the day of its wiki's newest revision, in seconds."""
+def _last_days(splits: Sequence[NumberedSplit], as_of: int | None) -> list[int]:
+    """For each split, "now" in seconds: the start of the day of --as-of, or of its wiki's newest revision."""
+    if as_of is not None:
+        return [as_of // 1_000_000 // DAY_SECONDS * DAY_SECONDS] * len(splits)
     newest: dict[str, int] = {}
     wikis = [split.archive.site.id if split.archive.site else "" for split in splits]
     for wiki, split in zip(wikis, splits, strict=True):

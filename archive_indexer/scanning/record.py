@@ -28,7 +28,7 @@ def describe_scan(scan: Scan, results: Mapping[Step, Any]) -> Manifest:
         inputs=_list_inputs(archives, tables),
         sites=[asdict(site) for site in inputs.sites],
         settings=scan.settings.described(),
-        counts=_count_rows(archives, resolved, links, scan.problems),
+        counts=_count_rows(archives, resolved, links, results[steps.captures], scan.problems),
         skipped=_count_skipped(archives, resolved, inputs),
         views=describe_views(views, tables) if views else None,
         notes=_list_notes(archives, links),
@@ -59,7 +59,11 @@ def _moment(seconds: int) -> str | None:
 
 
 def _count_rows(
-    archives: ScannedArchives, resolved: CacheEntry, links: CacheEntry, problems: Sequence[Problem]
+    archives: ScannedArchives,
+    resolved: CacheEntry,
+    links: CacheEntry,
+    captures: CacheEntry | None,
+    problems: Sequence[Problem],
 ) -> dict[str, int]:
     return {
         "pages": resolved.result["pages"],
@@ -67,6 +71,7 @@ def _count_rows(
         "links": links.result["links"],
         "links_via_templates": links.result["via_templates"],
         "hosts": resolved.result["hosts"],
+        "captures": captures.result["rows"] if captures else 0,
         "splits": len(archives.splits),
         "records": sum(file.total("counts")["records"] for _, file in archives.files),
         "problems": len(problems),

@@ -84,6 +84,8 @@ class Settings:
     limit: int | None
     allow_damaged: bool
     live_only: bool
+    #: As `parse_as_of` gives it.
+    as_of: str | None
     #: Of the pages that declare none.
     language: str | None
     profile: "Profile"

@@ -16,6 +16,7 @@ from archive_indexer.engine.steps import Keyed, RunTasks, Step, Work, step
 from archive_indexer.engine.tasks import Call
 from archive_indexer.errors import InputError
 from archive_indexer.scanning.archives import NumberedSplit, ScannedArchives
+from archive_indexer.scanning.as_of import last_microsecond
 from archive_indexer.scanning.inputs import Inputs
 from archive_indexer.scanning.settings import Settings
 from archive_indexer.scanning.views import PlannedTable, keyed_tables, match_views, unmatched_arguments
@@ -27,6 +28,7 @@ from archive_ranking.pagerank import PageRank, compute_pagerank
 from archive_ranking.pages import Pages, write_pages
 from archive_ranking.profile import Profile
 from archive_ranking.resolve import Resolved, resolve
+from archive_ranking.responses import Captures, write_captures
 from archive_ranking.schema import Problem, write_empty, write_problems
 from archive_ranking.search import (
     NAME_FILES,
@@ -78,7 +80,7 @@ def _text_splits(scan: Scan) -> Keyed:
 
 def _require_pages(scan: Scan, resolved: CacheEntry) -> None:
     if not resolved.result["pages"]:
-        raise scan.archives.no_pages()
+        raise scan.archives.no_pages(resolved.result["first_later"])
 
 
 def _require_matches(scan: Scan, views: CacheEntry) -> None:
@@ -91,11 +93,14 @@ def _require_matches(scan: Scan, views: CacheEntry) -> None:
     attrgetter("archives.end_doc"),
     setting("live_only"),
     setting("language"),
+    setting("as_of"),
     stage="Resolving titles",
     check=_require_pages,
 )
-def resolved(work: Work, splits: Scanned, end_doc: int, live_only: bool, language: str | None) -> Resolved:
-    return resolve(work.db, splits, end_doc, work.out, live_only, language)
+def resolved(
+    work: Work, splits: Scanned, end_doc: int, live_only: bool, language: str | None, as_of: str | None
+) -> Resolved:
+    return resolve(work.db, splits, end_doc, work.out, live_only, language, last_microsecond(as_of))
 
 
 @step(
@@ -154,6 +159,15 @@ def hosts(work: Work, splits: Scanned, resolved: CacheEntry, links: CacheEntry) 
     from archive_scanners.web.urls.normalise import registered_domains
 
     return build_hosts(work.db, splits, resolved.folder, links.folder, registered_domains, work.out)
+
+
+@step(
+    scanned("responses"),
+    stage="Listing captures",
+    wanted=lambda scan: scan.archives.having("responses").value,
+)
+def captures(work: Work, splits: Scanned) -> Captures:
+    return write_captures(work.db, splits, work.out)
 
 
 @step(attrgetter("problems"))
@@ -265,6 +279,7 @@ STEPS = [
     pagerank,
     pages,
     hosts,
+    captures,
     problems,
     text_digests,
     names,

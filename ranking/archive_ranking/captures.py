@@ -19,15 +19,26 @@ class ResolvedCaptures:
     #: Pages that have the text of another URL's candidate.
     copies: int
     skipped: dict[str, int]
+    #: The second of the first page that was captured after `as_of`.
+    first_later: int | None
 
 
 def resolve_captures(
-    db: Database, scanned: Scanned, live_only: bool, end_doc: int, urls: Path, copies: Path, redirects: Path
+    db: Database,
+    scanned: Scanned,
+    live_only: bool,
+    end_doc: int,
+    urls: Path,
+    copies: Path,
+    redirects: Path,
+    as_of: int | None,
 ) -> ResolvedCaptures:
     """Make the view `web_docs`, and write the three files. Copies get the doc ids from `end_doc` on."""
     splits = expose_scanned(db, scanned, "captures")
     first_docs, filenames = [split.first_doc for split in splits], [split.filename for split in splits]
-    [(records, revisits, rendered)] = db.execute(SQL["captures"], first_doc=first_docs, filename=filenames)
+    [(records, revisits, rendered, later, first_later)] = db.execute(
+        SQL["captures"], first_doc=first_docs, filename=filenames, as_of=as_of
+    )
     if revisits:
         db.execute(SQL["revisits"])
         db.execute(SQL["bare_revisits"])
@@ -44,7 +55,8 @@ def resolve_captures(
     db.execute(SQL["names"], path=urls)
     db.execute(SQL["docs"])
     skipped = dict(db.execute(SQL["skipped"], records=records, revisits=revisits, rendered=rendered))
-    return ResolvedCaptures(db.count(SQL["redirects"], path=redirects), copied, skipped)
+    skipped |= {"after --as-of": later} if later else {}
+    return ResolvedCaptures(db.count(SQL["redirects"], path=redirects), copied, skipped, first_later)
 
 
 def _follow_redirects(db: Database) -> int:

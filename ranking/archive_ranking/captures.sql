@@ -1,10 +1,15 @@
 -- Which captures of the web archives are pages, and which page each URL leads to.
 
 -- ## captures
--- In:  scanned_captures; one bound list per column, with an element per split.
+-- In:  scanned_captures; one bound list per column, with an element per split; $as_of, a moment or NULL.
 -- Out: captures, a row per record. revisits and renderings, still empty.
---      events, a row per record that says what its URL showed; a revisit stands in for its original.
---      Returns the numbers of records, of revisits and of rendered texts.
+--      events, a row per record up to $as_of that says what its URL showed. A revisit stands in for its
+--      original, which may be of any time.
+--      Returns the numbers of records, of revisits and of rendered texts up to $as_of, then the number of
+--      later records, and the second of the first later page.
+CREATE TABLE horizon AS SELECT coalesce($as_of::BIGINT, 1::BIGINT << 62) AS last_moment;
+CREATE MACRO is_past(moment) AS moment <= (SELECT last_moment FROM horizon);
+
 CREATE TABLE web_splits AS
 SELECT *, dense_rank() OVER (ORDER BY filename)::INTEGER AS name_order
 FROM (
@@ -48,10 +53,15 @@ WHERE outcome < 'revisit'::outcome;
 
 CREATE TABLE revisits AS FROM first_hand LIMIT 0;
 CREATE TABLE renderings (key BIGINT, moment BIGINT, doc_id BIGINT);
-CREATE VIEW events AS FROM first_hand UNION ALL FROM revisits;
+CREATE VIEW events AS FROM first_hand WHERE is_past(moment) UNION ALL FROM revisits;
 
-SELECT count(*), count(*) FILTER (outcome = 'revisit'), count(*) FILTER (outcome > 'revisit'::outcome)
-FROM captures;
+SELECT
+    count(*) FILTER (counts),
+    count(*) FILTER (counts AND outcome = 'revisit'),
+    count(*) FILTER (counts AND outcome > 'revisit'::outcome),
+    count(*) FILTER (NOT counts),
+    second_of(min(moment) FILTER (NOT counts AND outcome IN ('page', 'text')))
+FROM (SELECT outcome, moment, is_past(moment) AS counts FROM captures);
 
 -- ## revisits
 -- In:  captures, first_hand.
@@ -77,7 +87,7 @@ FROM (
             recursive := true
         )
     FROM captures
-    WHERE outcome = 'revisit'
+    WHERE outcome = 'revisit' AND is_past(moment)
 )
 WHERE name IS NOT NULL AND detail IS NOT NULL;
 
@@ -119,7 +129,7 @@ DROP TABLE originals;
 CREATE TABLE bare AS
 SELECT position, key, loose_key, moment, tie, coalesce(refers_to_key, key) AS wanted
 FROM captures
-WHERE outcome = 'revisit' AND refers_to_id IS NULL AND refers_to_time IS NULL AND payload IS NULL;
+WHERE outcome = 'revisit' AND is_past(moment) AND refers_to_id IS NULL AND refers_to_time IS NULL AND payload IS NULL;
 
 CREATE TABLE previous AS
 FROM events SEMI JOIN bare ON wanted = events.key
@@ -264,7 +274,7 @@ SELECT key, fault FROM web_ends WHERE key IN (SELECT fallback FROM web_ends WHER
 -- In:  captures, history.
 -- Out: added to renderings, a row per URL and moment of its history that has a rendered text: the best one.
 CREATE TABLE rendered AS
-SELECT key, moment, outcome, doc_id, tie FROM captures WHERE outcome > 'revisit'::outcome;
+SELECT key, moment, outcome, doc_id, tie FROM captures WHERE outcome > 'revisit'::outcome AND is_past(moment);
 
 -- Errors and redirects are among the moments, since a browser renders those too.
 CREATE TABLE moments AS SELECT DISTINCT key, moment FROM history SEMI JOIN rendered USING (key);

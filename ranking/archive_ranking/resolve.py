@@ -42,6 +42,8 @@ class Resolved:
     #: The number of hosts that have pages, and the five that have the most.
     hosts: int
     largest_hosts: list[str]
+    #: The second of the first page that was captured after `as_of`.
+    first_later: int | None = None
 
 
 def resolve(
@@ -51,22 +53,25 @@ def resolve(
     out: Path,
     live_only: bool = False,
     language: str | None = None,
+    as_of: int | None = None,
 ) -> Resolved:
     """Write the files above and the table `redirects`, from the scanned `entries` and `captures`.
 
     `end_doc` is the number of candidates in all splits. `language` is for the pages that declare none.
+    Captures after the microsecond `as_of` do not count.
     """
     if not (scanned["entries"] or scanned["captures"]):
         return Resolved(0, 0, {}, 0, 0, [])
     skipped: Counter[str] = Counter()
+    first_later = None
     with db.step():
         db.execute(SQL["url_signals"])
         redirects, copies = _resolve_entries(db, scanned, out, skipped), 0
         if scanned["captures"]:
             db.expose("loose_names", [out / LOOSE_NAMES])
             part = new_part(out, "redirects", len(table_files(out, "redirects")))
-            web = resolve_captures(db, scanned, live_only, end_doc, out / URLS, out / COPIES, part)
-            redirects, copies = redirects + web.aliases, web.copies
+            web = resolve_captures(db, scanned, live_only, end_doc, out / URLS, out / COPIES, part, as_of)
+            redirects, copies, first_later = redirects + web.aliases, web.copies, web.first_later
             skipped.update(web.skipped)
         else:
             db.execute(SQL["no_web"], urls=out / URLS, copies=out / COPIES)
@@ -76,7 +81,9 @@ def resolve(
         pages = db.count(SQL["write"], path=out / DOCS, language=language)
         db.expose("docs", [out / DOCS])
         hosts, largest_hosts = count_hosts(db)
-    return Resolved(pages, redirects, dict(sorted(skipped.items())), copies, hosts, largest_hosts)
+    return Resolved(
+        pages, redirects, dict(sorted(skipped.items())), copies, hosts, largest_hosts, first_later
+    )
 
 
 def count_hosts(db: Database) -> tuple[int, list[str]]:

@@ -21,6 +21,10 @@ if TYPE_CHECKING:
 
 Counts = Mapping[str, int]
 
+#: For a format that applies --as-of as it scans: the reason under which it skips records, and the name in a
+#: split's counts of the second at which the first later version of a page was made.
+AFTER_AS_OF, FIRST_LATER = "after --as-of", "first_later"
+
 
 class Format(NamedTuple):
     #: The subclass of `Archive`, as "module:name".
@@ -48,6 +52,8 @@ class ScanOptions:
     #: None when no text is wanted.
     template_rules: "Rules | None"
     run_templates: bool
+    #: The last microsecond that counts, since 1970.
+    as_of: int | None
 
 
 @dataclass(frozen=True)

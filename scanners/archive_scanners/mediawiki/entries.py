@@ -10,13 +10,16 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from archive_scanners.formats import AFTER_AS_OF, FIRST_LATER
 from archive_scanners.job import Job
 from archive_scanners.mediawiki.dump import elements as e
 from archive_scanners.mediawiki.dump.pages import PageBatch
 from archive_scanners.mediawiki.format import (
     IN_NAMESPACE,
     NOT_WIKITEXT,
+    ONLY_LATER,
     OTHER_NAMESPACE,
+    WITH_HISTORY,
     WITHOUT_TEXT,
     Dump,
 )
@@ -67,16 +70,17 @@ def write_entries(
     titles = stored_titles(batch.titles, dump.site, batch.fields[:, e.NAMESPACE])
     is_redirect, targets, has_target = _find_redirects(batch, dump)
     known = _without(batch.usable, ~titles.valid, "no title", job)
-    known = _without(known, ~batch.has(e.HAS_REVISION), "no revision", job)
     chosen, is_wikitext = np.isin(titles.namespaces, namespaces), ~batch.has(e.NOT_WIKITEXT)
+    _count_later(job, batch, known & chosen)
+    known = _without(known, batch.edited_later & ~batch.has(e.HAS_REVISION), AFTER_AS_OF, job)
+    known = _without(known, ~batch.has(e.HAS_REVISION), "no revision", job)
     is_candidate = known & chosen & is_wikitext & ~is_redirect
     docs = job.counts["candidates"] + np.cumsum(is_candidate) - 1
     if limit is not None:
         known = _without(known, docs - is_candidate + 1 >= limit, "past --limit", job)
         is_candidate &= known
     listed = _without(_without(known, ~chosen, OTHER_NAMESPACE, job), ~is_wikitext, NOT_WIKITEXT, job)
-    lengths = np.diff(batch.texts.offsets)
-    is_stub = (lengths == 0) & (batch.fields[:, e.DECLARED_BYTES] > 0)
+    lengths, is_stub = np.diff(batch.texts.offsets), _is_stub(batch)
     _count(job, titles.namespaces[known], is_candidate, lengths == 0, batch.fields[known, e.TIMESTAMP])
 
     rows = np.flatnonzero(known)
@@ -131,6 +135,19 @@ def _count(job: Job, namespaces: Any, is_candidate: Any, is_empty: Any, timestam
     job.newest = int(timestamps.max(initial=job.newest))
 
 
+def _count_later(job: Job, batch: PageBatch, wanted: Any) -> None:
+    if with_history := int(np.count_nonzero(batch.has(e.HAS_HISTORY))):
+        job.counts[WITH_HISTORY] += with_history
+    if (later := wanted & batch.edited_later).any():
+        job.counts[ONLY_LATER] += int(np.count_nonzero(later & ~batch.has(e.HAS_REVISION)))
+        first = int(batch.fields[later, e.NEXT_EDIT].min())
+        job.counts[FIRST_LATER] = min(job.counts.get(FIRST_LATER, first), first)
+
+
+def _is_stub(batch: PageBatch) -> Any:
+    return (np.diff(batch.texts.offsets) == 0) & (batch.fields[:, e.DECLARED_BYTES] > 0)
+
+
 def _field(values: Any, kind: pa.DataType, scale: int = 1) -> pa.Array:
     return numbers(values * scale, kind, values != e.ABSENT)
 
@@ -150,12 +167,14 @@ def _redirect_start(language: str | None) -> re.Pattern[str]:
 
 def _find_redirects(batch: PageBatch, dump: Dump) -> tuple[Any, Any, Any]:
     """Per page: whether it is a redirect, its target's key, and whether that key is valid."""
-    is_redirect, named = batch.has(e.REDIRECT), batch.has(e.NAMES_TARGET)
+    # The mark is that of the page's last revision. Of an earlier one only the text tells, which a stub lacks.
+    outdated = batch.edited_later & ~_is_stub(batch)
+    is_redirect, named = batch.has(e.REDIRECT) & ~outdated, batch.has(e.NAMES_TARGET) & ~outdated
     targets = normalise(batch.targets, dump.site)
     keys, valid = targets.keys.copy(), targets.valid & named
     start = _redirect_start(dump.site.language)
     pages, typed = [], []
-    for page in np.flatnonzero(~named & (is_redirect | _may_redirect(batch, dump))).tolist():
+    for page in np.flatnonzero(~named & (is_redirect | _may_redirect(batch, dump, outdated))).tolist():
         opening = batch.texts.row(page, OPENING_BYTES).decode(errors="ignore")
         if (is_redirect[page] or start.match(opening)) and (target := _first_link(opening)) is not None:
             pages.append(page)
@@ -166,12 +185,13 @@ def _find_redirects(batch: PageBatch, dump: Dump) -> tuple[Any, Any, Any]:
     return is_redirect, keys, valid
 
 
-def _may_redirect(batch: PageBatch, dump: Dump) -> Any:
+def _may_redirect(batch: PageBatch, dump: Dump, outdated: Any) -> Any:
     """A schema that marks redirects still omits the mark where the target is one that it rejects."""
     offsets = np.asarray(batch.texts.offsets)
     has_text = offsets[1:] > offsets[:-1]
     if dump.marks_redirects:
-        has_text[has_text] = np.asarray(batch.texts.data)[offsets[:-1][has_text]] == ord("#")
+        starts_so = np.asarray(batch.texts.data)[offsets[:-1][has_text]] == ord("#")
+        has_text[has_text] = starts_so | outdated[has_text]
     return has_text & ~batch.has(e.NOT_WIKITEXT)
 
 

@@ -33,6 +33,8 @@ _INDEX_LINES = re.compile(r"(\d+):\d+:[^\n]+\n(?:\1:\d+:|\Z)")
 #: The names under which a scan counts the pages that it skips, and then those that it reads.
 OTHER_NAMESPACE, NOT_WIKITEXT = "other namespace", "not wikitext"
 WITHOUT_TEXT, IN_NAMESPACE = "without_text", "in_namespace_"
+#: Under --as-of: the pages that have only later revisions, and those that have several.
+ONLY_LATER, WITH_HISTORY = "only_later", "with_history"
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,8 @@ class DumpOptions:
     template_rules: Rules | None = None
     #: Whether to keep the wikitext for its templates to be run, and leave links and text until then.
     run_templates: bool = False
+    #: The last second whose revisions count.
+    until: int | None = None
 
 
 def inspect_dump(path: Path) -> Dump:
@@ -178,6 +182,11 @@ def _warnings(site: Site, counts: Mapping[str, int]) -> list[str]:
             f"{empty:,} of its {pages:,} pages have no text, as in a stub dump, and so no links. "
             "A pages-articles dump has the text."
         )
+    if (later := counts.get(ONLY_LATER)) and not counts.get(WITH_HISTORY):
+        found.append(
+            f"it holds one revision of each page, so --as-of leaves out the {later:,} that were last edited "
+            "after that date, however old they are. A pages-meta-history dump has their earlier revisions."
+        )
     return found
 
 
@@ -195,9 +204,9 @@ class DumpFile(Archive):
         return plan_splits(self.path) if self.dump.splittable else [whole(self.path)]
 
     def arguments(self, options: ScanOptions) -> tuple[object, ...]:
-        if options.run_templates:
-            return self.dump, DumpOptions(options.namespaces, options.limit, run_templates=True)
-        return self.dump, DumpOptions(options.namespaces, options.limit, options.template_rules)
+        rules = None if options.run_templates else options.template_rules
+        until = None if options.as_of is None else options.as_of // 1_000_000
+        return self.dump, DumpOptions(options.namespaces, options.limit, rules, options.run_templates, until)
 
     def described(self) -> dict[str, str]:
         return {"format": "mediawiki", "site": self.site.id}

@@ -29,7 +29,7 @@ def scan_dump(job: Job, dump: Dump, options: DumpOptions) -> None:
     schemas = {} if options.run_templates else graph.SCHEMAS | ({"texts": TEXTS} if rules else {})
     with open_tables(job.out, {"entries": tables.ENTRIES} | schemas) as out, ExitStack() as stack:
         sources = stack.enter_context(open_sources(job.out)) if options.run_templates else None
-        for batch in PageReader(job, dump.encoding):
+        for batch in PageReader(job, dump.encoding, options.until):
             pages = write_entries(batch, dump, options.namespaces, options.limit, job, out["entries"])
             if sources:
                 write_sources(pages, sources)

@@ -143,7 +143,7 @@ def _with_body(outcome: int, url: str, page: Page, body: Body, mime: str) -> Cap
 
 
 def _payload(record: Record, stored: bytes) -> int:
-    if (declared := _payload_hash(record.header("WARC-Payload-Digest"))) is not None:
+    if (declared := payload_hash(record.header("WARC-Payload-Digest"))) is not None:
         return declared
     digest = hashlib.sha1(stored, usedforsecurity=False)
     while more := record.read(1 << 20):
@@ -178,7 +178,7 @@ def _revisit(record: Record, url: str) -> Capture:
     return Capture(
         tables.REVISIT,
         url,
-        payload=_payload_hash(record.header("WARC-Payload-Digest")),
+        payload=payload_hash(record.header("WARC-Payload-Digest")),
         refers_to_id=id_hash(record.header("WARC-Refers-To")),
         refers_to_url=normalise_url((record.header("WARC-Refers-To-Target-URI") or "").strip("<>")),
         refers_to_time=parse_date(record.header("WARC-Refers-To-Date")),
@@ -203,10 +203,14 @@ def id_hash(record_id: str | None) -> int | None:
     return _hash_of(name.encode(errors="replace")) if name else None
 
 
-def _payload_hash(labelled_digest: str | None) -> int | None:
+def payload_hash(labelled_digest: str | None) -> int | None:
     """The same for every spelling of a digest, and equal to `_hash_of` its bytes."""
+    return _hash_of(digest) if (digest := declared_digest(labelled_digest)) else None
+
+
+def declared_digest(labelled_digest: str | None) -> bytes:
     value = (labelled_digest or "").rpartition(":")[2].strip()
-    return _hash_of(_digest_bytes(value)) if value.strip("-") else None
+    return _digest_bytes(value) if value.strip("-") else b""
 
 
 def _digest_bytes(value: str) -> bytes:

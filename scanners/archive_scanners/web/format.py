@@ -20,7 +20,7 @@ from archive_scanners.web.records.layout import Layout, WebArchive, find_layout
 from archive_scanners.web.records.splits import AlignedSplit, record_starts
 
 #: What a split of web records leaves.
-TABLES = frozenset({"captures", "url_links", "texts"})
+TABLES = frozenset({"captures", "responses", "url_links", "texts"})
 
 _PLAIN_SCALE = 4
 
@@ -64,7 +64,7 @@ def web_options(options: ScanOptions) -> WebOptions:
 
 @dataclass(frozen=True)
 class WebFile(Archive):
-    tables = TABLES
+    tables = TABLES | {"responses"}
 
     archive: WebArchive
 

@@ -19,6 +19,7 @@ from archive_scanners.web.http import MAX_BODY_BYTES
 from archive_scanners.web.records.layout import WebArchive
 from archive_scanners.web.records.record import Record
 from archive_scanners.web.records.splits import read_records
+from archive_scanners.web.responses import Response, describe_response, look_ahead
 from archive_scanners.web.urls.keys import url_keys
 
 SCHEMAS = {"captures": tables.CAPTURES, "url_links": tables.URL_LINKS}
@@ -42,7 +43,10 @@ class _Row(NamedTuple):
 
 
 def scan_web(job: Job, archive: WebArchive, options: WebOptions) -> None:
-    write_split(job, read_captures(job, read_records(job, archive), options), options)
+    with TableWriter(job.out / "responses.parquet", tables.RESPONSES) as out:
+        responses = _ResponseWriter(out)
+        write_split(job, read_captures(job, read_records(job, archive), options, responses), options)
+        responses.flush()
 
 
 def write_split(job: Job, captures: Iterable[tuple[Record, Capture]], options: WebOptions) -> None:
@@ -58,18 +62,20 @@ def write_split(job: Job, captures: Iterable[tuple[Record, Capture]], options: W
 
 
 def read_captures(
-    job: Job, records: Iterable[Record], options: WebOptions
+    job: Job, records: Iterable[Record], options: WebOptions, responses: "_ResponseWriter | None" = None
 ) -> Iterator[tuple[Record, Capture]]:
     for record in records:
+        block, capture = look_ahead(record) if responses else None, None
         try:
             capture = read_capture(record, options.text)
         except Skipped as skipped:
             if record.finish():
                 job.skipped[str(skipped)] += 1
-        else:
-            if record.finish():
-                _note_losses(job, record, capture)
-                yield record, capture
+        if responses and block is not None and record.finish():
+            responses.add(describe_response(record, block, capture))
+        if capture and record.finish():
+            _note_losses(job, record, capture)
+            yield record, capture
 
 
 def _note_losses(job: Job, record: Record, capture: Capture) -> None:
@@ -118,6 +124,26 @@ class _RowWriter:
         if "texts" in self._out:
             _write_texts(docs, self._out["texts"])
         self._rows, self._links, self._characters = [], 0, 0
+
+
+class _ResponseWriter:
+    def __init__(self, out: TableWriter) -> None:
+        self._out = out
+        self._rows: list[Response] = []
+
+    def add(self, row: Response | None) -> None:
+        self._rows += [row] if row else []
+        if len(self._rows) >= BATCH_ROWS:
+            self.flush()
+
+    def flush(self) -> None:
+        columns = {}
+        for field in tables.RESPONSES:
+            values = [getattr(row, field.name) for row in self._rows]
+            is_text = field.type == pa.string()
+            columns[field.name] = _strings(values) if is_text else _numbers(values, field.type)
+        self._out.write(**columns)
+        self._rows = []
 
 
 def _write_captures(rows: Sequence[_Row], out: TableWriter) -> None:

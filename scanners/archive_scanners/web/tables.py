@@ -56,6 +56,23 @@ CAPTURES = pa.schema(
     ]
 )
 
+#: responses.parquet: a row per response, resource or revisit of an http(s) URL, whatever it holds.
+RESPONSES = pa.schema(
+    [
+        ("url", pa.string()),
+        ("timestamp", pa.timestamp("us")),
+        ("status", pa.int32()),
+        ("content_digest", pa.string()),
+        ("offset", pa.int64()),
+        ("is_revisit", pa.bool_()),
+        # The hash of the record's id. A revisit has that of its original here.
+        ("record_id", pa.int64()),
+        ("payload", pa.int64()),
+        ("refers_to_url", pa.string()),
+        ("refers_to_time", pa.timestamp("us")),
+    ]
+)
+
 #: url_links.parquet: the URLs that each PAGE links to, each once. A dump's split has this file too, with
 #: its pages' external links.
 URL_LINKS = pa.schema(

@@ -1,4 +1,4 @@
-"""The kernel that turns <page> elements into columns, keeping each page's newest revision."""
+"""The kernel that turns <page> elements into columns, keeping each page's newest revision up to a time."""
 
 from typing import NamedTuple
 
@@ -12,13 +12,14 @@ from archive_scanners.native.columns import Strings
 LARGEST_REVISION = 16 << 20
 ABSENT = -(1 << 62)
 
-# The fields of a page's row. The last four are spans in the XML.
-NAMESPACE, PAGE_ID, REVISION_ID, TIMESTAMP, DECLARED_BYTES, FLAGS, START = range(7)
-TEXT_START, TEXT_END, REVISION_START, REVISION_END, FIELDS = range(7, 12)
-HAS_REVISION, NOT_WIKITEXT, REDIRECT, NAMES_TARGET, TOO_LARGE = (1 << bit for bit in range(5))
+# The fields of a page's row. NEXT_EDIT is the time of the first revision after the cursor's UNTIL.
+# The last four are spans in the XML.
+NAMESPACE, PAGE_ID, REVISION_ID, TIMESTAMP, NEXT_EDIT, DECLARED_BYTES, FLAGS, START = range(8)
+TEXT_START, TEXT_END, REVISION_START, REVISION_END, FIELDS = range(8, 13)
+HAS_REVISION, NOT_WIKITEXT, REDIRECT, NAMES_TARGET, TOO_LARGE, HAS_HISTORY = (1 << bit for bit in range(6))
 
-# The fields of the cursor, which tells why and where a call stopped.
-PLACE, OUTCOME, STOPPED_AT, FIRST_REVISION, UNFINISHED_CHILD, CURSOR_FIELDS = range(6)
+# The fields of the cursor, which tells why and where a call stopped. UNTIL is the last second that counts.
+PLACE, OUTCOME, STOPPED_AT, FIRST_REVISION, UNFINISHED_CHILD, UNTIL, CURSOR_FIELDS = range(7)
 BEFORE_ROOT, IN_ROOT, AFTER_ROOT = range(3)
 SECOND_ROOT = -3
 
@@ -60,8 +61,8 @@ def _timestamp(xml: Text, start: int, end: int) -> int:
 
 
 @routine
-def _read_revision(xml: Text, start: int, at: int, row: Ints) -> int:
-    """Reads the children from `at` on, and keeps them if no revision so far is newer."""
+def _read_revision(xml: Text, start: int, at: int, row: Ints, until: int) -> int:
+    """Reads the children from `at` on, and keeps them if they are the newest so far up to `until`."""
     revision_id = timestamp = declared = ABSENT
     text_start = text_end = 0
     flags = HAS_REVISION
@@ -91,7 +92,12 @@ def _read_revision(xml: Text, start: int, at: int, row: Ints) -> int:
             declared = x.integer(xml, first, last, ABSENT)
     if not x.same(x.local_name(xml, tag), b"revision"):
         return x.MALFORMED
-    if timestamp > row[TIMESTAMP] or (timestamp == row[TIMESTAMP] and revision_id >= row[REVISION_ID]):
+    if row[FLAGS] & HAS_REVISION or row[NEXT_EDIT] != ABSENT:
+        row[FLAGS] |= HAS_HISTORY
+    if timestamp > until:
+        if row[NEXT_EDIT] == ABSENT or timestamp < row[NEXT_EDIT]:
+            row[NEXT_EDIT] = timestamp
+    elif timestamp > row[TIMESTAMP] or (timestamp == row[TIMESTAMP] and revision_id >= row[REVISION_ID]):
         row[REVISION_ID], row[TIMESTAMP], row[DECLARED_BYTES] = revision_id, timestamp, declared
         row[TEXT_START], row[TEXT_END], row[REVISION_START], row[REVISION_END] = (
             text_start,
@@ -166,7 +172,7 @@ def _read_page(xml: Text, start: int, at: int, out: PageColumns, page: int, curs
         if cursor[FIRST_REVISION] < 0 and (is_revision or x.same(name, b"upload")):
             cursor[FIRST_REVISION] = tag
         if is_revision:
-            at = _read_revision(xml, tag, content, row)
+            at = _read_revision(xml, tag, content, row, cursor[UNTIL])
         else:
             end, at = x.read_element(xml, tag, kind, content)
             if at >= 0 and not _read_field(xml, tag, content, end, out, page):

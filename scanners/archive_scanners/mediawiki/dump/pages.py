@@ -4,6 +4,7 @@ import codecs
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,8 @@ SHORTEST_PAGE = len(b"<page></page>")
 LOOK_BACK = 64
 TOO_LARGE = f"over {e.LARGEST_REVISION >> 20} MiB"
 DAMAGED = "damaged"
+#: Of the year 9999, which an invalid hour can overrun.
+LAST_SECOND = 253_402_300_799
 
 
 @dataclass(frozen=True)
@@ -39,13 +42,19 @@ class PageBatch:
     def has(self, flag: int) -> Any:
         return self.fields[:, e.FLAGS] & flag != 0
 
+    @property
+    def edited_later(self) -> Any:
+        return self.fields[:, e.NEXT_EDIT] != e.ABSENT
+
 
 class PageReader:
-    def __init__(self, job: Job, encoding: str) -> None:
+    def __init__(self, job: Job, encoding: str, until: int | None = None) -> None:
+        """Revisions after the second `until` are passed over."""
         self._job, self._encoding = job, encoding
         self._source = SplitReader(job.path, job.split, PAGE, job.progress)
         self._cursor = np.zeros(e.CURSOR_FIELDS, np.int64)
         self._cursor[e.PLACE] = e.IN_ROOT if job.split.start else e.BEFORE_ROOT
+        self._cursor[e.UNTIL] = -e.ABSENT if until is None else until
         self._pending = bytearray()
         #: While set, data is dropped up to the next page.
         self._skipping = False
@@ -124,7 +133,7 @@ class PageReader:
 
     def _keep_unfinished(self, row: Any) -> None:
         """Leaves pending only the start of the unfinished page, its newest revision and what is unread."""
-        _, _, start, first_revision, rest = self._cursor.tolist()
+        _, _, start, first_revision, rest, _ = self._cursor.tolist()
         xml = self._pending
         if (
             len(xml) - rest > e.LARGEST_REVISION
@@ -137,9 +146,8 @@ class PageReader:
             self._pending, self._skipping = xml[rest + 1 :], True
             self._after_damage = False
         elif first_revision >= 0:
-            self._pending = (
-                xml[start:first_revision] + xml[row[e.REVISION_START] : row[e.REVISION_END]] + xml[rest:]
-            )
+            kept = xml[row[e.REVISION_START] : row[e.REVISION_END]] + _bare_revision(int(row[e.NEXT_EDIT]))
+            self._pending = xml[start:first_revision] + kept + xml[rest:]
         else:
             del xml[:start]
 
@@ -171,6 +179,14 @@ class PageReader:
         """Where a pending byte lies in a plain file. In a compressed one, how far reading has come."""
         exact = self._encoding == "utf-8" and detect(self._job.path) == "plain"
         return int(max(0, self._source.offset - (len(self._pending) - at if exact else 0)))
+
+
+def _bare_revision(seconds: int) -> bytes:
+    """Stands in for the revisions that came too late, of which only the first time matters."""
+    if seconds == e.ABSENT:
+        return b""
+    time = datetime.fromtimestamp(min(seconds, LAST_SECOND), UTC).isoformat()
+    return f"<revision><timestamp>{time}</timestamp></revision>".encode()
 
 
 def _named(title: bytes) -> str:

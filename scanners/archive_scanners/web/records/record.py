@@ -40,6 +40,7 @@ class Record:
         self._fields, self._buffer, self._close = head.fields, buffer, close
         self._end = buffer.position + head.length
         self._is_whole: bool | None = None
+        self._ahead = b""
         #: In lower case. An ARC record is a "response", a "resource" if it is not HTTP, or "warcinfo".
         self.type = (self.header("WARC-Type") or "").lower()
         #: The stated size of the block.
@@ -68,8 +69,15 @@ class Record:
         """The next `size` bytes of the block as stored, and fewer only at its end."""
         if self._is_whole is not None:
             return b""
-        left = self._end - self._buffer.position
-        return self._buffer.read(left if size < 0 else min(size, left))
+        size = self.length if size < 0 else size
+        ahead, self._ahead = self._ahead[:size], self._ahead[size:]
+        return ahead + self._buffer.read(min(size - len(ahead), self._end - self._buffer.position))
+
+    def peek(self, size: int) -> bytes:
+        """What `read` would give, and then still gives."""
+        data = self.read(size)
+        self._ahead = data + self._ahead
+        return data
 
     def finish(self) -> bool:
         """Passes over the rest, and says whether the record was whole. A loss is reported and counted."""

@@ -28,6 +28,7 @@ _ENDINGS = {
     archive-indexer crawl https://example.edu/ --domain example.edu -o crawl/
     archive-indexer crawl https://example.org/ --topic "barn owls" --max-pages 500
     archive-indexer crawl https://example.edu/ --domain example.edu --revisit 7d
+    archive-indexer crawl https://example.edu/ --include /docs/ --exclude '/*?print='
     archive-indexer crawl --explain https://example.edu/private/
     """
 )
@@ -45,6 +46,14 @@ def crawl(
     domains: Annotated[
         list[str] | None,
         option("--domain", "SUFFIX", "Stay in this domain. Repeatable. Default: the seeds' hosts."),
+    ] = None,
+    include: Annotated[
+        list[str] | None,
+        option("--include", "PATTERN", "Fetch only seeds and paths such as /docs/. Repeatable."),
+    ] = None,
+    exclude: Annotated[
+        list[str] | None,
+        option("--exclude", "PATTERN", "Never fetch paths such as '/*?sort=' or '*.pdf$'. Repeatable."),
     ] = None,
     topic: Annotated[str | None, option("--topic", "WORDS", "Seek pages about this, on any host.")] = None,
     policy: Annotated[
@@ -89,6 +98,8 @@ def crawl(
         "seed_files": seed_files or (),
         "sitemaps": sitemaps or (),
         "domains": [as_typed(domain) for domain in domains or ()],
+        "include": [as_typed(pattern) for pattern in include or ()],
+        "exclude": [as_typed(pattern) for pattern in exclude or ()],
         "topic": topic and as_typed(topic),
         "policy": policy,
         "clients": clients,

@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
+from archive_indexer.crawl.cookies import Jars
 from archive_indexer.crawl.fetching.addresses import PrivateAddress, check_host
 from archive_indexer.crawl.fetching.clients import Client, Transport
 from archive_indexer.crawl.managing.gate import MAX_ROBOTS_REDIRECTS, why_closed
@@ -26,6 +27,7 @@ from archive_indexer.crawl.storage.warcs import WarcFiles
 from archive_indexer.errors import InputError, UsageError
 from archive_indexer.path_names import PathName, PathNames
 from archive_indexer.progress import Progress
+from archive_scanners.web.http import PAGE_STATUSES, Headers
 from archive_scanners.web.urls.normalise import host_of, normalise_url
 
 Result = TypeVar("Result")
@@ -38,6 +40,8 @@ def crawl(
     seed_files: PathNames = (),
     sitemaps: PathNames = (),
     domains: str | Iterable[str] = (),
+    include: str | Iterable[str] = (),
+    exclude: str | Iterable[str] = (),
     topic: str | None = None,
     policy: str | None = None,
     clients: int = 8,
@@ -69,6 +73,8 @@ def crawl(
         seed_files=seed_files,
         sitemaps=sitemaps,
         domains=domains,
+        include=include,
+        exclude=exclude,
         topic=topic,
         policy=policy,
         clients=clients,
@@ -107,8 +113,10 @@ def _check_seeds(settings: Settings, reporter: Reporter) -> None:
     seeds = settings.seeds.urls + settings.seeds.sitemaps
     if not seeds:
         raise UsageError("Give at least one seed: a URL, --seeds FILE or --sitemap URL.")
+    # Patterns are meant to leave out part of what a sitemap lists.
+    unnamed = settings.listed.union(settings.seeds.sitemaps)
     for seed in seeds:
-        if refusal := settings.scope.refusal(seed, 0):
+        if refusal := (settings.scope.host_refusal if seed in unnamed else settings.scope.refusal)(seed, 0):
             reporter.warn(f"The seed {seed} is left out: {refusal}.")
 
 
@@ -139,7 +147,7 @@ def _why_no_page(state: State, is_postponed: bool) -> str:
     causes = "".join(f"\n  {url}: {reason}" for url, reason in rows)
     if is_postponed:
         return f"No page so far, since the hosts fail or ask for a long pause. Run this again later.{causes}"
-    return f"No seed led to a page. Check the seeds and --domain; the same command tries again.{causes}"
+    return f"No seed led to a page. Check the seeds and the scope; the same command tries again.{causes}"
 
 
 @dataclass(frozen=True)
@@ -165,12 +173,14 @@ def explain_crawl(url: str, seeds: PathNames = (), **options: Any) -> Explanatio
     if not (target := normalise_url(url.strip())):
         raise UsageError(f"--explain takes an http or https URL, not {url!r}.")
     if not settings.seed_hosts:
-        settings = replace(settings, seeds=Seeds((origin_of(target),), ()))
+        root = origin_of(target)
+        settings = replace(settings, seeds=Seeds((root,), ()), listed=frozenset({root}))
     return _on_own_loop(lambda stop: _explain(target, settings, stop))
 
 
 async def _explain(url: str, settings: Settings, stop: threading.Event) -> Explanation:
-    if refusal := settings.scope.refusal(url, 0):
+    judge = settings.scope.host_refusal if url in settings.seeds.sitemaps else settings.scope.refusal
+    if refusal := judge(url, 0):
         return Explanation(url, False, refusal)
     try:
         check_host(host_of(url), settings.rules.private_hosts)
@@ -187,13 +197,17 @@ async def _explain(url: str, settings: Settings, stop: threading.Event) -> Expla
 
 
 async def _read_robots(url: str, settings: Settings) -> tuple[str, Robots]:
+    jars = Jars()
     async with Client() as client:
         for hop in range(MAX_ROBOTS_REDIRECTS + 1):
+            now, host = time.time(), host_of(url)
+            deadline = now + settings.timeout + 60
             schedule = Schedule(
-                hop, (Request(0, url, 0),), settings.rules, time.time() + settings.timeout + 60
+                hop, (Request(0, url, 0),), settings.rules, deadline, {host: jars.of(host, now)}
             )
             [response] = (await client.fetch(schedule)).responses
-            if response.status == 200 or not response.redirect or hop == MAX_ROBOTS_REDIRECTS:
+            jars.receive(url, Headers(response.headers), response.ended)
+            if response.status in PAGE_STATUSES or not response.redirect or hop == MAX_ROBOTS_REDIRECTS:
                 break
             url = response.redirect
             await asyncio.sleep(settings.delay)

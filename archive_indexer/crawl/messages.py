@@ -1,7 +1,9 @@
 """What the Manager and its clients exchange. It is plain data, so a client can run on another machine."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
+
+from archive_indexer.crawl.cookies import Jar
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,8 @@ class Schedule:
     rules: FetchRules
     #: A client starts no request that could end later than this, in seconds since 1970.
     deadline: float
+    #: By host. A client sends and keeps cookies only for these, and only during the schedule.
+    jars: dict[str, Jar] = field(default_factory=dict)
 
 
 class Link(NamedTuple):
@@ -73,6 +77,8 @@ class Response:
     links: tuple[Link, ...] = ()
     #: From 0 to 1, under --topic.
     relevance: float = 0.0
+    #: The Cookie header that was sent.
+    cookies: str = ""
 
 
 @dataclass(frozen=True)

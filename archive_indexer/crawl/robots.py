@@ -102,11 +102,14 @@ class Robots:
     def decide(self, url: str) -> Verdict:
         if url.endswith("/robots.txt") and _target(url) == "/robots.txt":
             return Verdict(True, "robots.txt itself is always allowed")
-        if not self._rules or (rule := self._first_match(_for_protego(_target(url)))) is None:
+        if (rule := self.rule_for(url)) is None:
             return self._default
         written = rule.pattern.decode(errors="surrogateescape")
         shown = written if written.isprintable() else _pattern(rule.pattern)
         return Verdict(rule.allows, f"{'Allow' if rule.allows else 'Disallow'}: {shown} (line {rule.line})")
+
+    def rule_for(self, url: str) -> Rule | None:
+        return self._first_match(_for_protego(_target(url))) if self._rules else None
 
     def _first_match(self, target: str) -> Rule | None:
         """Protego tells whether any of some rules matches but not which, so the rules are bisected."""

@@ -11,7 +11,7 @@ from typing import Any
 
 from archive_indexer.crawl.messages import FetchRules
 from archive_indexer.crawl.policies import DEFAULT_POLICY, make_policy
-from archive_indexer.crawl.scope import Scope, read_domain
+from archive_indexer.crawl.scope import Scope, read_domain, read_pattern
 from archive_indexer.crawl.seeds import Seeds, read_seeds
 from archive_indexer.errors import UsageError
 from archive_indexer.path_names import PathNames, listed
@@ -26,7 +26,11 @@ Duration = float | str | timedelta
 @dataclass(frozen=True, kw_only=True)
 class Settings:
     seeds: Seeds
+    #: The seeds that only a local sitemap gave.
+    listed: frozenset[str]
     domains: tuple[str, ...]
+    include: tuple[str, ...]
+    exclude: tuple[str, ...]
     topic: tuple[str, ...]
     policy: str
     clients: int
@@ -50,7 +54,10 @@ class Settings:
 
     @cached_property
     def scope(self) -> Scope:
-        return Scope(self.seeds.urls + self.seeds.sitemaps, self.domains, bool(self.topic), self.max_depth)
+        seeds = self.seeds.urls + self.seeds.sitemaps
+        return Scope(
+            seeds, self.domains, bool(self.topic), self.max_depth, self.include, self.exclude, self.listed
+        )
 
     @cached_property
     def rules(self) -> FetchRules:
@@ -76,18 +83,22 @@ def read_settings(**given: Any) -> Settings:
     given["policy"] = given["policy"] or ("topic" if given["topic"] else DEFAULT_POLICY)
     make_policy(given["policy"], given["topic"])
     given["domains"] = tuple(sorted(map(read_domain, _texts(given["domains"]))))
+    for name in ("include", "exclude"):
+        given[name] = tuple(sorted({read_pattern(_flag(name), each) for each in _texts(given[name])}))
     given["user_agent"] = _user_agent(given.pop("contact"))
-    given["seeds"] = _seeds(given["seeds"], given.pop("seed_files"), given.pop("sitemaps"))
+    given["seeds"], given["listed"] = _seeds(given["seeds"], given.pop("seed_files"), given.pop("sitemaps"))
     return Settings(**given)
 
 
-def _seeds(arguments: PathNames, files: PathNames, sitemaps: PathNames) -> Seeds:
+def _seeds(arguments: PathNames, files: PathNames, sitemaps: PathNames) -> tuple[Seeds, frozenset[str]]:
     """A sitemap that is a local file gives its URLs at once."""
     remote = [each for each in _texts(sitemaps) if not os.path.isfile(each)]
     local = [each for each in _texts(sitemaps) if each not in remote]
-    seeds = read_seeds(_texts(arguments), [Path(each) for each in _texts(files) + local])
-    named = read_seeds(remote)
-    return Seeds(seeds.urls, tuple(dict.fromkeys(seeds.sitemaps + named.urls + named.sitemaps)))
+    seeds = read_seeds(_texts(arguments), [Path(each) for each in _texts(files)])
+    mapped, named = read_seeds((), [Path(each) for each in local]), read_seeds(remote)
+    all_sitemaps = seeds.sitemaps + mapped.sitemaps + named.urls + named.sitemaps
+    merged = Seeds(tuple(dict.fromkeys(seeds.urls + mapped.urls)), tuple(dict.fromkeys(all_sitemaps)))
+    return merged, frozenset(mapped.urls).difference(seeds.urls)
 
 
 def _topic_words(topic: str | None) -> tuple[str, ...]:

@@ -15,7 +15,7 @@ from archive_indexer.crawl.messages import Response
 from archive_scanners.io import sniff
 from archive_scanners.io.decompression import Inflater
 from archive_scanners.io.text import COMMON_CODE_PAGES, decode
-from archive_scanners.web.http import HTML_TYPES, Headers, decode_body
+from archive_scanners.web.http import HTML_TYPES, PAGE_STATUSES, Headers, decode_body
 from archive_scanners.web.urls.normalise import normalise_url
 
 #: The protocol's limit on a file once decompressed.
@@ -48,7 +48,7 @@ def read_locations(xml: str) -> tuple[Iterable[str], bool]:
 
 
 def looks_like_sitemap(response: Response) -> bool:
-    if response.status != 200:
+    if response.status not in PAGE_STATUSES:
         return False
     start = decode(unpack(response.body, _SAMPLE_BYTES), errors="replace").lstrip()
     is_list = _URL_LINE.match(start) and Headers(response.headers).media_type not in HTML_TYPES

@@ -16,7 +16,7 @@ from archive_indexer.crawl.messages import FetchRules, Request, Schedule
 from support import SAMPLES
 from support.clusters import wait_for
 from support.crawls import documented, records, start, stored, tree
-from support.sites import Served, Sites, page
+from support.sites import Served, Sites, page, setting_cookie, with_cookie
 
 
 @pytest.fixture
@@ -47,6 +47,16 @@ def test_the_workers_fetch_each_page_once_and_keep_the_delay(dask, web, tmp_path
     assert all(gap >= 0.1 for host in hosts for gap in web.gaps(host))
     dates = [datetime.fromisoformat(each.fields["WARC-Date"]) for each in records(tmp_path, "response")]
     assert all(began <= date.timestamp() <= time.time() for date in dates)
+
+
+def test_cookies_follow_their_host_from_worker_to_worker(dask, web, tmp_path):
+    pages = tree(6)
+    web.routes = lambda hit: pages(hit) and with_cookie(pages(hit), setting_cookie(hit.path))(hit)
+    hosts = [f"127.0.0.{number}:{web.port}" for number in (1, 2, 3)]
+    result = crawl([f"http://{host}/0" for host in hosts], tmp_path, delay=0, cluster=dask.address)
+    assert (result.pages, result.errors) == (18, 0)
+    assert [web.paths(host).count("/0") for host in hosts] == [2, 2, 2]
+    assert len(web.log) == 3 * 8
 
 
 def test_a_killed_workers_request_is_made_again_only_after_its_deadline(dask, web, tmp_path):

@@ -124,7 +124,7 @@ def test_redirects_are_reported_and_not_followed(sites, location, target):
     assert sites.paths() == ["/a/"]
 
 
-def test_no_cookie_or_stored_password_is_sent(sites, tmp_path, monkeypatch):
+def test_no_stored_password_is_sent_and_no_cookie_without_a_jar(sites, tmp_path, monkeypatch):
     (tmp_path / "netrc").write_text("default login me password secret")
     monkeypatch.setenv("NETRC", str(tmp_path / "netrc"))
     sites.routes["/1"] = Served(headers={"Set-Cookie": "a=b"})

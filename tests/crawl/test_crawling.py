@@ -261,3 +261,10 @@ def test_a_seed_outside_the_domain_is_told(web, crawl):
     warnings = Warnings()
     crawl(["http://a.test/", "http://b.test/"], domains="a.test", progress=warnings)
     assert warnings.messages == ["The seed http://b.test/ is left out: outside --domain."]
+
+
+def test_a_203_is_a_page_like_any_other(web, crawl):
+    web.routes = {"/": Served(page("/a"), 203, {"ETag": '"1"'}), "/a": page()}
+    assert crawl().pages == 2
+    assert crawl(revisit=0).unchanged == 2
+    assert [hit.headers.get("if-none-match") for hit in web.log if hit.path == "/"] == [None, '"1"']

@@ -78,6 +78,15 @@ def redirect(location, status=301):
     return Served(status=status, headers={"Location": location})
 
 
+def setting_cookie(location, cookie="ok=1; Path=/"):
+    return Served(status=302, headers={"Location": location, "Set-Cookie": cookie})
+
+
+def with_cookie(route, otherwise):
+    """A route for those who send the cookie of `setting_cookie`."""
+    return lambda hit: route if "ok=1" in hit.headers.get("cookie", "") else otherwise
+
+
 def make_certificate(folder, *names):
     """Makes a self-signed certificate for the hosts. Returns its file and a context for `Sites(tls=...)`."""
     certificate, key = folder / "certificate.pem", folder / "key.pem"

@@ -12,7 +12,7 @@ from archive_indexer.crawl.fetching.addresses import Proxies
 from archive_indexer.crawl.fetching.exchange import Sessions, exchange
 from archive_indexer.crawl.messages import FetchRules, Link, Reply, Request, Response, Schedule
 from archive_scanners.web.documents.html.reader import is_html, read_page
-from archive_scanners.web.http import HTML_TYPES, Headers, decode_body
+from archive_scanners.web.http import HTML_TYPES, PAGE_STATUSES, Headers, decode_body
 from archive_scanners.web.urls.normalise import host_of
 
 
@@ -42,13 +42,16 @@ class Client:
     async def _visit(self, requests: list[Request], schedule: Schedule) -> list[Response]:
         responses = []
         last_start = schedule.deadline - schedule.rules.timeout
-        due = time.monotonic()
+        due, jar = time.monotonic(), schedule.jars.get(host_of(requests[0].url))
         for request in requests:
             if not await _wait(due, last_start):
                 break
-            response = await exchange(self._sessions, request, schedule.rules)
+            response = await exchange(
+                self._sessions, request, schedule.rules, jar.header(request.url) if jar else ""
+            )
+            jar = jar and jar.after(request.url, Headers(response.headers), response.ended)
             due = time.monotonic() + request.delay
-            responses.append(_with_links(response, request.url, schedule.rules))
+            responses.append(with_links(response, request.url, schedule.rules))
             if _calls_for_pause(response):
                 break
         return responses
@@ -93,10 +96,13 @@ def _calls_for_pause(response: Response) -> bool:
     )
 
 
-def _with_links(response: Response, url: str, rules: FetchRules) -> Response:
-    """The response with what its HTML says. Anything but a page with status 200 is returned as it is."""
+def with_links(response: Response, url: str, rules: FetchRules) -> Response:
+    """The response with what its HTML says. Anything but a page is returned as it is."""
     headers = Headers(response.headers)
-    if response.status != 200 or (html := _html(response.body, headers, rules.max_bytes)) is None:
+    if (
+        response.status not in PAGE_STATUSES
+        or (html := _html(response.body, headers, rules.max_bytes)) is None
+    ):
         return response
     if rules.topic:
         from archive_indexer.crawl.topic import read_topical

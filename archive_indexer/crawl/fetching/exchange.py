@@ -151,10 +151,12 @@ def _context(*_locations: str | None) -> ssl.SSLContext:
 _FAILURES = (*_BROKEN, ValueError, _Dropped, PrivateAddress, _ProxyRefused)
 
 
-async def exchange(sessions: Sessions, request: Request, rules: FetchRules) -> Response:
+async def exchange(sessions: Sessions, request: Request, rules: FetchRules, cookies: str) -> Response:
     _, _, authority, target = request.url.split("/", 3)
     headers = {"Host": authority, "User-Agent": rules.user_agent, "Accept": _ACCEPT}
     headers |= {"Accept-Encoding": "gzip", **dict(request.headers)}
+    if cookies:
+        headers["Cookie"] = cookies
     started, until = time.time(), asyncio.get_running_loop().time() + rules.timeout
     try:
         async with asyncio.timeout_at(until):
@@ -179,6 +181,7 @@ async def exchange(sessions: Sessions, request: Request, rules: FetchRules) -> R
         truncated=truncated,
         address=answer.address,
         redirect=_location(answer, request.url),
+        cookies=cookies,
     )
 
 

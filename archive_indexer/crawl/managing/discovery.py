@@ -23,9 +23,9 @@ from archive_indexer.crawl.storage.corpus import (
     WAITING,
     Corpus,
     KnownUrl,
-    origin_of,
 )
 from archive_indexer.crawl.storage.state import LinkDB, Outlinks, State
+from archive_indexer.crawl.storage.twins import Twins
 
 MAX_HOPS = 10
 TOO_MANY_HOPS = "too many redirects"
@@ -38,22 +38,39 @@ _UNFINISHED = (
 
 
 class Discovery:
-    def __init__(self, settings: Settings, corpus: Corpus, scheduler: Scheduler, links: LinkDB) -> None:
-        self._corpus, self._scheduler, self._links = corpus, scheduler, links
+    def __init__(
+        self, settings: Settings, corpus: Corpus, scheduler: Scheduler, links: LinkDB, twins: Twins
+    ) -> None:
+        self._corpus, self._scheduler, self._links, self._twins = corpus, scheduler, links, twins
         self._scope, self._limits_depth = settings.scope, settings.max_depth is not None
         self._policy = make_policy(settings.policy, settings.topic)
 
+    def resume(self, seeds: Sequence[str]) -> None:
+        """Finds where the seeds are known to redirect, and leaves one of each set of twins in the queue."""
+        for seed in filter(self._scope.is_start, seeds):
+            for _ in range(MAX_HOPS):
+                known = self._corpus.select("url = ?", seed)
+                if not known or not (target := self._redirect_of(self._twins.stand_ins(known)[0])):
+                    break
+                self._scope.add_redirect(seed, target)
+                seed = target
+            self._corpus.trim()
+        for entry in self._twins.queued():
+            self.admit(entry)
+
     def add_seeds(self, urls: Sequence[str], kind: int, hops: int = 0) -> None:
         for start in range(0, len(urls), _BATCH):
-            for entry in self._corpus.entries(urls[start : start + _BATCH], kind, 0):
+            for entry in self._twins.stand_ins(self._corpus.entries(urls[start : start + _BATCH], kind, 0)):
                 if entry.state != DONE:
                     entry.credit = max(entry.credit, self._policy.seed_credit)
                 self._reach(entry, 0, hops)
             self._corpus.trim()
 
     def add_links(self, parent: KnownUrl, links: Sequence[Link], relevance: float, is_revisit: bool) -> None:
-        links = [link for link in links if link.url != parent.url]
-        targets = self._corpus.entries([link.url for link in links], PAGE, parent.depth + 1)
+        found = self._corpus.entries([link.url for link in links], PAGE, parent.depth + 1)
+        pairs = zip(self._twins.stand_ins(found), links, strict=True)
+        distinct = {target.id: (target, link) for target, link in pairs if target.id != parent.id}.values()
+        targets, links = [target for target, _ in distinct], [link for _, link in distinct]
         credited = {each for row in self._links.of(parent.id) for each in row.targets} if is_revisit else ()
         self._links.add(Outlinks(parent.id, 1, [target.id for target in targets]))
         credits, depth = self._policy.credits(parent.candidate, relevance, links), parent.depth + 1
@@ -67,31 +84,53 @@ class Discovery:
 
     def add_redirect(self, source: KnownUrl, url: str) -> None:
         """The target takes the source's place in the order."""
-        [target] = self._corpus.entries([url], source.kind, source.depth)
+        self._scope.add_redirect(source.url, url)
+        [named] = self._corpus.entries([url], source.kind, source.depth)
+        target = self._fetched_for(named)
         self._links.add(Outlinks(source.id, 0, [target.id]))
-        if target.state != DONE:
-            target.inlinks += source.inlinks
-            target.credit = self._policy.merge(target.credit, source.credit)
-        self._reach(target, source.depth, source.hops + 1)
+        self._hand_over(source, target, source.hops + 1)
 
-    def leads_back(self, source: KnownUrl, redirect: str | None) -> bool:
-        """Whether a redirect, and those known to follow it, end where they began."""
-        for _ in range(MAX_HOPS):
-            if redirect in (None, source.url):
+    def try_twin(self, source: KnownUrl) -> None:
+        """After a 4xx. The server may know the URL by another of the spellings that were found."""
+        [twin] = self._twins.stand_ins([source])
+        if twin.checked is None:
+            self._hand_over(source, twin, source.hops)
+
+    def way_from(self, source: KnownUrl) -> list[KnownUrl]:
+        """The known redirects that follow a URL's own. In a loop, the last is that URL."""
+        way, url = list[KnownUrl](), self._redirect_of(source)
+        while url and len(way) <= MAX_HOPS and (known := self._corpus.select("url = ?", url)):
+            hop = self._fetched_for(known[0])
+            if hop.state != DONE or not (url := self._redirect_of(hop)):
                 break
-            hops = self._corpus.select(f"url = ? AND state = {DONE}", redirect)
-            capture = self._corpus.capture(hops[0].id) if hops else None
-            redirect = capture.redirect if capture else None
-        return redirect == source.url
+            way.append(hop)
+            if hop.id == source.id:
+                break
+        return way
+
+    def ask_again(self, entry: KnownUrl, is_revisit: bool) -> None:
+        """Queues a URL that redirected. Unless it is a revisit, the page that it may give is a new one."""
+        if entry.kind == ROBOTS:
+            entry.checked = None
+            self._scheduler.enqueue(entry, ROBOTS_PRIORITY)
+        elif not self.refusal(entry):
+            entry.checked = entry.checked if is_revisit else None
+            self._scheduler.enqueue(entry, self._priority(entry))
 
     def refusal(self, entry: KnownUrl) -> str | None:
         if entry.hops > MAX_HOPS:
             return TOO_MANY_HOPS
-        # A sitemap is no page, and only its host has to be in scope.
-        return self._scope.refusal(origin_of(entry.url) if entry.kind == SITEMAP else entry.url, entry.depth)
+        if entry.kind == SITEMAP:
+            return self._scope.host_refusal(entry.url, entry.depth)
+        return self._scope.refusal(entry.url, entry.depth)
 
     def admit(self, entry: KnownUrl) -> None:
         """Queues a URL if it is in scope. A robots.txt is left until a page needs it."""
+        if entry.checked is None and (twin := self._fetched_for(entry)).id != entry.id:
+            self._scheduler.move(entry, IDLE)
+            if entry.depth < twin.depth:
+                self._reach(twin, entry.depth, entry.hops)
+            return
         reason = None if entry.kind == ROBOTS else self.refusal(entry)
         if entry.kind != ROBOTS and not reason:
             self._scheduler.assign_host(entry)
@@ -114,6 +153,21 @@ class Discovery:
                 target.credit = self._policy.merge(target.credit, credit)
                 self._corpus.save(target)
             self._corpus.trim()
+
+    def _redirect_of(self, entry: KnownUrl) -> str | None:
+        capture = self._corpus.capture(entry.id)
+        return capture.redirect if capture else None
+
+    def _fetched_for(self, entry: KnownUrl) -> KnownUrl:
+        """A twin that redirects cannot stand in, since it may be asking for this very spelling."""
+        [twin] = self._twins.stand_ins([entry])
+        return entry if twin.id == entry.id or self._redirect_of(twin) else twin
+
+    def _hand_over(self, source: KnownUrl, target: KnownUrl, hops: int) -> None:
+        if target.state != DONE:
+            target.inlinks += source.inlinks
+            target.credit = self._policy.merge(target.credit, source.credit)
+        self._reach(target, source.depth, hops)
 
     def _priority(self, entry: KnownUrl) -> float:
         return self._policy.priority(entry.candidate) if entry.checked is None else REVISIT_PRIORITY
@@ -149,7 +203,9 @@ class Discovery:
 
 def fill_queue(settings: Settings, state: State, corpus: Corpus, discovery: Discovery, now: float) -> None:
     """Starts a run from its seeds and from what earlier runs left."""
-    scope = repr((sorted(settings.seed_hosts), settings.domains, bool(settings.topic), settings.max_depth))
+    limits = (sorted(settings.seed_hosts), settings.domains, bool(settings.topic), settings.max_depth)
+    scope = repr((*limits, settings.include, settings.exclude))
+    discovery.resume(settings.seeds.urls)
     has_new_scope = state.has_changed("scope", hashlib.sha256(scope.encode()).hexdigest())
     has_new_topic = state.has_changed("topic", " ".join(settings.topic))
     has_new_order = state.has_changed("policy", settings.policy) or has_new_topic

@@ -22,6 +22,7 @@ from archive_indexer.crawl.storage.corpus import (
     origin_of,
 )
 from archive_indexer.crawl.storage.state import Hosts
+from archive_scanners.web.http import PAGE_STATUSES
 from archive_scanners.web.urls.normalise import host_of
 
 ROBOTS_LIFETIME = 86_400
@@ -127,7 +128,7 @@ class Gate:
                 return hop
             oldest = min(oldest, hop.checked)
             capture = self._corpus.capture(hop.id)
-            if capture and capture.redirect and capture.status != 200:
+            if capture and capture.redirect and capture.status not in PAGE_STATUSES:
                 url = capture.redirect
             elif response := capture and self._corpus.load(capture):
                 return Robots.from_response(response), oldest

@@ -6,7 +6,10 @@ import threading
 import time
 from pathlib import Path
 
+from archive_indexer.crawl.cookies import Jars
 from archive_indexer.crawl.fetching.clients import Transport
+from archive_indexer.crawl.managing.catching_up import catch_up
+from archive_indexer.crawl.managing.detours import Detours
 from archive_indexer.crawl.managing.discovery import Discovery, fill_queue
 from archive_indexer.crawl.managing.gate import Gate
 from archive_indexer.crawl.managing.router import Router
@@ -17,6 +20,7 @@ from archive_indexer.crawl.reporting import CrawlResult, Ending, Reporter, Tally
 from archive_indexer.crawl.settings import Settings
 from archive_indexer.crawl.storage.corpus import BLOCKED, DONE, FAILED, OUT_OF_SCOPE, Checkpoints, Corpus
 from archive_indexer.crawl.storage.state import Hosts, LinkDB, State
+from archive_indexer.crawl.storage.twins import Twins
 from archive_indexer.crawl.storage.warcs import WarcFiles
 from archive_indexer.errors import OutOfResources
 
@@ -44,11 +48,13 @@ class Manager:
         self._hosts = hosts = Hosts(state, now)
         corpus, warn = Corpus(state, warcs), reporter.warn
         self._scheduler = scheduler = Scheduler(state, corpus, hosts, settings.delay)
-        discovery = Discovery(settings, corpus, scheduler, LinkDB(state))
+        discovery = Discovery(settings, corpus, scheduler, LinkDB(state), Twins(state, corpus))
+        jars = Jars()
+        detours = Detours(state, corpus, discovery, jars)
         gate = Gate(settings, corpus, scheduler, hosts, warn, now)
-        self._planner = Planner(settings, corpus, scheduler, hosts, gate, transport.transit)
+        self._planner = Planner(settings, corpus, scheduler, hosts, gate, jars, transport.transit)
         self._router = Router(
-            corpus, scheduler, hosts, discovery, gate, self._tally, warn, bool(settings.topic)
+            corpus, scheduler, hosts, discovery, detours, gate, self._tally, warn, bool(settings.topic)
         )
         self._checkpoints = Checkpoints(state, warcs, corpus, hosts)
         self._tasks: dict[int, asyncio.Task[None]] = {}
@@ -56,6 +62,7 @@ class Manager:
         self._crash: BaseException | None = None
         self._next_issue, self._losses = 0.0, 0
         fill_queue(settings, state, corpus, discovery, now)
+        catch_up(settings, state, corpus, discovery, detours)
         state.note(is_running=True)
         self._checkpoints.make()
         _count_earlier(state, self._tally)

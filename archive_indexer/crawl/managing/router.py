@@ -5,9 +5,8 @@ If the request failed, it decides when to try again and how long to leave the ho
 
 import re
 from collections.abc import Callable
-from datetime import UTC
-from email.utils import parsedate_to_datetime
 
+from archive_indexer.crawl.managing.detours import LOOP, Detours
 from archive_indexer.crawl.managing.discovery import Discovery
 from archive_indexer.crawl.managing.gate import Gate
 from archive_indexer.crawl.managing.scheduler import Scheduler
@@ -25,7 +24,7 @@ from archive_indexer.crawl.storage.corpus import (
     is_robots_txt,
 )
 from archive_indexer.crawl.storage.state import Host, Hosts
-from archive_scanners.web.http import Headers
+from archive_scanners.web.http import PAGE_STATUSES, Headers, parse_http_date
 
 #: A page that changes at every visit is due after this share of --revisit.
 FASTEST_PACE = 1 / 16
@@ -56,6 +55,7 @@ class Router:
         scheduler: Scheduler,
         hosts: Hosts,
         discovery: Discovery,
+        detours: Detours,
         gate: Gate,
         tally: Tally,
         warn: Callable[[str], None],
@@ -63,17 +63,21 @@ class Router:
     ) -> None:
         self._corpus, self._scheduler, self._hosts = corpus, scheduler, hosts
         self._discovery, self._gate, self._tally = discovery, gate, tally
-        self._warn, self._has_topic = warn, has_topic
+        self._detours, self._warn, self._has_topic = detours, warn, has_topic
 
     def route(self, url: str, response: Response, now: float) -> None:
         [entry] = self._corpus.entries([url], PAGE, 0)
         host, is_for_robots = self._hosts[entry.host], entry.is_for_robots
         self._tally.requests += 1
         self._pace(host, entry, response, now)
+        is_repeat = self._detours.note(entry, response, now)
         if cause := _failure(response, is_for_robots, entry.attempts):
             self._fail(host, entry, response, cause, now)
+        elif response.redirect == url and self._detours.has_new_cookies(entry, now):
+            # It stays queued, and a revisit can still find the page unchanged.
+            self._corpus.store_failure(entry, response)
         else:
-            self._accept(host, entry, response, now)
+            self._accept(host, entry, response, is_repeat, now)
         if is_for_robots and entry.state in (DONE, FAILED):
             self._gate.wake(entry, now)
 
@@ -100,27 +104,32 @@ class Router:
             self._scheduler.move(entry, FAILED, cause)
             self._tally.errors += 1
 
-    def _accept(self, host: Host, entry: KnownUrl, response: Response, now: float) -> None:
+    def _accept(self, host: Host, entry: KnownUrl, response: Response, is_repeat: bool, now: float) -> None:
+        was_known = bool(response.redirect and self._corpus.capture(entry.id))
         is_revisit, has_changed = entry.checked is not None, self._corpus.store(entry, response)
         entry.kind = self._kind(entry, response)
         entry.checked, entry.attempts, entry.priority = now, 0, 0.0
-        is_loop = entry.kind != ROBOTS and self._discovery.leads_back(entry, response.redirect)
-        self._scheduler.move(
-            entry, DONE, "redirect loop" if is_loop else _problem(entry, response, has_changed)
-        )
+        self._scheduler.move(entry, DONE, _problem(entry, response, has_changed))
+        if entry.kind != ROBOTS:
+            if not is_repeat:
+                self._count(host, entry, is_revisit, has_changed)
+            if response.redirect:
+                self._discovery.add_redirect(entry, response.redirect)
+            elif 400 <= response.status < 500:
+                self._discovery.try_twin(entry)
+            if has_changed and 200 <= response.status < 300:
+                self._read(entry, response, is_revisit)
+        if response.redirect and self._detours.closes_loop(entry, was_known, now) and entry.kind != ROBOTS:
+            self._scheduler.move(entry, DONE, LOOP)
         self._tally.errors += entry.reason is not None
-        if entry.kind == ROBOTS:
-            return
-        if is_revisit:
+
+    def _count(self, host: Host, entry: KnownUrl, is_revisit: bool, has_changed: bool) -> None:
+        if not is_revisit:
+            host.fetched += 1
+        else:
             entry.pace = max(entry.pace / 2, FASTEST_PACE) if has_changed else min(entry.pace * 2, 1.0)
             self._tally.changed += has_changed
             self._tally.unchanged += not has_changed
-        else:
-            host.fetched += 1
-        if response.redirect:
-            self._discovery.add_redirect(entry, response.redirect)
-        if has_changed and 200 <= response.status < 300:
-            self._read(entry, response, is_revisit)
 
     def _kind(self, entry: KnownUrl, response: Response) -> int:
         if entry.is_for_robots:
@@ -148,6 +157,7 @@ class Router:
         if not response.redirect:
             self._tally.new_pages += not entry.is_page
             entry.is_page, entry.relevance = 1, response.relevance if self._has_topic else None
+            self._corpus.save(entry)
         if response.links or is_revisit:
             self._discovery.add_links(entry, response.links, response.relevance, is_revisit)
 
@@ -168,7 +178,7 @@ def _failure(response: Response, is_for_robots: bool, earlier_attempts: int) -> 
         # The last try keeps as much of the page as it got.
         if (
             response.truncated == "disconnect"
-            and response.status == 200
+            and response.status in PAGE_STATUSES
             and (earlier_attempts + 1) % ATTEMPTS
         ):
             return BROKE_OFF
@@ -212,16 +222,8 @@ def retry_after(response: Response) -> float | None:
     value = headers.first("retry-after")
     if seconds := _SECONDS.match(value):
         return min(float(seconds[0]), LONGEST_PAUSE)
-    if (until := _date(value)) is None:
+    if (until := parse_http_date(value)) is None:
         return None
     # The date is by the server's clock, which may differ from ours.
-    now = _date(headers.first("date")) or response.ended
+    now = parse_http_date(headers.first("date")) or response.ended
     return min(max(until - now, 0.0), LONGEST_PAUSE)
-
-
-def _date(value: str) -> float | None:
-    try:
-        date = parsedate_to_datetime(value)
-        return date.replace(tzinfo=date.tzinfo or UTC).timestamp()
-    except (ValueError, OverflowError):
-        return None

@@ -10,6 +10,7 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from archive_indexer.crawl.cookies import Jars
 from archive_indexer.crawl.managing.gate import Gate
 from archive_indexer.crawl.managing.scheduler import Scheduler
 from archive_indexer.crawl.messages import Reply, Request, Schedule
@@ -93,10 +94,11 @@ class Planner:
         scheduler: Scheduler,
         hosts: Hosts,
         gate: Gate,
+        jars: Jars,
         transit: float,
     ) -> None:
         self._settings, self._corpus, self._scheduler, self._hosts = settings, corpus, scheduler, hosts
-        self._gate, self._transit = gate, transit
+        self._gate, self._jars, self._transit = gate, jars, transit
         # A schedule's hosts start together, which would be a burst.
         self._size = 1 if settings.max_rate else settings.bundle_size
         self._serial = 0
@@ -148,7 +150,8 @@ class Planner:
         # The last request may start this late, and then takes no longer than the timeout.
         span = self._transit + GRACE + self._settings.timeout
         requests = tuple(map(self._request, entries))
-        schedule = Schedule(self._serial, requests, self._settings.rules, time.time() + span)
+        jars = {host.name: self._jars.of(host.name, now) for host in hosts}
+        schedule = Schedule(self._serial, requests, self._settings.rules, time.time() + span, jars)
         is_slow = (hosts[0].latency or 0) > GRACE
         new_pages = sum(entry.is_new for entry in entries)
         return SentSchedule(

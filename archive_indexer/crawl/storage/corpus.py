@@ -18,7 +18,7 @@ from archive_indexer.crawl.storage.warcs import (
     revisit_records,
     warc_date,
 )
-from archive_scanners.web.http import Headers
+from archive_scanners.web.http import PAGE_STATUSES, Headers
 
 # The kinds of URL.
 PAGE, SITEMAP, ROBOTS = range(3)
@@ -127,7 +127,7 @@ class Capture(NamedTuple):
         """The headers that ask for the URL only if it has changed."""
         headers = (("If-None-Match", self.etag), ("If-Modified-Since", self.modified))
         usable = (each for each in headers if each[1] and each[1].isascii() and each[1].isprintable())
-        return tuple(usable) if self.status == 200 and self.digest else ()
+        return tuple(usable) if self.status in PAGE_STATUSES and self.digest else ()
 
 
 class Corpus:
@@ -205,7 +205,9 @@ class Corpus:
             )
         )
         return (
-            not old or old.status == 200 or (old.status, old.redirect) != (response.status, response.redirect)
+            not old
+            or old.status in PAGE_STATUSES
+            or (old.status, old.redirect) != (response.status, response.redirect)
         )
 
     def store_failure(self, entry: KnownUrl, response: Response) -> None:
@@ -240,10 +242,10 @@ class Corpus:
 
 
 def _is_unchanged(old: Capture, response: Response, digest: str) -> bool:
-    if old.status != 200 or not old.digest:
+    if old.status not in PAGE_STATUSES or not old.digest:
         return False
     return response.status == 304 or (
-        response.status == 200 and not response.truncated and digest == old.digest
+        response.status in PAGE_STATUSES and not response.truncated and digest == old.digest
     )
 
 

@@ -7,6 +7,7 @@ compression, so only the body's own bytes are asked.
 import re
 import zlib
 from collections.abc import Callable, Iterable
+from datetime import UTC
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -16,6 +17,8 @@ from archive_scanners.web.urls.normalise import normalise_url
 
 #: A head that has not ended within this many bytes is not read.
 MAX_HEAD_BYTES = 256 << 10
+#: 203 is a 200 that a proxy has changed.
+PAGE_STATUSES = (200, 203)
 HTML_TYPES = ("text/html", "application/xhtml+xml")
 
 _STATUS = re.compile(rb"\s*HTTP(?:/[\d.]*)?[ \t]+(\d{3})(?!\d)[^\r\n]*", re.IGNORECASE)
@@ -112,6 +115,18 @@ def _decode(fields: bytes) -> str:
         return fields.decode()
     except UnicodeDecodeError:
         return fields.decode("latin-1")
+
+
+def parse_http_date(value: str) -> float | None:
+    """In seconds since 1970."""
+    # A scan reads no such date, and so never loads this.
+    from email.utils import parsedate_to_datetime
+
+    try:
+        date = parsedate_to_datetime(value)
+        return date.replace(tzinfo=date.tzinfo or UTC).timestamp()
+    except (ValueError, OverflowError):
+        return None
 
 
 def robot_rules(headers: Headers, metas: Iterable[str] = ()) -> set[str]:

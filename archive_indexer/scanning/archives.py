@@ -16,6 +16,10 @@ from archive_indexer.scanning.splits import EXPANSION_MODULES, Batch, ScannedFil
 from archive_ranking.splits import Split, Wiki
 from archive_scanners.formats import FIRST_LATER, Archive, ScanOptions
 
+#: A group of files takes its doc ids in blocks of this many. A page that is added or removed then seldom
+#: renumbers the later groups, whose texts would all be indexed again.
+GROUP_IDS = 32
+
 
 @dataclass
 class NumberedSplit:
@@ -27,7 +31,9 @@ class NumberedSplit:
 
     @property
     def end_doc(self) -> int:
-        return self.first_doc + int(self.entry.result["counts"].get("candidates", 0))
+        candidates = int(self.entry.result["counts"].get("candidates", 0))
+        spare = 0 if self.archive.members is None else -candidates % GROUP_IDS
+        return self.first_doc + candidates + spare
 
     def has(self, table: str) -> bool:
         return table in self.archive.tables or self.holder(table) is self.expanded
@@ -82,7 +88,7 @@ class ScannedArchives:
 
     @property
     def end_doc(self) -> int:
-        """The number of candidate pages."""
+        """Above the id of every candidate page."""
         return self.splits[-1].end_doc if self.splits else 0
 
     @property

@@ -26,8 +26,8 @@ class ViewsInput:
     """One view file, as Parquet files with the columns site, name, key, page_id, day, views and rows.
 
     `key` is a title's key, or a URL's exact, loose or path key. A row for a URL has its host as `site`,
-    or '' if it names none, and may have a `loose_key`, which is tried last. A row for a title may have a
-    `series`, which lists the days that its views are spread over.
+    or '' if it names none, and may have a `loose_key`, `slash_key`, `www_key` and `www_slash_key`, which
+    are tried next. A row for a title may have a `series`, with the days that its views are spread over.
     """
 
     files: list[Path]

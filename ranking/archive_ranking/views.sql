@@ -44,13 +44,20 @@ COPY (
         if(missed, coalesce(name, 'page id ' || view_rows.page_id, ''), NULL) AS unmatched_name,
         if(missed, view_rows.key, NULL) AS missed_key,
         if(missed, loose_key, NULL) AS missed_loose_key,
+        slash_key,
+        www_key,
+        www_slash_key,
         views,
         rows,
         if(missed, NULL, series) AS series
     FROM (
         FROM view_rows
         -- The columns that no file need have.
-        UNION ALL BY NAME SELECT NULL::BIGINT AS loose_key, NULL::STRUCT(day DATE, views BIGINT)[] AS series WHERE false
+        UNION ALL BY NAME
+        SELECT
+            NULL::BIGINT AS loose_key, NULL::BIGINT AS slash_key, NULL::BIGINT AS www_key,
+            NULL::BIGINT AS www_slash_key, NULL::STRUCT(day DATE, views BIGINT)[] AS series
+        WHERE false
     ) AS view_rows
     JOIN input_files USING (file_index)
     LEFT JOIN page_ids ON page_ids.site = view_rows.site AND page_ids.page_id = view_rows.page_id
@@ -74,7 +81,9 @@ WITH names AS (
     UNION ALL
     SELECT loose_key, doc_id, false, false, true, loose_key FROM loose_names
 ), asked AS (
-    SELECT unnest([missed_key, missed_loose_key]) AS name FROM matched WHERE missed
+    SELECT unnest([missed_key, missed_loose_key, slash_key, www_key, www_slash_key]) AS name
+    FROM matched
+    WHERE missed
 ), best AS (
     SELECT name, doc_id
     FROM names SEMI JOIN asked USING (name)
@@ -84,16 +93,16 @@ SELECT name, doc_id, scope FROM best JOIN scoped_docs USING (doc_id);
 
 -- ## match_urls
 -- In:  matched, url_names.
--- Out: $path, the rows of matched. One without a page gets the page, and its scope, that its key or else its
---      loose key leads to as a URL.
+-- Out: $path, the rows of matched. One without a page gets the page, and its scope, of the first of its
+--      keys that leads to one as a URL.
 COPY (
     SELECT
         input,
         site,
         is_url OR exact.doc_id IS NOT NULL AS is_url,
-        coalesce(exact.scope, loose.scope) AS scope,
+        coalesce(exact.scope, loose.scope, slash.scope, www.scope, www_slash.scope) AS scope,
         day,
-        coalesce(matched.doc_id, exact.doc_id, loose.doc_id) AS doc_id,
+        coalesce(matched.doc_id, exact.doc_id, loose.doc_id, slash.doc_id, www.doc_id, www_slash.doc_id) AS doc_id,
         unmatched_name,
         views,
         rows,
@@ -101,6 +110,9 @@ COPY (
     FROM matched
     LEFT JOIN url_names AS exact ON exact.name = missed_key
     LEFT JOIN url_names AS loose ON loose.name = missed_loose_key
+    LEFT JOIN url_names AS slash ON slash.name = slash_key
+    LEFT JOIN url_names AS www ON www.name = www_key
+    LEFT JOIN url_names AS www_slash ON www_slash.name = www_slash_key
 ) TO $path (FORMAT parquet);
 
 -- ## days

@@ -24,6 +24,10 @@ SCHEMA = pa.schema(
         ("key", pa.int64()),
         # Of a web page: the key that ignores the scheme.
         ("loose_key", pa.int64()),
+        # The same with the final slash, with `www.`, and with both added or taken away.
+        ("slash_key", pa.int64()),
+        ("www_key", pa.int64()),
+        ("www_slash_key", pa.int64()),
         ("page_id", pa.int64()),
         ("day", pa.date32()),
         ("views", pa.int64()),

@@ -14,7 +14,7 @@ from archive_scanners.views.cells import authority_of, with_slashes
 from archive_scanners.views.description import ViewsFile
 from archive_scanners.views.output import NOT_A_VIEW, OTHER_PROJECT, Counts, Output
 from archive_scanners.views.projects import Wikis
-from archive_scanners.web.urls.keys import normalise_urls, url_keys
+from archive_scanners.web.urls.keys import near_keys, normalise_urls, url_keys
 
 # A row's place is that of its wiki in `Wikis.sites`, or one of these.
 UNNAMED, FOREIGN, NO_VIEW, WEB = -1, -2, -3, -4
@@ -110,7 +110,7 @@ def _write_web_pages(output: Output, addresses: pa.Array, counts: Counts) -> Non
     empty, schemeless, hostless = text(""), flags(lacks_scheme), flags(lacks_host)
     made_up = pc.if_else(hostless, text(_SCHEME + _HOST), pc.if_else(schemeless, text(_SCHEME), empty))
     urls, valid = normalise_urls(from_arrow(pc.binary_join_element_wise(made_up, addresses, empty)))
-    keys, names = url_keys(urls), to_arrow(urls, len(addresses))
+    keys, near, names = url_keys(urls), near_keys(urls), to_arrow(urls, len(addresses))
     names = pc.if_else(schemeless, pc.utf8_slice_codeunits(names, len(_SCHEME + "//")), names)
     names = pc.if_else(hostless, pc.utf8_slice_codeunits(names, len(_HOST.lstrip("/"))), names)
     pages = {
@@ -118,6 +118,9 @@ def _write_web_pages(output: Output, addresses: pa.Array, counts: Counts) -> Non
         "name": names,
         "key": numbers(np.where(lacks_host, keys.path, keys.exact), pa.int64(), lacks_host | ~lacks_scheme),
         "loose_key": numbers(keys.loose, pa.int64(), ~lacks_host),
+        "slash_key": numbers(np.where(lacks_host, near[:, 3], near[:, 0]), pa.int64()),
+        "www_key": numbers(near[:, 1], pa.int64(), ~lacks_host),
+        "www_slash_key": numbers(near[:, 2], pa.int64(), ~lacks_host),
     }
     valid = np.asarray(valid, np.bool_)
     output.skip(NOT_A_VIEW, counts.rows[~valid].sum())

@@ -7,14 +7,26 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from archive_scanners.native import Bytes, Ints, Text, copy, find_byte, kernel, part, routine, table
+from archive_scanners.native import (
+    Bytes,
+    Ints,
+    Text,
+    copy,
+    find_byte,
+    kernel,
+    new_bytes,
+    part,
+    routine,
+    table,
+)
 from archive_scanners.native import chars as c
 from archive_scanners.native.columns import Strings, from_list, new_strings
+from archive_scanners.web.urls.escapes import PATH_SIGNS, QUERY_SIGNS
 from archive_scanners.web.urls.normalise import normalise_url
 from archive_scanners.web.urls.parameters import NOISE, NOISE_PREFIXES, SHORT_SESSION
 
 # Seeds, which keep the kinds of key apart from each other and from title keys.
-EXACT, LOOSE, PATH, ARTICLE = 101, 102, 103, 104
+EXACT, LOOSE, PATH, ARTICLE, TWIN = 101, 102, 103, 104, 105
 
 LONGEST_PLAIN = 2000
 #: Parameters are told apart by this many letters, which is enough to send every noisy one to the parser.
@@ -115,15 +127,28 @@ class UrlKeys(NamedTuple):
     exact: Any
     loose: Any
     path: Any
+    #: 0 for a URL that can have no twin.
+    twin: Any
     hosts: Strings
 
 
 def url_keys(urls: Strings) -> UrlKeys:
     """An empty row gets keys that match nothing."""
     rows = len(urls.offsets) - 1
-    keys, hosts = np.empty((rows, 3), np.int64), new_strings(rows, len(urls.data))
+    keys, hosts = np.empty((rows, 4), np.int64), new_strings(rows, len(urls.data))
     write_keys(urls, keys, hosts)
-    return UrlKeys(keys[:, 0], keys[:, 1], keys[:, 2], hosts.head(rows))
+    return UrlKeys(keys[:, 0], keys[:, 1], keys[:, 2], keys[:, 3], hosts.head(rows))
+
+
+def near_keys(urls: Strings) -> Any:
+    """For each URL, the keys of those that a table of views may mean by it.
+
+    They are the loose keys with the final slash, with `www.`, and with both added or taken away, and then
+    the path's key with the slash so changed.
+    """
+    keys = np.empty((len(urls.offsets) - 1, 4), np.int64)
+    write_near_keys(urls, new_bytes(int(np.diff(urls.offsets).max(initial=0)) + len("www./")), keys)
+    return keys
 
 
 @routine
@@ -168,6 +193,42 @@ def _loose_key(url: Text, host: int, path: int) -> int:
     return _hash_decoded(state, url, title, True)
 
 
+@routine
+def _twin_key(url: Text, at: int) -> int:
+    """A hash of `escapes.plain_spelling`. `at` is where the path starts."""
+    state, query, has_sign = c.hash_bytes(TWIN, url, 0, at), find_byte(url, c.QUESTION, at, len(url)), False
+    while at < len(url):
+        byte, size = url[at], 1
+        if byte == c.PERCENT and at + 2 < len(url):
+            byte, size = c.hex_value(url[at + 1]) << 4 | c.hex_value(url[at + 2]), 3
+        if byte < 97 and (byte in PATH_SIGNS if at < query else byte in QUERY_SIGNS):
+            state, has_sign = c.mix(state, byte), True
+        else:
+            state = c.hash_bytes(state, url, at, at + size)
+        at += size
+    return state if has_sign else 0
+
+
+@kernel
+def write_near_keys(urls: Strings, scratch: Bytes, keys: Ints) -> int:
+    for row in range(len(urls.offsets) - 1):
+        url = part(urls.data, urls.offsets[row], urls.offsets[row + 1])
+        host = min(len(url), find_byte(url, c.COLON, 0, len(url)) + 3)
+        path = find_byte(url, c.SLASH, host, len(url))
+        query = find_byte(url, c.QUESTION, path, len(url))
+        has_www, has_slash = c.starts(url, host, b"www."), query > path and url[query - 1] == c.SLASH
+        for changes in range(1, 4):
+            size = c.put_all(scratch, 0, b"www." if changes & 2 and not has_www else b"")
+            own_path = copy(scratch, size, url, host + 4 if changes & 2 and has_www else host, path)
+            size = copy(scratch, own_path, url, path, query - 1 if changes & 1 and has_slash else query)
+            size = c.put_all(scratch, size, b"/" if changes & 1 and not has_slash else b"")
+            near = part(scratch, 0, copy(scratch, size, url, query, len(url)))
+            keys[4 * row + changes - 1] = _loose_key(near, 0, own_path)
+            if changes == 1:
+                keys[4 * row + 3] = _hash_decoded(PATH, near, own_path, False)
+    return 0
+
+
 @kernel
 def write_keys(urls: Strings, keys: Ints, hosts: Strings) -> int:
     size = 0
@@ -175,9 +236,10 @@ def write_keys(urls: Strings, keys: Ints, hosts: Strings) -> int:
         url = part(urls.data, urls.offsets[row], urls.offsets[row + 1])
         host = min(len(url), find_byte(url, c.COLON, 0, len(url)) + 3)
         path = find_byte(url, c.SLASH, host, len(url))
-        keys[3 * row] = c.hash_bytes(EXACT, url, 0, len(url))
-        keys[3 * row + 1] = _loose_key(url, host, path)
-        keys[3 * row + 2] = _hash_decoded(PATH, url, path, False)
+        keys[4 * row] = c.hash_bytes(EXACT, url, 0, len(url))
+        keys[4 * row + 1] = _loose_key(url, host, path)
+        keys[4 * row + 2] = _hash_decoded(PATH, url, path, False)
+        keys[4 * row + 3] = _twin_key(url, path)
         after_address = (
             find_byte(url, c.CLOSE_BRACKET, host, path) if c.peek(url, host) == c.OPEN_BRACKET else host
         )

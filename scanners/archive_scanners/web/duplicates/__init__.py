@@ -1,0 +1,1 @@
+"""Finds the web pages that are copies of one another."""

@@ -92,13 +92,16 @@ class Index:
         offset: int = 0,
         where: str | None = None,
         category: str | None = None,
+        keep_duplicates: bool = False,
     ) -> pa.Table:
         """The best `n` matches after the first `offset`, among the pages that pass the filters of `top`.
 
         `all` requires every word, and `exact` takes words as they are typed. `explain` adds the score's parts
         as the column `explain`. `prefix` completes titles and aliases instead, and adds `completion`.
+        Of pages that are copies of one another only one is shown, unless `keep_duplicates` is set.
         """
-        return self._search.arrow(query, Options(n, offset, all, prefix, explain, exact, where, category))
+        options = Options(n, offset, all, prefix, explain, exact, where, category, keep_duplicates)
+        return self._search.arrow(query, options)
 
     def search_rows(
         self,
@@ -112,9 +115,11 @@ class Index:
         offset: int = 0,
         where: str | None = None,
         category: str | None = None,
+        keep_duplicates: bool = False,
     ) -> list[dict[str, Any]]:
         """As `search`, but with a dict for each match."""
-        return self._search.rows(query, Options(n, offset, all, prefix, explain, exact, where, category))
+        options = Options(n, offset, all, prefix, explain, exact, where, category, keep_duplicates)
+        return self._search.rows(query, options)
 
     def search_advice(
         self,

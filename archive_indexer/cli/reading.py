@@ -201,6 +201,9 @@ def search(
     offset: Annotated[
         int, typer.Option("--offset", metavar="N", min=0, help="Pass over the first N pages.")
     ] = 0,
+    keep_duplicates: Annotated[
+        bool, typer.Option("--keep-duplicates", help="List every copy of a page.")
+    ] = False,
     where: options.Where = None,
     category: options.Category = None,
     index: IndexOption = DEFAULT_INDEX,
@@ -214,7 +217,15 @@ def search(
     text = as_typed(" ".join(query))
     narrowing: dict[str, Any] = {"all": require_all, "exact": exact, "where": where, "category": category}
     with library.open_index(index) as handle:
-        rows = handle.search_rows(text, n, prefix=prefix, explain=explain, offset=offset, **narrowing)
+        rows = handle.search_rows(
+            text,
+            n,
+            prefix=prefix,
+            explain=explain,
+            offset=offset,
+            keep_duplicates=keep_duplicates,
+            **narrowing,
+        )
         advice = None if rows or prefix else handle.search_advice(text, **narrowing)
     if rows and rows[0]["corrected"]:
         log(f"Searched for: {clean(rows[0]['corrected'])} (--exact searches as typed)")
@@ -238,6 +249,8 @@ def _print_hit(number: int, row: dict[str, Any]) -> None:
         say(f"Gone since {row['gone_at']:%Y-%m-%d}. This is an archived copy.")
     if row["snippet"]:
         say(clean(row["snippet"]))
+    if copies := row["duplicates"]:
+        say(f"and {copies:,} {'copy' if copies == 1 else 'copies'} (--keep-duplicates lists them)")
     if "explain" in row:
         parts = " + ".join(f"{name} {value:.3f}" for name, value in row["explain"].items() if value)
         say(f"score {row['score']:.3f} = {parts}")

@@ -89,6 +89,10 @@ SELECT count(*) FROM pages WHERE date_trunc('second', greatest(timestamp, gone_a
 SELECT count(*) FROM captures
 WHERE url IS NULL OR warc_filename IS NULL OR status NOT BETWEEN 0 AND 999 OR warc_record_offset < 0;
 
+-- pages: duplicates of no page, or of another duplicate
+SELECT count(*) FROM pages
+WHERE duplicate_of IS NOT NULL AND duplicate_of NOT IN (SELECT doc_id FROM pages WHERE duplicate_of IS NULL);
+
 -- links: self-links
 SELECT count(*) FROM links WHERE src = dst;
 

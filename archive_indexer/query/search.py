@@ -34,6 +34,7 @@ class Options:
     exact: bool = False
     where: str | None = None
     category: str | None = None
+    keep_duplicates: bool = False
 
 
 class Search:
@@ -62,11 +63,17 @@ class Search:
         return pa.Table.from_batches([pa.RecordBatch.from_struct_array(rows)])
 
     def doc_ids(self, query: str, n: int, order: "Order | None" = None) -> list[int]:
-        """The best pages alone. `order` takes the place of the index's."""
+        """The best pages alone, copies too, since any may be the one that was judged.
+
+        `order` takes the place of the index's.
+        """
         from archive_indexer.search.searcher import Request
 
         with self._opened() as searcher:
-            return [match.doc_id for match in searcher.find(Request(query, n, order=order)).matches]
+            return [
+                match.doc_id
+                for match in searcher.find(Request(query, n, order=order, keep_duplicates=True)).matches
+            ]
 
     def advice(self, query: str, options: Options) -> str | None:
         """For a query without hits: which of its operators kept them out, if the plain words have any."""
@@ -103,6 +110,7 @@ class Search:
             options.exact,
             options.explain,
             self._allowed(options.where, options.category) if is_filtered else None,
+            keep_duplicates=options.keep_duplicates,
         )
 
     def _passing(self, where: str | None, category: str | None) -> Any:

@@ -133,6 +133,11 @@ def _shape_faults(db: ranking.Database, folder: Path, manifest: Manifest) -> Ite
                 may_lack = column in ADDED_COLUMNS.get(table, ())
                 if found.get(column, kind if may_lack else None) != kind:
                     yield Fault(table, f"it has no column {column} of type {kind}")
+            if table == "pages" and "duplicate_of" not in found:
+                db.execute(
+                    "ALTER VIEW pages RENAME TO older_pages;"
+                    "CREATE VIEW pages AS SELECT *, NULL::BIGINT AS duplicate_of FROM older_pages"
+                )
 
 
 def _count_faults(db: ranking.Database, manifest: Manifest) -> Iterator[Fault]:

@@ -21,6 +21,7 @@ from archive_indexer.scanning.inputs import Inputs
 from archive_indexer.scanning.settings import Settings
 from archive_indexer.scanning.views import PlannedTable, keyed_tables, match_views, unmatched_arguments
 from archive_indexer.search.tables import FOLDED_FILE, LENGTHS_FILE, LOOSE_FILE, WORDS_FILE
+from archive_ranking.duplicates import COMPARED, DUPLICATES, Compared, list_compared
 from archive_ranking.expansion import write_text_digests
 from archive_ranking.hosts import Hosts, build_hosts
 from archive_ranking.links import Links, build_links
@@ -43,6 +44,7 @@ from archive_ranking.splits import Scanned
 from archive_ranking.templates import Templates, resolve_templates
 from archive_ranking.views import Combine, ViewsReport
 
+WRITE_GROUPS = "archive_scanners.web.duplicates.groups:write_groups"
 WRITE_TEXTS = "archive_indexer.scanning.texts:write_texts"
 INDEX_NAMES = "archive_indexer.search.build.inverter:index_names"
 PLAN_RANGES = "archive_indexer.search.build.merge:plan_ranges"
@@ -50,6 +52,8 @@ MERGE_RANGE = "archive_indexer.search.build.merge:merge_range"
 
 #: A part of `texts` ends with the split that brings its compressed text to this size.
 PART_BYTES = 4 << 20
+#: About what the search for duplicates reads of each page.
+SKETCH_BYTES = 1 << 10
 
 Entries = dict[str, list[CacheEntry]]
 
@@ -76,6 +80,10 @@ def setting(name: str) -> Callable[[Scan], object]:
 
 def _text_splits(scan: Scan) -> Keyed:
     return scan.archives.having("texts")
+
+
+def _has_web_texts(scan: Scan) -> bool:
+    return scan.settings.text and bool(scan.archives.having("captures").value)
 
 
 def _require_pages(scan: Scan, resolved: CacheEntry) -> None:
@@ -131,11 +139,27 @@ def pagerank(work: Work, resolved: CacheEntry, links: CacheEntry) -> PageRank:
     return compute_pagerank(work.db, resolved.folder, links.folder, work.out, work.advance)
 
 
+@step(scanned("captures"), resolved, wanted=_has_web_texts)
+def compared(work: Work, splits: Scanned, resolved: CacheEntry) -> Compared:
+    return list_compared(work.db, splits, resolved.folder, work.out)
+
+
+@step(scanned("captures"), compared, runs_tasks=True, wanted=_has_web_texts)
+def duplicates(run: RunTasks, splits: Scanned, compared: CacheEntry) -> Entries:
+    if compared.result["pages"] < 2:
+        return {}
+    captures = [split.folder / "captures.parquet" for split in splits["captures"]]
+    arguments = Keyed(captures, compared), Keyed(compared.folder / COMPARED, compared), DUPLICATES
+    call = Call(WRITE_GROUPS, arguments, compared.result["pages"] * SKETCH_BYTES, "Finding duplicates")
+    return {"groups": run([call], "Finding duplicates")}
+
+
 @step(
     resolved,
     templates,
     pagerank,
     views,
+    duplicates,
     setting("profile"),
     setting("shard_rows"),
     stage="Ranking",
@@ -147,11 +171,13 @@ def pages(
     templates: CacheEntry,
     pagerank: CacheEntry,
     views: CacheEntry | None,
+    duplicates: Entries | None,
     profile: Profile,
     shard_rows: int,
 ) -> Pages:
     folders = (resolved.folder, templates.folder, pagerank.folder, views.folder if views else None)
-    return write_pages(work.db, *folders, profile, shard_rows, work.out, work.advance)
+    groups = duplicates["groups"][0].folder if duplicates else None
+    return write_pages(work.db, *folders, profile, shard_rows, work.out, work.advance, groups)
 
 
 @step(scanned("url_links"), resolved, links, stage="Ranking hosts")
@@ -277,6 +303,8 @@ STEPS = [
     templates,
     links,
     pagerank,
+    compared,
+    duplicates,
     pages,
     hosts,
     captures,

@@ -6,7 +6,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
+from archive_indexer.search.duplicates import Groups
 from archive_indexer.search.sorted_table import SortedTable, joined
 from archive_indexer.search.tables import DOCS, FIELDS, LENGTHS, LOOSE_NAMES, NAMES, WORDS
 from archive_indexer.search.words import language_number
@@ -62,6 +64,8 @@ class Collection:
         self.pages, self.size = len(self.order.doc_ids), self.order.size
         #: Each page's language, as its number.
         self.languages = self._of_pages(self._coded("language"), language_number, np.uint8)
+        #: None if no page is a copy.
+        self.groups = self._groups()
 
     def on_hosts(self, hosts: Sequence[str]) -> Any:
         """Whether each page is on one of the hosts, or on a subdomain of one."""
@@ -72,6 +76,15 @@ class Collection:
         for table in self.tables.values():
             table.close()
 
+    def _groups(self) -> Groups | None:
+        if "duplicate_of" not in self.tables["pages"].names:
+            return None
+        (standing,) = self.tables["pages"].columns("duplicate_of")
+        if standing.null_count == len(standing):
+            return None
+        ids = np.concatenate([_or_negative(chunk) for chunk in standing.chunks if len(chunk)])
+        return Groups(self.size, self.order.doc_ids[ids >= 0], ids[ids >= 0])
+
     @cached_property
     def _hosts(self) -> list[tuple[list[Any], Any]]:
         return self._coded("host")
@@ -81,15 +94,8 @@ class Collection:
         pieces = []
         for chunk in self.tables["pages"].columns(name)[0].chunks:
             values, numbers = [*chunk.dictionary.to_pylist(), None], chunk.indices
-            if numbers.null_count:
-                valid, data = numbers.buffers()
-                rows = slice(numbers.offset, numbers.offset + len(numbers))
-                is_valid = np.unpackbits(np.frombuffer(valid, np.uint8), bitorder="little")[rows]
-                pieces.append(
-                    (values, np.where(is_valid, np.frombuffer(data, np.int32, rows.stop)[rows], -1))
-                )
-            elif len(numbers):
-                pieces.append((values, to_numpy(numbers)))
+            if len(numbers):
+                pieces.append((values, _or_negative(numbers)))
         return pieces
 
     def _of_pages(
@@ -97,3 +103,13 @@ class Collection:
     ) -> Any:
         converted = [np.array(list(map(convert, values)), kind)[numbers] for values, numbers in pieces]
         return self.order.by_doc(np.concatenate(converted))
+
+
+def _or_negative(numbers: pa.Array) -> Any:
+    """With -1 for NULL."""
+    if not numbers.null_count:
+        return to_numpy(numbers)
+    valid, data = numbers.buffers()
+    rows = slice(numbers.offset, numbers.offset + len(numbers))
+    is_valid = np.unpackbits(np.frombuffer(valid, np.uint8), bitorder="little")[rows]
+    return np.where(is_valid, np.frombuffer(data, f"i{numbers.type.byte_width}", rows.stop)[rows], -1)

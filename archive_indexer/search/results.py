@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from archive_indexer.search import tokens
 from archive_indexer.search.collection import Collection
-from archive_indexer.search.names import completions
+from archive_indexer.search.names import Wanted, completed_pages, completions
 from archive_indexer.search.query import parse_query
 from archive_indexer.search.searcher import PARTS, Match, Request, Searcher
 from archive_indexer.search.sections import section_at
@@ -47,6 +47,7 @@ LATER_COLUMNS = {
     "section_url": pa.string(),
     "gone_at": pa.timestamp("us"),
     "corrected": pa.string(),
+    "duplicates": pa.int64(),
 }
 
 #: In characters. A snippet starts with its sentence, unless that starts more than LEAD_IN before the match.
@@ -77,12 +78,21 @@ def completion_rows(searcher: Searcher, request: Request) -> list[dict[str, Any]
     query, order = parse_query(request.text), searcher.collection.order
     start = query.plain if query.sites or query.other_sites else request.text
     allowed = searcher.on_sites(query, request.allowed)
-    found = completions(searcher.collection, start, allowed, request.offset + request.n)[request.offset :]
+    wanted = Wanted(allowed, request.offset + request.n, searcher.groups(request))
+    found = completions(searcher.collection, start, wanted)[request.offset :]
+    matches = [Match(each.doc_id) for each in found]
+    if wanted.groups and matches:
+        docs = np.unique(completed_pages(searcher.collection, start))
+        groups = wanted.groups.standing[docs if allowed is None else docs[allowed[docs]]]
+        for match in matches:
+            match.duplicates = max(
+                0, int(np.count_nonzero(groups == wanted.groups.standing[match.doc_id])) - 1
+            )
     extras = [
         {"score": float(order.scores[order.ranks[each.doc_id] - 1]), "completion": each.title}
         for each in found
     ]
-    return _rows(searcher.collection, [Match(each.doc_id) for each in found], extras, None)
+    return _rows(searcher.collection, matches, extras, None)
 
 
 def _rows(
@@ -125,6 +135,7 @@ def _rows(
                 "section_url": section[1],
                 "gone_at": gone_at,
                 "corrected": corrected,
+                "duplicates": match.duplicates,
             },
         )
     return [

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from archive_indexer.search.collection import BEST_STANDING, Collection, Order
-from archive_indexer.search.nearness import nearness_in
+from archive_indexer.search.nearness import FIRST, LAST, nearness_in
 from archive_indexer.search.postings import (
     CANDIDATES,
     IS_CLOSED,
@@ -21,7 +21,7 @@ from archive_indexer.search.query import Role, Token
 from archive_indexer.search.sorted_table import joined
 from archive_indexer.search.tables import ALL_FIELDS, LENGTHS
 from archive_indexer.search.weights import UNIT, WHOLE, Weights
-from archive_scanners.native import Ints, Ints32, kernel, new_ints, routine
+from archive_scanners.native import Ints, Ints32, Text, kernel, new_ints, routine
 
 #: Where a word stands is ignored if it is on more than this share of the pages, unless it is the rarest.
 #: It would add next to nothing to a score, and its positions would be most of what the query reads.
@@ -76,11 +76,16 @@ class Scorer:
             for word in sorted(worth, key=lambda word: (word in self._hints, -worth[word]))
         }
 
-    def best(self, allowed: Any, most: int) -> tuple[Any, Any]:
+    @property
+    def finding_words(self) -> list[Word]:
+        """Those that make a page a match."""
+        return [word for word in self._shares if word not in self._hints] or list(self._shares)
+
+    def best(self, allowed: Any, most: int, is_copy: Any = b"") -> tuple[Any, Any]:
         """The `most` best pages before nearness, with those that tie with the last, and their relevance.
 
         The rarest words come first. Once the rest could lift no further page among the best, they are looked
-        up only for the pages that still have a chance.
+        up only for the pages that still have a chance. Copies do not count towards the `most`.
         """
         tally, weights = self._tally, self._weights
         pages = self._pages if allowed is None else self._pages._replace(allowed=allowed)
@@ -101,7 +106,7 @@ class Scorer:
             remaining -= bound
             add_word(tally, share, int(weights.k1 * UNIT))
             if 2 * remaining < total:
-                prune(tally, self._order.standing, int(weights.static * UNIT), remaining, heap)
+                prune(tally, self._order.standing, int(weights.static * UNIT), remaining, heap, is_copy)
         docs, scores = (
             np.sort(candidates[: tally.state[CANDIDATES]]).astype(np.int64),
             np.asarray(tally.scores),
@@ -140,6 +145,11 @@ class Scorer:
         words = [(token, word) for token, word, _ in placed if word.pages <= limit]
         return nearness_in(docs, words, self._shares, self._pages, self._weights)
 
+    def passage(self, doc: int) -> tuple[int, int] | None:
+        """The first and last position of the passage of a page that best answers the query."""
+        nearest = (self.nearness(np.array([doc]), every_word)[0].tolist() for every_word in (False, True))
+        return next(((near[FIRST], near[LAST]) for near in nearest if near[FIRST] >= 0), None)
+
 
 def _worth_seeking(sought: Sequence[Sought], total: int) -> list[Sought]:
     present = [
@@ -170,10 +180,10 @@ def _boosted(relevance: int, standing: int, static: int) -> int:
 
 
 @kernel
-def prune(tally: Tally, standing: Ints32, static: int, remaining: int, heap: Ints) -> int:
+def prune(tally: Tally, standing: Ints32, static: int, remaining: int, heap: Ints, is_copy: Text) -> int:
     """Closes the tally if `remaining` more can lift no new page among the best `len(heap)`.
 
-    It then drops the candidates that cannot get there either.
+    It then drops the candidates that cannot get there either. `is_copy` may be empty.
     """
     count = tally.state[CANDIDATES]
     if count < len(heap):
@@ -182,7 +192,9 @@ def prune(tally: Tally, standing: Ints32, static: int, remaining: int, heap: Int
         heap[at] = 0
     for at in range(count):
         doc = tally.candidates[at]
-        if _boosted(tally.scores[doc], BEST_STANDING, static) > heap[0]:
+        if _boosted(tally.scores[doc], BEST_STANDING, static) > heap[0] and not (
+            len(is_copy) and is_copy[doc]
+        ):
             _replace_least(heap, _boosted(tally.scores[doc], standing[doc], static))
     if _boosted(remaining, BEST_STANDING, static) >= heap[0] and not tally.state[IS_CLOSED]:
         return count

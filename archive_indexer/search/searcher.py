@@ -9,7 +9,8 @@ import numpy as np
 
 from archive_indexer.search.collection import Collection, Order
 from archive_indexer.search.corrections import find_corrections
-from archive_indexer.search.names import name_tiers
+from archive_indexer.search.duplicates import Groups
+from archive_indexer.search.names import Wanted, name_tiers
 from archive_indexer.search.nearness import COVERAGE, FIRST, LAST, PROXIMITY
 from archive_indexer.search.postings import (
     PAGES_AT_ONCE,
@@ -47,6 +48,7 @@ class Request:
     allowed: Any = None
     #: In place of the index's.
     order: Order | None = None
+    keep_duplicates: bool = False
 
 
 @dataclass
@@ -59,6 +61,8 @@ class Match:
     #: Under `explain`, what adds up to the relevance.
     parts: dict[str, int] = field(default_factory=dict)
     tier: int = 0
+    #: The other pages of its group that match too, and are not shown.
+    duplicates: int = 0
 
     @property
     def score(self) -> float:
@@ -99,15 +103,14 @@ class Searcher:
         order, most = request.order or self.collection.order, request.offset + request.n
         allowed = self.on_sites(query, request.allowed)
         best: dict[int, Match] = {}
+        groups, scorers = self.groups(request), []
         with self._tally() as tally:
             admitted = [self._admitted(each, query, allowed, tally) for each in query.alternatives]
-            tiers = name_tiers(
-                self.collection, text, allowed, most + RERANKED, not (query.operators or request.exact)
-            )
+            wanted = Wanted(allowed, most + RERANKED, groups)
+            tiers = name_tiers(self.collection, text, wanted, not (query.operators or request.exact))
             if query.plain != text.strip() and len(query.alternatives) == 1:
-                for doc, tier in name_tiers(
-                    self.collection, query.plain, admitted[0], most + RERANKED, not request.exact
-                ).items():
+                wanted = wanted._replace(allowed=admitted[0])
+                for doc, tier in name_tiers(self.collection, query.plain, wanted, not request.exact).items():
                     tiers[doc] = max(tier, tiers.get(doc, 0))
             for alternative, own in zip(query.alternatives, admitted, strict=True):
                 sought = [
@@ -115,15 +118,27 @@ class Searcher:
                     for each in alternative.words
                 ]
                 scorer = Scorer(sought, self._pages, tally, order, self._weights)
+                scorers.append((scorer, own))
                 for match in self._matches(scorer, own, list(tiers), order, request):
                     if match.doc_id not in best or match.relevance > best[match.doc_id].relevance:
                         best[match.doc_id] = match
-        if query.lists_sites:
-            best |= {doc: Match(doc) for doc in order.doc_ids[allowed[order.doc_ids]][:most].tolist()}
-        for doc, tier in tiers.items():
-            best.setdefault(doc, Match(doc)).tier = tier
-        ranked = sorted(best.values(), key=lambda match: (-match.score, order.ranks[match.doc_id]))
-        return Found(ranked[request.offset : most], text if corrections else None)
+            if query.lists_sites:
+                best |= {
+                    doc: Match(doc) for doc in Wanted(allowed, most, groups).among(order.doc_ids).tolist()
+                }
+            for doc, tier in tiers.items():
+                best.setdefault(doc, Match(doc)).tier = tier
+            ranked = sorted(best.values(), key=lambda match: (-match.score, order.ranks[match.doc_id]))
+            if groups and ranked:
+                ranked = [ranked[at] for at in groups.firsts([match.doc_id for match in ranked])]
+            shown = ranked[request.offset : most]
+            if groups:
+                self._fold(shown, groups, scorers, allowed if query.lists_sites else None, tally)
+        return Found(shown, text if corrections else None)
+
+    def groups(self, request: Request) -> Groups | None:
+        """Those that the request folds."""
+        return None if request.keep_duplicates else self.collection.groups
 
     def on_sites(self, query: Query, allowed: Any) -> Any:
         if query.sites:
@@ -183,15 +198,45 @@ class Searcher:
         found[docs], np.asarray(tally.counts)[docs], tally.state[TOUCHED] = True, 0, 0
         return found
 
+    def _fold(
+        self, shown: list[Match], groups: Groups, scorers: list[tuple[Scorer, Any]], listed: Any, tally: Tally
+    ) -> None:
+        """Counts the copies that match, and shows the standing one if it has as many words as the best.
+
+        Each scorer comes with the pages that it admits. Those in `listed` match without a word.
+        """
+        grouped = [(match, docs) for match in shown if len(docs := groups.members(match.doc_id)) > 1]
+        if not grouped:
+            return
+        members = np.zeros(self.collection.size, bool)
+        members[np.concatenate([docs for _, docs in grouped])] = True
+        counts = np.zeros((len(scorers) + 1, len(within := np.flatnonzero(members))), np.int64)
+        counts[-1] = 0 if listed is None else listed[within]
+        for row, (scorer, admitted) in zip(counts, scorers, strict=False):
+            for word in scorer.finding_words:
+                row += self._having_word(word, _both(admitted, members), tally)[within]
+        for match, docs in grouped:
+            own = counts[:, within.searchsorted(docs)]
+            words, is_shown = own.max(axis=0), docs == match.doc_id
+            match.duplicates = int(np.count_nonzero(words[~is_shown]))
+            if not is_shown[0] and words[0] >= max(1, words[is_shown][0]):
+                match.doc_id, match.passage = int(docs[0]), None
+                if (alternative := own[:, 0].argmax()) < len(scorers):
+                    match.passage = scorers[alternative][0].passage(match.doc_id)
+
     def _matches(
         self, scorer: Scorer, allowed: Any, named: list[int], order: Order, request: Request
     ) -> list[Match]:
         """The best pages as far as the request goes, and the named ones."""
         most = request.offset + request.n
-        docs, relevance = scorer.best(allowed, max(most, RERANKED))
-        rows = np.lexsort((order.ranks[docs], -relevance - scorer.static(docs, relevance)))[
-            : max(most, RERANKED)
-        ]
+        groups = self.groups(request)
+
+        def best_rows(docs: Any, scores: Any) -> Any:
+            rows = np.lexsort((order.ranks[docs], -scores))
+            return rows[groups.firsts(docs[rows])] if groups else rows
+
+        docs, relevance = scorer.best(allowed, max(most, RERANKED), groups.is_copy if groups else b"")
+        rows = best_rows(docs, relevance + scorer.static(docs, relevance))[: max(most, RERANKED)]
         docs, relevance, is_reranked = docs[rows], relevance[rows], np.arange(len(rows)) < RERANKED
         if others := list(set(named) - set(docs.tolist())):
             only = np.zeros(self.collection.size, bool)
@@ -206,7 +251,7 @@ class Searcher:
         proximity, words = (nearness[:, each] * (is_reranked | is_named) for each in (PROXIMITY, COVERAGE))
         static = scorer.static(docs, relevance + proximity + words)
         total = relevance + proximity + words + static
-        is_named[np.lexsort((order.ranks[docs], -total))[:most]] = True
+        is_named[best_rows(docs, total)[:most]] = True
         rows = np.flatnonzero(is_named)
         if len(lacking := rows[nearness[rows, FIRST] < 0]):
             nearness[lacking] = scorer.nearness(docs[lacking], every_word=True)

@@ -10,7 +10,9 @@ import duckdb
 from archive_ranking.schema import TABLES
 
 #: What an expression can read, with the types. `N` is the number of pages.
-SIGNALS = {name: kind for name, kind in TABLES["pages"].items() if name not in ("rank", "score")}
+SIGNALS = {
+    name: kind for name, kind in TABLES["pages"].items() if name not in ("rank", "score", "duplicate_of")
+}
 SIGNALS["N"] = "BIGINT"
 
 _NUMBER_TYPES = ("BOOLEAN", "FLOAT", "DOUBLE", "DECIMAL", "BIGNUM")

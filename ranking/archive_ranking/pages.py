@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from archive_ranking.database import Database, Progress, Script
+from archive_ranking.duplicates import DUPLICATES
 from archive_ranking.expressions import terms_view
 from archive_ranking.pagerank import PAGERANK
 from archive_ranking.profile import Profile
@@ -38,6 +39,7 @@ def write_pages(
     shard_rows: int,
     out: Path,
     progress: Progress | None = None,
+    duplicates: Path | None = None,
 ) -> Pages:
     """Write the table `pages`, given the `out` folders of the earlier steps. Progress is in pages."""
     with db.step():
@@ -49,6 +51,10 @@ def write_pages(
             db.expose("page_views", [views / VIEWS])
         else:
             db.execute(SQL["no_views"])
+        if duplicates:
+            db.expose("duplicates", [duplicates / DUPLICATES])
+        else:
+            db.execute(SQL["no_duplicates"])
         pages = db.count(SQL["offsets"])
         if not pages:
             write_empty(db, "pages", out)

@@ -14,6 +14,11 @@ FROM resolved_docs LEFT JOIN disambiguations ON disambiguations.doc_id = resolve
 -- Out: page_views without a row, for an index that has no view table.
 CREATE TABLE page_views (doc_id BIGINT, views BIGINT, popularity DOUBLE);
 
+-- ## no_duplicates
+-- In:  nothing.
+-- Out: duplicates without a row, for an index that has no texts of web pages.
+CREATE TABLE duplicates (doc_id BIGINT, duplicate_of BIGINT);
+
 -- ## offsets
 -- In:  docs, pageranks, page_views.
 -- Out: offsets, a row per page, with its position in the frequency table. Returns their number.
@@ -67,7 +72,7 @@ FROM terms;
 SELECT term, count(*) FROM (SELECT unnest(undefined) AS term FROM scores) GROUP BY term ORDER BY term;
 
 -- ## rank
--- In:  scores, offsets, signals.
+-- In:  scores, offsets, signals, duplicates.
 -- Out: ranked, a row per page, with every column of pages, in no order.
 CREATE TABLE ranks AS
 SELECT doc_id, score, row_number() OVER (ORDER BY score DESC, rank_offset) AS rank
@@ -81,8 +86,8 @@ SELECT
     rank, doc_id, key, url, host, title, source, kind, language,
     page_id, revision_id, namespace, timestamp, length, content_digest,
     views, popularity, rank_offset, doc_rank, pagerank, inlinks, outlinks, slash_depth, is_wiki, score,
-    captures, first_seen, gone_at, mime, warc_filename, warc_record_offset
-FROM signals JOIN ranks USING (doc_id);
+    captures, first_seen, gone_at, mime, warc_filename, warc_record_offset, duplicate_of
+FROM signals JOIN ranks USING (doc_id) LEFT JOIN duplicates USING (doc_id);
 
 -- ## batches
 -- In:  ranked.

@@ -39,6 +39,7 @@ TABLES: dict[str, dict[str, str]] = {
         "mime": "VARCHAR",
         "warc_filename": "VARCHAR",
         "warc_record_offset": "BIGINT",
+        "duplicate_of": "BIGINT",
     },
     "links": {"src": "BIGINT", "dst": "BIGINT", "via_template": "BOOLEAN"},
     "redirects": {"url": "VARCHAR", "title": "VARCHAR", "doc_id": "BIGINT"},
@@ -62,7 +63,7 @@ TABLES: dict[str, dict[str, str]] = {
 TEXT_DIGESTS = "text_digests"
 
 #: The columns that a table gained after its first release, which an older index lacks.
-ADDED_COLUMNS: dict[str, set[str]] = {"texts": {"anchors"}}
+ADDED_COLUMNS: dict[str, set[str]] = {"pages": {"duplicate_of"}, "texts": {"anchors"}}
 
 
 #: A file, a byte offset in it or None for all of it, and a reason.

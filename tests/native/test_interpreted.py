@@ -25,7 +25,13 @@ def use_every_kernel(folder):
     monthly = folder / "pageviews-202401-user"
     monthly.write_text("en.wikipedia Red_kite 1 desktop 15 A3C12\nen.wikipedia Glead 2 desktop 4 B4\n")
     links = '<a href="/b?utm_source=x">b</a> <a href="https://example.org/é/../a">a</a>'
-    site = warc(folder / "site.warc.gz", response("https://example.org/a", f"<p>Ça &amp; là<p>{links}"))
+    words = " ".join(f"kite{number}" for number in range(60))
+    site = warc(
+        folder / "site.warc.gz",
+        response("https://example.org/a", f"<p>Ça &amp; là<p>{links}"),
+        response("https://example.org/c", f"<title>Kite1</title>{words}"),
+        response("https://example.org/d", f"<title>Kite1 雨</title><link rel=canonical href=c>{words} 雨"),
+    )
     wiki = write(folder / "wiki.xml", dump(page("Glead", "A [[kite]] of {{convert|2|m}}.")))
     scan(wiki, freq=monthly, freq_wiki="en.wikipedia", freq_combine="median", output=folder / "monthly")
     scan(wiki, freq=write(folder / "views.tsv", "Glead\t1,200\nkite\t7\n"), output=folder / "table")

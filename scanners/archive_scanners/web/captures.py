@@ -6,6 +6,7 @@ import re
 from dataclasses import dataclass, field
 
 from archive_scanners.web import tables
+from archive_scanners.web.documents.canonical import canonical_in_headers
 from archive_scanners.web.documents.charset import to_utf8
 from archive_scanners.web.documents.page import Page, join_blocks, plain_blocks, summarise
 from archive_scanners.web.documents.readers import readers_for
@@ -124,6 +125,7 @@ def _page(record: Record, url: str, headers: Headers, start: bytes, want_text: b
     if reader is None:
         raise Skipped(Reason.NOT_HTML)
     page = reader.read(body.data, url, headers, want_text)
+    page.canonical = page.canonical or canonical_in_headers(headers, url)
     outcome = tables.REDIRECT if page.refresh else tables.NOINDEX if page.noindex else tables.PAGE
     capture = _with_body(outcome, url, page, body, mime or reader.media_types[0])
     capture.target, capture.payload = page.refresh, _payload(record, stored)

@@ -8,12 +8,13 @@ import numpy as np
 import pyarrow as pa
 
 from archive_scanners.job import Job
-from archive_scanners.native.columns import Strings, from_list, numbers, to_arrow
+from archive_scanners.native.columns import Strings, from_list, numbers, offsets_of, to_arrow
 from archive_scanners.parquet import TableWriter, open_tables
 from archive_scanners.web import tables
 from archive_scanners.web.captures import Capture, Skipped, id_hash, read_capture
 from archive_scanners.web.documents.html.trim import MAX_TAGS
 from archive_scanners.web.documents.page import Page
+from archive_scanners.web.duplicates.signatures import WORDS, sign
 from archive_scanners.web.format import GONE, NOINDEX, REDIRECTS, REVISITS, WebOptions
 from archive_scanners.web.http import MAX_BODY_BYTES
 from archive_scanners.web.records.layout import WebArchive
@@ -173,7 +174,24 @@ def _write_captures(rows: Sequence[_Row], out: TableWriter) -> None:
         length=_numbers([each.length for each in captures], pa.int64()),
         content_digest=_strings([each.content_digest for each in captures]),
         offset=_numbers([row.offset for row in rows], pa.int64()),
+        **_for_duplicates([each.page for each in captures]),
     )
+
+
+def _for_duplicates(pages: Sequence[Page]) -> dict[str, pa.Array]:
+    digests, sketches = sign([page.text for page in pages], [page.title or "" for page in pages])
+    named, words = [page.canonical for page in pages], sketches[:, WORDS]
+    keys = url_keys(_encoded(named))
+    stored = Strings(
+        sketches[words > 0].ravel().view(np.uint8), offsets_of((words > 0) * sketches[0:1].nbytes)
+    )
+    return {
+        "canonical": numbers(keys.exact, pa.int64(), _given(named)),
+        "loose_canonical": numbers(keys.loose, pa.int64(), _given(named)),
+        "words": numbers(words, pa.int32()),
+        "text_digest": numbers(digests, pa.int64()),
+        "sketch": to_arrow(stored, len(pages)).view(pa.binary()),
+    }
 
 
 def _write_links(rows: Sequence[_Row], with_anchors: bool, out: TableWriter) -> None:

@@ -53,6 +53,13 @@ CAPTURES = pa.schema(
         ("content_digest", pa.string()),
         # Where a reader can enter the file at this record, else NULL.
         ("offset", pa.int64()),
+        # The keys of the URL that a PAGE names as canonical.
+        ("canonical", pa.int64()),
+        ("loose_canonical", pa.int64()),
+        # What `duplicates/signatures.py` makes of the text. Without one, there are 0 words and no sketch.
+        ("words", pa.int32()),
+        ("text_digest", pa.int64()),
+        ("sketch", pa.binary()),
     ]
 )
 

@@ -23,6 +23,8 @@ class Page:
     nofollow: bool = False
     #: The other URL that an immediate refresh leads to.
     refresh: str | None = None
+    #: The normalised URL that it names as canonical.
+    canonical: str | None = None
     #: The normalised URLs that may be followed, with their anchors if text is wanted.
     links: dict[str, str] = field(default_factory=dict)
     summary: str = ""

@@ -73,8 +73,13 @@ def _copy_sketches(captures: Sequence[Path], positions: Any, scratch: Any) -> No
         first = split << 32
         with pq.ParquetFile(captures[split]) as file:
             for batch in file.iter_batches(SKETCHES_AT_ONCE, columns=["sketch"], use_threads=False):
-                wanted, rows = slice(*positions.searchsorted([first, first + len(batch)])), from_arrow(batch[0])
-                for text, row in zip(texts[wanted].tolist(), (positions[wanted] - first).tolist(), strict=True):
+                wanted, rows = (
+                    slice(*positions.searchsorted([first, first + len(batch)])),
+                    from_arrow(batch[0]),
+                )
+                for text, row in zip(
+                    texts[wanted].tolist(), (positions[wanted] - first).tolist(), strict=True
+                ):
                     scratch.seek(text * WIDTH * 4)
                     scratch.write(rows.row(row))
                 first += len(batch)
@@ -116,5 +121,7 @@ def _standing_copies(pages: Pages, texts: Texts) -> Any:
     vouches = (pages.text[naming] != pages.text[named]) & (pages.is_root[named] == 0)
     vouching, plainest = np.unique(pages.text[naming[vouches]], return_index=True)
     vouched[vouching] = pages.text[named[vouches][plainest]]
-    choose_leaders(texts, places.argsort(), vouched, leaders, np.zeros(2 * KEYS * count, np.int64), new_ints(KEYS))
+    choose_leaders(
+        texts, places.argsort(), vouched, leaders, np.zeros(2 * KEYS * count, np.int64), new_ints(KEYS)
+    )
     return best_first[places][leaders][pages.text]

@@ -14,6 +14,9 @@ FEW_WORDS, MANY_WORDS = 30, 500
 #: A text with at most this many shingles of its own, as one changed phrase gives, lies within the other.
 STRAY_SHINGLES = 6
 
+#: What a title adds to another: no word, only words that its text lacks, such as a site's name, or more.
+NOTHING, ORNAMENT, SUBJECT = range(3)
+
 #: A text is looked up by this many of its shingles, and compared with at most WAYS others for each.
 KEYS, WAYS = 8, 4
 
@@ -50,14 +53,14 @@ def _overlap(one: Ints32, other: Ints32) -> tuple[int, int, int]:
 
 @routine
 def _title_beyond(one: Ints32, other: Ints32) -> int:
-    """0 if the other title has every word of this one, 2 if it lacks one that this text has, else 1."""
-    found = 0
+    """What the one title has that the other lacks."""
+    found = NOTHING
     for at in range(TITLE, WIDTH):
         is_shared = one[at] == EMPTY
         for slot in range(TITLE, WIDTH):
             is_shared = is_shared or one[at] | MARK == other[slot] | MARK
         if not is_shared:
-            found = max(found, 1 + (one[at] & MARK))
+            found = max(found, SUBJECT if one[at] & MARK else ORNAMENT)
     return found
 
 
@@ -71,13 +74,17 @@ def _is_like(texts: Texts, text: int, other: int, is_vouched: bool) -> bool:
     if both >= MANY_WORDS and (is_vouched or share >= VERY_NEAR):
         return True
     # What is shared may still be a frame that too few pages have to show it. The titles tell.
-    difference = min(_title_beyond(one, two), _title_beyond(two, one))
-    if difference == 2:
+    larger, smaller = (one, two) if ones > others else (two, one)
+    added, dropped = _title_beyond(larger, smaller), _title_beyond(smaller, larger)
+    is_one_site = texts.hosts[text] == texts.hosts[other]
+    if added == SUBJECT and (dropped == SUBJECT or (dropped != NOTHING and is_one_site)):
         return False
-    may_be_one_title = difference == 0 or texts.hosts[text] != texts.hosts[other]
+    may_be_one_title = min(added, dropped) == NOTHING or not is_one_site
     if may_be_one_title and texts.is_titled[text] and texts.is_titled[other]:
         return True
-    return min(ones, others) <= STRAY_SHINGLES or (is_vouched and 2 * both >= MANY_WORDS)
+    if is_vouched:
+        return min(ones, others) <= STRAY_SHINGLES or 2 * both >= MANY_WORDS
+    return min(ones, others) <= STRAY_SHINGLES and share >= VERY_NEAR
 
 
 @kernel

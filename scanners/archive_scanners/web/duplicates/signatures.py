@@ -18,7 +18,7 @@ from archive_scanners.native.columns import Strings, from_list
 BINS, TITLE_WORDS = 256, 15
 #: A sketch is a row of 32-bit numbers: the bins, the number of words, and the first words of the title.
 WORDS, TITLE, WIDTH = BINS, BINS + 1, BINS + 1 + TITLE_WORDS
-#: Hashes are even, which leaves a bit to mark a shingle of the site's frame, or a title's word that the text has.
+#: Hashes are even. The last bit marks a shingle of the site's frame, or a title's word that the text has.
 MARK, EMPTY = 1, 0x7FFFFFFE
 
 BLANK, SYMBOL, LETTER, LAST_LETTER = range(4)

@@ -7,6 +7,7 @@ from urllib.parse import quote
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from archive_scanners.web.documents.canonical import canonical_in_head
 from archive_scanners.web.documents.charset import find_codec, recode
 from archive_scanners.web.documents.html.anchors import read_anchors
 from archive_scanners.web.documents.html.text import read_blocks
@@ -58,6 +59,7 @@ def read_page(body: bytes, url: str, headers: Headers, want_text: bool) -> Page:
         noindex="noindex" in rules,
         nofollow="nofollow" in rules,
         refresh=_refresh(metas, headers, url, base),
+        canonical=canonical_in_head(html, base) if want_text else None,
         is_cut=is_cut,
     )
     if not page.nofollow:

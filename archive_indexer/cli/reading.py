@@ -174,7 +174,7 @@ class _QueryParser(TyperCommand):
                 words += list(rest) or ([] if words else [argument])
             elif argument in ("-n", "-i", "--index", "--offset", "--where", "--category"):
                 flags += [argument, *islice(rest, 1)]
-            elif re.fullmatch(r"-h|-n\d+|--[a-z]+(=.*)?", argument):
+            elif re.fullmatch(r"-h|-n\d+|--[a-z][a-z-]*(=.*)?", argument):
                 flags.append(argument)
             else:
                 words.append(argument)

@@ -50,7 +50,9 @@ def records():
     yield page("mirror.book2.test/ch/", edited(text, 9, 99, 199), "Chapter at the mirror")
     yield revisit("https://book.test/again/", fields={"WARC-Refers-To-Target-URI": "https://book.test/ch/"})
     yield from (page(f"birds.test/{at}", f"kestrel {prose(at, 400 + at)}", f"Bird {at}") for at in range(70))
-    yield from (page(f"many.test/{at}", f"kestrel kestrel {prose('many')} {at}", "Bird 7") for at in range(80))
+    yield from (
+        page(f"many.test/{at}", f"kestrel kestrel {prose('many')} {at}", "Bird 7") for at in range(80)
+    )
 
     text, more = prose("named"), prose("more", 120)
     yield page("named.test/the/long/one", text)

@@ -68,7 +68,7 @@ def to_arrow(column: Strings, rows: int, valid: Any = None) -> pa.Array:
 def numbers(values: Any, kind: pa.DataType, valid: Any = None) -> pa.Array:
     """A NumPy array as Arrow. `pa.array` would import pandas, where installed, at half a second's cost."""
     if kind == pa.bool_():
-        data = _bitmap(values)
+        data = _bitmap(np.asarray(values, bool))
     else:
         data = pa.py_buffer(np.ascontiguousarray(values, f"i{kind.byte_width}"))
     return pa.Array.from_buffers(kind, len(values), [_bitmap(valid), data])

@@ -119,6 +119,15 @@ def test_what_is_passed_over_is_listed_and_every_file_is_counted(result):
     assert records == result.pages + result.redirects + sum(result.skipped.values()) - len(listed)
 
 
+def test_a_file_is_a_capture_at_its_time_of_modification(result, tmp_path):
+    sql = "SELECT status, year(timestamp) FROM captures JOIN pages USING (url, timestamp, content_digest)"
+    assert rows(result, f"{sql} WHERE url = '{SITE}'") == [(200, 2023)]
+    folder = write(tmp_path / "site", {"old.html": page("old"), "new.html": page("new")})
+    os.utime(folder / "old.html", (0, 1_700_000_000))
+    earlier = scan(site={SITE: folder}, output=tmp_path / "index", as_of="2023", workers=1, text=False)
+    assert rows(earlier, "SELECT title FROM pages") == [("old",)]
+
+
 def test_an_index_within_the_site_is_no_change_to_it(built, result):
     assert built().status == "unchanged"
 

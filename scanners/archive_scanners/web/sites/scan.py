@@ -1,7 +1,7 @@
 """Scans a group of a site's files as the records of a web archive, and lists their addresses."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import BinaryIO
 
 import numpy as np
@@ -11,12 +11,13 @@ from archive_scanners.errors import UNREADABLE_REMEDY, BadInput
 from archive_scanners.io.folders import Group, Member
 from archive_scanners.job import Job
 from archive_scanners.native.columns import from_list, numbers
-from archive_scanners.parquet import TableWriter
+from archive_scanners.parquet import TableWriter, open_tables
 from archive_scanners.web import tables
 from archive_scanners.web.captures import Capture
 from archive_scanners.web.format import Reason, WebOptions
 from archive_scanners.web.records.record import Record
-from archive_scanners.web.scan import read_captures, write_split
+from archive_scanners.web.responses import Response
+from archive_scanners.web.scan import _ResponseWriter, read_captures, write_split
 from archive_scanners.web.sites import names
 from archive_scanners.web.urls.keys import UrlKeys, normalise_urls, url_keys
 
@@ -49,12 +50,36 @@ class FileRecord(Record):
     def finish(self) -> bool:
         return True
 
+    def as_response(self, capture: Capture) -> Response:
+        return Response(
+            url=capture.url,
+            timestamp=self.timestamp,
+            status=200,
+            content_digest=capture.content_digest,
+            offset=None,
+            is_revisit=False,
+            record_id=None,
+            payload=capture.payload,
+            refers_to_url=None,
+            refers_to_time=None,
+        )
+
 
 def scan_site(job: Job, site: str, options: WebOptions) -> None:
-    with TableWriter(job.out / "addresses.parquet", tables.ADDRESSES) as out:
-        addresses = _Addresses(site, out)
-        write_split(job, addresses.noting(read_captures(job, _records(job, site), options)), options)
+    with open_tables(job.out, {"addresses": tables.ADDRESSES, "responses": tables.RESPONSES}) as out:
+        addresses, responses = _Addresses(site, out["addresses"]), _ResponseWriter(out["responses"])
+
+        def captures() -> Iterator[tuple[Record, Capture]]:
+            # Only documents count as responses, which spares reading a site's images and videos whole.
+            for record, capture in read_captures(job, _records(job, site), options):
+                assert isinstance(record, FileRecord)
+                addresses.add(record, capture)
+                responses.add(record.as_response(capture))
+                yield record, capture
+
+        write_split(job, captures(), options)
         addresses.flush()
+        responses.flush()
 
 
 def _records(job: Job, site: str) -> Iterator[FileRecord]:
@@ -92,19 +117,16 @@ class _Addresses:
         self._of_files: list[tuple[str, int, str]] = []
         self._of_links: set[str] = set()
 
-    def noting(self, captures: Iterable[tuple[Record, Capture]]) -> Iterator[tuple[Record, Capture]]:
+    def add(self, record: FileRecord, capture: Capture) -> None:
         site = self._site
-        for record, capture in captures:
-            assert isinstance(record, FileRecord)
-            self._of_files += [(url, precedence, capture.url) for precedence, url in record.addresses]
-            self._of_links.update(
-                url
-                for url in (*capture.page.links, capture.target or "")
-                if ("?" in url or "//" in url[len(site) - 1 :]) and url.startswith(site)
-            )
-            if len(self._of_files) + len(self._of_links) >= self.BATCH_ROWS:
-                self.flush()
-            yield record, capture
+        self._of_files += [(url, precedence, capture.url) for precedence, url in record.addresses]
+        self._of_links.update(
+            url
+            for url in (*capture.page.links, capture.target or "")
+            if ("?" in url or "//" in url[len(site) - 1 :]) and url.startswith(site)
+        )
+        if len(self._of_files) + len(self._of_links) >= self.BATCH_ROWS:
+            self.flush()
 
     def flush(self) -> None:
         if self._of_files:

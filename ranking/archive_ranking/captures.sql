@@ -144,7 +144,7 @@ DROP TABLE bare;
 DROP TABLE previous;
 
 -- ## history
--- In:  events, loose_names.
+-- In:  events, captures, loose_names.
 -- Out: history, a row per event that counts, with its age: 1 for the newest of its URL.
 --      urls, a row per URL, with its latest state and the last content that it showed.
 
@@ -196,6 +196,20 @@ FROM history JOIN tallies USING (key) LEFT JOIN loose_names USING (loose_key)
 WHERE age = 1;
 
 DROP TABLE outranked;
+
+-- A crawl fetches one of a set of twins, and that stands for the others where a redirect names them.
+CREATE TABLE respelled AS
+WITH twins AS (
+    SELECT twin_key, arg_min(urls.key, (NOT can_be_page, state, urls.key)) AS twin
+    FROM (FROM captures WHERE twin_key IS NOT NULL) JOIN urls ON latest = position
+    GROUP BY twin_key
+)
+SELECT DISTINCT target AS named, twin
+FROM captures JOIN twins ON twins.twin_key = twin_target
+WHERE target NOT IN (SELECT key FROM urls);
+
+UPDATE urls SET target = twin FROM respelled WHERE target = named AND key <> twin;
+UPDATE history SET target = twin FROM respelled WHERE target = named AND key <> twin;
 
 -- The URLs that redirect in vain and so keep their last page; none is known yet.
 CREATE TABLE kept_pages (key BIGINT, fault VARCHAR);
@@ -350,12 +364,12 @@ WHERE dump_doc IS NOT NULL;
 COPY (
     SELECT
         url_targets.key, loose_key, path_key, host, url_targets.doc_id, is_alias, is_gone,
-        starts_with(url, 'https:') AS is_https
+        starts_with(url, 'https:') AS is_https, twin_key
     FROM captures JOIN url_targets ON latest = position
     UNION ALL
     SELECT
         served.loose_key, served.loose_key, served.path_key, host, url_targets.doc_id, true, is_gone,
-        starts_with(url, 'https:')
+        starts_with(url, 'https:'), NULL
     FROM captures JOIN url_targets ON latest = position JOIN served ON served.key = url_targets.key
 ) TO $path (FORMAT parquet, COMPRESSION zstd);
 

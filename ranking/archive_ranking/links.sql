@@ -10,14 +10,20 @@ CREATE VIEW url_links AS
 SELECT
     docs.doc_id AS src,
     docs.host AS src_host,
-    coalesce(urls.doc_id, loose_names.doc_id, served.doc_id) AS dst,
+    coalesce(urls.doc_id, loose_names.doc_id, served.doc_id, twins.doc_id) AS dst,
     link.host AS typed_host,
     anchor
 FROM (SELECT *, first_doc + doc AS links_doc FROM scanned_url_links JOIN url_splits USING (file_index)) AS link
 JOIN docs USING (links_doc)
 LEFT JOIN urls ON urls.key = target
 LEFT JOIN (FROM urls WHERE key = loose_key) AS served ON served.key = loose_target
-LEFT JOIN loose_names ON loose_names.loose_key = loose_target;
+LEFT JOIN loose_names ON loose_names.loose_key = loose_target
+LEFT JOIN (
+    SELECT twin_key, arg_min(doc_id, (is_gone, is_alias, key)) AS doc_id
+    FROM urls
+    WHERE twin_key IS NOT NULL
+    GROUP BY twin_key
+) AS twins ON twins.twin_key = twin_target;
 
 -- ## no_templates
 -- In:  nothing.

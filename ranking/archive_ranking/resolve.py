@@ -23,7 +23,7 @@ PAGE_IDS = "page_ids.parquet"
 LOOSE_NAMES = "loose_names.parquet"
 #: key, page, doc_id: every title of any namespace, and the entry that including it brings in.
 INCLUDABLE = "includable.parquet"
-#: key, loose_key, path_key, host, doc_id, is_alias, is_gone, is_https: captured URLs that lead to a page.
+#: key, loose_key, path_key, host, doc_id, is_alias, is_gone, is_https, twin_key: URLs that lead to a page.
 #: The other addresses of a site's files follow, each with its loose key as `key`.
 URLS = "urls.parquet"
 #: doc_id, source_doc, sorted by doc_id: the pages that have the text of another URL's candidate.

@@ -177,7 +177,7 @@ COPY (
 COPY (
     SELECT
         0::BIGINT AS key, 0::BIGINT AS loose_key, 0::BIGINT AS path_key, '' AS host, 0::BIGINT AS doc_id,
-        false AS is_alias, false AS is_gone, false AS is_https
+        false AS is_alias, false AS is_gone, false AS is_https, 0::BIGINT AS twin_key
     LIMIT 0
 ) TO $urls (FORMAT parquet);
 

@@ -1,5 +1,7 @@
 """Links, redirects and views that spell a page's URL otherwise than its capture does."""
 
+import hashlib
+
 import pytest
 
 from archive_indexer import scan
@@ -29,15 +31,47 @@ VIEWED = {
     "https://www.w.test/e": 256,
     "https://w.test/e/": 512,
 }
+LINKS = {
+    "/A_%28b%29": "/A_(b)",
+    "/A_(b)": "/A_(b)",
+    "/C,_d?e=[]": "/C%2C_d?e=%5B%5D",
+    "/(f)": "/(f)",
+    "/%28f%29": "/%28f%29",
+    "/old": "/A_(b)",
+    "/(moved)": "/g/h",
+    "/g%2Fh": None,
+    "http://t.test/A_(b)": None,
+}
 
 
 @pytest.fixture(scope="module")
 def index(tmp_path_factory):
     folder = tmp_path_factory.mktemp("spellings")
     records = [response(url, f"<p>Page {url}") for url in VIEWED]
+    records += [
+        response("https://t.test/A_(b)", "<p>Plain", status=203),
+        response("https://t.test/C%2C_d?e=%5B%5D", "<p>Escaped"),
+        response("https://t.test/(f)", "<p>One of two"),
+        response("https://t.test/%28f%29", "<p>The other"),
+        response("https://t.test/g/h", "<p>No twin"),
+        response("https://t.test/old", status=301, headers={"Location": "/A_%28b)"}),
+        response("https://t.test/%28moved%29", status=301, headers={"Location": "/g/h"}),
+        *(response(f"https://t.test/{n}", f'<a href="{href}">A</a>') for n, href in enumerate(LINKS)),
+    ]
     table = write(folder / "views.csv", "url,views\n" + "".join(f"{url},{n}\n" for url, n in VIEWS.items()))
     scan(warc(folder / "a.warc.gz", *records), freq=table, output=folder / "index", workers=1, text=False)
     return folder / "index"
+
+
+def test_links_and_redirects_reach_a_twin_which_keeps_its_url_and_key(index):
+    query = (
+        "SELECT a.url, b.url, b.key FROM links JOIN pages a ON a.doc_id = src JOIN pages b ON b.doc_id = dst"
+    )
+    found = rows(index, f"{query} ORDER BY 1")
+    assert [row[:2] for row in found] == [
+        (f"https://t.test/{n}", f"https://t.test{path}") for n, path in enumerate(LINKS.values()) if path
+    ]
+    assert all(key == hashlib.md5(url.encode()).hexdigest()[:16] for _, url, key in found)
 
 
 def test_views_count_for_the_nearest_spelling_that_exists(index):

@@ -43,7 +43,14 @@ def test_a_page_with_its_link_and_text(scan):
     assert (a["length"], a["content_digest"]) == (len(HTML), hashlib.sha1(HTML.encode()).hexdigest())
     assert (a["offset"], a["mime"], a["target"]) == (0, "text/html", None)
     assert found.url_links == [
-        {"doc": 0, "target": b["key"], "loose_target": b["loose_key"], "host": "b.test", "anchor": "next"}
+        {
+            "doc": 0,
+            "target": b["key"],
+            "loose_target": b["loose_key"],
+            "twin_target": None,
+            "host": "b.test",
+            "anchor": "next",
+        }
     ]
     assert [row["text"] for row in found.texts] == ["Red kite next", "b"]
     assert (found.job.counts["candidates"], found.job.newest) == (2, 1704067200)

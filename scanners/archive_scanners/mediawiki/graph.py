@@ -134,6 +134,7 @@ def _write_external_links(found: ExternalLinks, entries: ClassifiedPages, out: T
         doc=numbers(docs[rows], pa.int32()),
         target=numbers(keys.exact[rows], pa.int64()),
         loose_target=numbers(keys.loose[rows], pa.int64()),
+        twin_target=numbers(keys.twin[rows], pa.int64(), keys.twin[rows] != 0),
         host=to_arrow(keys.hosts.take(rows), len(rows)),
     )
 

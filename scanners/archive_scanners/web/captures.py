@@ -14,6 +14,7 @@ from archive_scanners.web.format import Reason
 from archive_scanners.web.http import (
     MAX_HEAD_BYTES,
     MAX_STORED_BYTES,
+    PAGE_STATUSES,
     Body,
     Head,
     Headers,
@@ -99,8 +100,8 @@ def _own_headers(record: Record) -> Headers:
 
 
 def _moved_or_gone(head: Head, url: str) -> Capture | None:
-    """What the status says. None for 200."""
-    if head.status == 200:
+    """What the status says. None for a page."""
+    if head.status in PAGE_STATUSES:
         return None
     if head.status in (404, 410):
         return Capture(tables.GONE, url)
@@ -188,7 +189,7 @@ def _revisit(record: Record, url: str) -> Capture:
 
 
 def _told_by(headers: Headers, url: str) -> Capture | None:
-    """What the headers of a revisited 200 response settle without its body."""
+    """What the headers of a revisited page settle without its body."""
     if not readers_for(headers.media_type):
         raise Skipped(Reason.NOT_HTML)
     if (target := refresh_target(headers.first("refresh"), url)) not in (None, url):

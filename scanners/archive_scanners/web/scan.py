@@ -158,11 +158,13 @@ def _write_captures(rows: Sequence[_Row], out: TableWriter) -> None:
         key=numbers(keys.exact, pa.int64()),
         loose_key=numbers(keys.loose, pa.int64()),
         path_key=numbers(keys.path, pa.int64()),
+        twin_key=numbers(keys.twin, pa.int64(), keys.twin != 0),
         url=to_arrow(urls, len(rows)),
         host=to_arrow(keys.hosts, len(rows)),
         timestamp=_numbers([row.timestamp for row in rows], pa.timestamp("us")),
         target=numbers(target_keys.exact, pa.int64(), _given(targets)),
         loose_target=numbers(target_keys.loose, pa.int64(), _given(targets)),
+        twin_target=numbers(target_keys.twin, pa.int64(), target_keys.twin != 0),
         record_id=_numbers([row.record_id for row in rows], pa.int64()),
         payload=_numbers([each.payload for each in captures], pa.int64()),
         refers_to_id=_numbers([each.refers_to_id for each in captures], pa.int64()),
@@ -202,6 +204,7 @@ def _write_links(rows: Sequence[_Row], with_anchors: bool, out: TableWriter) -> 
         "doc": numbers(docs, pa.int32()),
         "target": numbers(keys.exact, pa.int64()),
         "loose_target": numbers(keys.loose, pa.int64()),
+        "twin_target": numbers(keys.twin, pa.int64(), keys.twin != 0),
         "host": to_arrow(keys.hosts, len(docs)),
     }
     if with_anchors:

@@ -2,12 +2,13 @@
 
 A URL has two 64-bit hashes. Its `key` stands for the normalised URL. Its `loose_key` ignores the scheme,
 percent escapes and the other spellings of a wiki article's address, so that it also finds a dump's page.
+A URL that may have twins, as `urls.escapes` defines them, also has the `twin_key` that it shares with them.
 """
 
 import pyarrow as pa
 
 # What a record says of its URL.
-#: A body that has a reader, such as HTML, from a 200 response or a resource record.
+#: A body that has a reader, such as HTML, from a 200 or 203 response or a resource record.
 PAGE = 0
 #: The text of a page without its HTML, from a WET record.
 TEXT = 1
@@ -32,6 +33,7 @@ CAPTURES = pa.schema(
         ("loose_key", pa.int64()),
         # A hash of the path and query alone, for tables of views that name no host.
         ("path_key", pa.int64()),
+        ("twin_key", pa.int64()),
         ("url", pa.string()),
         ("host", pa.string()),
         # NULL where the record's date is invalid.
@@ -39,6 +41,7 @@ CAPTURES = pa.schema(
         # Of a REDIRECT: where it leads. NULL if that is no http(s) URL.
         ("target", pa.int64()),
         ("loose_target", pa.int64()),
+        ("twin_target", pa.int64()),
         # Hashes of the record's id and of its payload digest, as revisits refer to them.
         ("record_id", pa.int64()),
         ("payload", pa.int64()),
@@ -87,6 +90,7 @@ URL_LINKS = pa.schema(
         ("doc", pa.int32()),
         ("target", pa.int64()),
         ("loose_target", pa.int64()),
+        ("twin_target", pa.int64()),
         ("host", pa.string()),
         # The link's text, kept for search: NULL in a dump, and when no text is wanted.
         ("anchor", pa.string()),

@@ -43,6 +43,13 @@ class Inputs:
         return archives + [each.path for each in self.tables]
 
     @property
+    def samples(self) -> list[Path]:
+        """A file of each of those folders, by which to tell that a cluster sees them."""
+        paths = ((member.path(each.path) for member in each.members or ()) for each in self.archives)
+        readable = (next((path for path in each if os.access(path, os.R_OK)), None) for each in paths)
+        return [Path(path) for path in readable if path]
+
+    @property
     def sites(self) -> tuple[Site, ...]:
         """One description per wiki, the same whatever the order of the inputs."""
         described = sorted(
@@ -124,6 +131,8 @@ def _recognised(
         if len(refusals) == 1:
             raise refusals[0]
         example = f" For one, {refusals[0]}" if refusals else " Check the path."
+        if what == "archive" and any(found.path.suffix == ".html" for found in files):
+            example = " To read HTML files as pages, give --site URL=FOLDER."
         raise InputError(f"{', '.join(map(str, arguments))}: no {what} among {len(files)} files.{example}")
 
 

@@ -57,7 +57,7 @@ class Update:
     progress: TimedProgress
 
     def run(self, writer: Writer) -> Outcome:
-        self.runner.require_access(self.inputs.paths, writer.scratch)
+        self.runner.require_access([*self.inputs.paths, *self.inputs.samples], writer.scratch)
         cache = Cache(writer.path / CACHE, writer.scratch)
         identities = identify(self.inputs.paths, cache.folder, self.progress, self.settings.limit is not None)
         for each in self.inputs.archives:

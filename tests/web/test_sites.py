@@ -4,7 +4,7 @@ from datetime import datetime
 
 import pytest
 
-from archive_indexer import InputError, UsageError, open_index, scan
+from archive_indexer import InputError, Progress, UsageError, open_index, scan
 from archive_scanners.io.folders import MOST_FILES, Member, group_files
 from support import warcs
 
@@ -29,8 +29,11 @@ FILES = {
     "view.php?id=2.html": ("view.php?id=2", ["view.php?id=2", "view.php%3Fid=2.html"]),
     "view.php?p=a%2Fb c": ("view.php?p=a/b%20c", ["view.php?p=a/b%20c", "view.php%3Fp=a%252Fb%20c"]),
     "index.html?p=7.html": ("?p=7", ["./?p=7", "index.html?p=7", "index.html%3Fp=7.html"]),
+    "run.pl?a=b": ("run.pl?a=b", ["run.pl?a=b"]),
+    "u\u0308.html": ("u%CC%88.html", ["u\u0308.html", "\xfc.html"]),
     "tool.php.html": ("tool.php.html", ["tool.php"]),
 }
+CHAPTER = "<p>" + " ".join(f"word{number}" for number in range(300))
 LINKS = [(href, url) for url, hrefs in FILES.values() for href in hrefs]
 
 
@@ -64,6 +67,8 @@ def built(tmp_path_factory):
     files |= {
         "index.html": page("home", "../private/secret.html", f"file://{top}/private/secret.html", "absent"),
         "moved/index.html": '<meta http-equiv="refresh" content="0; url=../about">',
+        "chapter/index.html": page("chapter") + CHAPTER,
+        "print.html": page("chapter") + CHAPTER + '<link rel="canonical" href="chapter/index.html">',
         "about.html.orig": page("backup"),
         "_sources/about.md.txt": page("source"),
         "logo.svg": "<!-- drawn --><svg/>",
@@ -86,8 +91,11 @@ def built(tmp_path_factory):
         "same.html": "plain",
     }.items():
         (folder / name).symlink_to(target)
-    archive = warcs.warc(top / "a.warc.gz", warcs.response("http://a.test/", page("a", f"{SITE}guide")))
-    return lambda: scan(archive, site=f"{SITE[:-1]}={folder}", output=folder / "index", workers=1)
+    archive = warcs.warc(
+        top / "a.warc.gz", warcs.response("http://a.test/", page("a", f"{SITE}guide", SITE[:-1]))
+    )
+    views = write(top, {"views.csv": f"url,views\n{SITE}guide/index.html,5\n{SITE}guide/,2\n"}) / "views.csv"
+    return lambda: scan(archive, site=f"{SITE[:-1]}={folder}", freq=views, output=folder / "index", workers=1)
 
 
 @pytest.fixture(scope="module")
@@ -96,7 +104,14 @@ def result(built):
 
 
 def test_the_pages_are_the_folders_own_documents(result):
-    names = ["", "latest/index.htm", "same.html", *(url for url, _ in FILES.values())]
+    names = [
+        "",
+        "chapter/",
+        "print.html",
+        "latest/index.htm",
+        "same.html",
+        *(url for url, _ in FILES.values()),
+    ]
     expected = {"http://a.test/", *(SITE + name for name in names)}
     assert {url for (url,) in rows(result, "SELECT url FROM pages WHERE title <> 'from'")} == expected
     assert rows(result, f"SELECT timestamp FROM pages WHERE url = '{SITE}'") == [
@@ -106,7 +121,7 @@ def test_the_pages_are_the_folders_own_documents(result):
 
 def test_links_lead_where_a_server_would_take_them(result):
     expected = {(f"{SITE}from{number}.html", SITE + url) for number, (_, url) in enumerate(LINKS)}
-    assert edges(result) == expected | {("http://a.test/", f"{SITE}guide/")}
+    assert edges(result) == expected | {("http://a.test/", f"{SITE}guide/"), ("http://a.test/", SITE)}
     assert rows(result, "SELECT url FROM redirects") == [(f"{SITE}moved/",)]
 
 
@@ -126,6 +141,12 @@ def test_a_file_is_a_capture_at_its_time_of_modification(result, tmp_path):
     os.utime(folder / "old.html", (0, 1_700_000_000))
     earlier = scan(site={SITE: folder}, output=tmp_path / "index", as_of="2023", workers=1, text=False)
     assert rows(earlier, "SELECT title FROM pages") == [("old",)]
+
+
+def test_views_and_canonical_links_find_a_page_by_its_other_addresses(result):
+    assert rows(result, "SELECT url, views FROM pages WHERE views > 0") == [(f"{SITE}guide/", 7)]
+    sql = "SELECT a.url, b.url AS u FROM pages a JOIN pages b ON b.doc_id = a.duplicate_of"
+    assert rows(result, f"{sql} WHERE a.title = 'chapter'") == [(f"{SITE}print.html", f"{SITE}chapter/")]
 
 
 def test_an_index_within_the_site_is_no_change_to_it(built, result):
@@ -188,6 +209,26 @@ def test_a_wrong_argument_is_explained(tmp_path, argument, error, words):
     (write(tmp_path, {"a.css": "p {}"}) / "empty").mkdir()
     with pytest.raises(error, match=words):
         scan(site=argument.format(tmp_path), output=tmp_path / "index", workers=1)
+
+
+def test_a_site_given_as_an_input_is_pointed_to_the_option(tmp_path):
+    with pytest.raises(InputError, match="--site URL=FOLDER"):
+        scan(write(tmp_path / "site", {"a.html": page("a"), "a.css": "p {}"}), output=tmp_path / "index")
+
+
+@pytest.mark.parametrize("intruder", [os.mkfifo, lambda path: path.symlink_to("../secret.html")])
+def test_a_file_that_is_replaced_after_the_listing_is_not_indexed(tmp_path, intruder):
+    write(tmp_path, {"site/a.html": page("a"), "secret.html": page("secret")})
+
+    class Replacing(Progress):
+        def stage(self, name, *arguments):
+            if name == "Scanning":
+                (tmp_path / "site/a.html").unlink()
+                intruder(tmp_path / "site/a.html")
+            return super().stage(name, *arguments)
+
+    with pytest.raises(InputError, match=r"a\.html: it (changed during the scan|cannot be read)"):
+        scan(site={SITE: tmp_path / "site"}, output=tmp_path / "index", progress=Replacing())
 
 
 def test_groups_are_bounded_and_a_new_name_changes_few():

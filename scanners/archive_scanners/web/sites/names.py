@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from collections.abc import Iterator
 from mimetypes import MimeTypes
 from urllib.parse import quote
@@ -21,7 +22,8 @@ _ESCAPED = re.compile(r"%25(?=[0-9A-Fa-f]{2})")
 _SLASHES = re.compile("//+")
 # The copies that `wget --backup-converted`, editors and precompression leave beside a page.
 _COPY = re.compile(r"(?:\.orig|\.bak|~|\.x?html?\.(?:gz|br|zst))$", re.IGNORECASE)
-_DOCUMENT = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:!doctype\s+)?html[\s>]", re.IGNORECASE)
+_DOCUMENT = re.compile(rb"(?is)(?:\xef\xbb\xbf)?(?:\s|<\?xml[^>]*>|<!--.*?-->)*+<(?:!doctype\s+)?html[\s>]")
+_SOURCES = (".txt", ".md", ".rst")
 # Python's own table, without the machine's.
 _TYPES = MimeTypes().types_map[True] | {
     ".xhtml": "application/xhtml+xml",
@@ -31,9 +33,10 @@ _TYPES = MimeTypes().types_map[True] | {
 }
 
 
-def addresses(name: str) -> Iterator[tuple[int, str]]:
-    """Relative to the site's URL, the page's own first. Each has its precedence over other files' claims."""
+def addresses(site: str, name: str) -> Iterator[tuple[int, str]]:
+    """The page's own URL first. Each has its precedence over other files' claims to it."""
     path, query = _path_and_query(name)
+    path = site + path
     folder, slash, file = path.rpartition("/")
     asked = f"?{_HTML_ENDING.sub('', query)}" if query else ""
     if file == INDEX:
@@ -42,7 +45,7 @@ def addresses(name: str) -> Iterator[tuple[int, str]]:
     yield 0, path + asked
     if query:
         # As `wget --convert-links` writes it, and as it is if the site's own query ends in .html.
-        yield from ((1, each) for each in (_quoted(name), f"{path}?{query}"))
+        yield from ((1, each) for each in (site + _quoted(name), f"{path}?{query}"))
         if file == INDEX:
             yield 1, f"{folder}{slash}?{query}"
     if file in OTHER_INDEXES:
@@ -52,6 +55,9 @@ def addresses(name: str) -> Iterator[tuple[int, str]]:
         yield 10, bare
     if "%" in name:
         yield 11, _ESCAPED.sub("%", path + asked)
+    # A Mac may store accents apart from their letters.
+    if (composed := unicodedata.normalize("NFC", name)) != name:
+        yield from ((12 + precedence, url) for precedence, url in addresses(site, composed))
 
 
 def served_as(address: str) -> str:
@@ -66,11 +72,12 @@ def is_copy(name: str) -> bool:
 def media_type(name: str, start: bytes) -> str | None:
     """From a file's name and its first bytes. None leaves it to the readers."""
     script, _, query = name.rpartition("/")[2].partition("?")
-    named = _TYPES.get(os.path.splitext(script)[1].lower())
+    extension = os.path.splitext(script)[1].lower()
+    named = _TYPES.get(extension)
     if query and _HTML_ENDING.search(query) and (not named or is_html(start)):
         return "text/html"
-    # A mirror has pages such as /wiki/Node.js, but the source of a page, in a .txt file, is none.
-    if named and named != "text/plain" and "html" not in named and _DOCUMENT.match(start):
+    # A mirror has pages such as /wiki/Node.js, but the source of a page is none.
+    if named and extension not in _SOURCES and "html" not in named and _DOCUMENT.match(start):
         return "text/html"
     return named or ("application/octet-stream" if is_binary(start) and not parse_head(start) else None)
 

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from typing import BinaryIO
+from io import BufferedReader
 
 import numpy as np
 import pyarrow as pa
@@ -29,11 +29,11 @@ _END_OF_TIME = 253_402_300_800 * 10**6
 class FileRecord(Record):
     """A file as the `resource` record that a crawler would have made of it."""
 
-    def __init__(self, file: BinaryIO, member: Member, site: str, position: int) -> None:
+    def __init__(self, file: BufferedReader, member: Member, site: str, position: int) -> None:
         self.type, self.length, self.position, self.offset = "resource", member.size, position, None
-        self._file, self._modified = file, member.modified_ns // 1000
-        self.addresses = [(precedence, site + each) for precedence, each in names.addresses(member.name)]
-        media_type = names.media_type(member.name, os.pread(file.fileno(), _SNIFFED_BYTES, 0))
+        self._file, self._left, self._modified = file, member.size, member.modified_ns // 1000
+        self.addresses = list(names.addresses(site, member.name))
+        media_type = names.media_type(member.name, file.peek(_SNIFFED_BYTES)[:_SNIFFED_BYTES])
         self._headers = {"warc-target-uri": self.addresses[0][1], "content-type": media_type}
 
     @property
@@ -44,8 +44,9 @@ class FileRecord(Record):
         return self._headers.get(name.lower())
 
     def read(self, size: int = -1) -> bytes:
-        left = max(0, self.length - self._file.tell())
-        return self._file.read(left if size < 0 else min(size, left))
+        block = self._file.read(self._left if size < 0 else min(size, self._left)) or b""
+        self._left -= len(block)
+        return block
 
     def finish(self) -> bool:
         return True
@@ -94,7 +95,7 @@ def _records(job: Job, site: str) -> Iterator[FileRecord]:
                 yield FileRecord(file, member, site, position)
 
 
-def _open(job: Job, member: Member, position: int) -> BinaryIO | None:
+def _open(job: Job, member: Member, position: int) -> BufferedReader | None:
     try:
         # A link or a pipe may have taken the file's place since it was listed.
         return open(os.open(member.path(job.path), os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb")

@@ -20,7 +20,8 @@ from archive_indexer.scanning.as_of import last_microsecond
 from archive_indexer.scanning.inputs import Inputs
 from archive_indexer.scanning.settings import Settings
 from archive_indexer.scanning.views import PlannedTable, keyed_tables, match_views, unmatched_arguments
-from archive_indexer.search.tables import FOLDED_FILE, LENGTHS_FILE, LOOSE_FILE, WORDS_FILE
+from archive_indexer.search.tables import DEPARTURES, FOLDED_FILE, LENGTHS_FILE, LOOSE_FILE, WORDS_FILE
+from archive_ranking.departures import write_departures
 from archive_ranking.duplicates import COMPARED, DUPLICATES, Compared, list_compared
 from archive_ranking.expansion import write_text_digests
 from archive_ranking.hosts import Hosts, build_hosts
@@ -30,7 +31,7 @@ from archive_ranking.pages import Pages, write_pages
 from archive_ranking.profile import Profile
 from archive_ranking.resolve import Resolved, resolve
 from archive_ranking.responses import Captures, write_captures
-from archive_ranking.schema import Problem, write_empty, write_problems
+from archive_ranking.schema import Problem, new_part, write_empty, write_problems
 from archive_ranking.search import (
     NAME_FILES,
     TEXT_SOURCES,
@@ -196,6 +197,17 @@ def captures(work: Work, splits: Scanned) -> Captures:
     return write_captures(work.db, splits, work.out)
 
 
+@step(
+    scanned("entries", "captures", "addresses"),
+    attrgetter("archives.end_doc"),
+    resolved,
+    stage="Finding pages that vanished",
+    wanted=lambda scan: scan.settings.as_of and _has_web_texts(scan),
+)
+def departures(work: Work, splits: Scanned, end_doc: int, resolved: CacheEntry) -> None:
+    write_departures(work.db, splits, end_doc, resolved.folder, new_part(work.out, DEPARTURES))
+
+
 @step(attrgetter("problems"))
 def problems(work: Work, problems: Sequence[Problem]) -> None:
     write_problems(work.db, problems, work.out)
@@ -308,6 +320,7 @@ STEPS = [
     pages,
     hosts,
     captures,
+    departures,
     problems,
     text_digests,
     names,

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from archive_indexer.search.duplicates import Groups
 from archive_indexer.search.sorted_table import SortedTable, joined
-from archive_indexer.search.tables import DOCS, FIELDS, LENGTHS, LOOSE_NAMES, NAMES, WORDS
+from archive_indexer.search.tables import DEPARTURES, DOCS, FIELDS, LENGTHS, LOOSE_NAMES, NAMES, WORDS
 from archive_indexer.search.words import language_number
 from archive_indexer.store.manifest import Manifest
 from archive_scanners.native.columns import to_numpy
@@ -55,7 +55,7 @@ class Collection:
                 first_keys.get(table, ()),
                 table in (*FIELDS, "texts") and WORDS in files,
             )
-            for table in (*FIELDS, DOCS, LENGTHS, NAMES, WORDS, LOOSE_NAMES, "pages", "texts")
+            for table in (*FIELDS, DOCS, LENGTHS, NAMES, WORDS, LOOSE_NAMES, DEPARTURES, "pages", "texts")
             if table in files
         }
         #: How far a page's standing counts.

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from datetime import datetime
 from functools import cache
 from operator import attrgetter
 from typing import Any
@@ -16,7 +17,7 @@ from archive_indexer.search.query import parse_query
 from archive_indexer.search.searcher import PARTS, Match, Request, Searcher
 from archive_indexer.search.sections import section_at
 from archive_indexer.search.sorted_table import SortedTable
-from archive_indexer.search.tables import DOCS
+from archive_indexer.search.tables import DEPARTURES, DOCS
 from archive_indexer.search.tokens import (
     COUNT,
     END,
@@ -119,7 +120,7 @@ def _rows(
                 else None
             )
             section = section_at(text, start, url, is_wiki, anchors)
-        gone_at = None if is_wiki else pages.read(group, "gone_at")[0].array[at].as_py()
+        gone_at = None if is_wiki else _gone_at(collection, match.doc_id, rank)
         rows[match.doc_id] = (
             {
                 "url": url,
@@ -142,6 +143,14 @@ def _rows(
         rows[match.doc_id][0] | extra | rows[match.doc_id][1]
         for match, extra in zip(matches, extras, strict=True)
     ]
+
+
+def _gone_at(collection: Collection, doc_id: int, rank: int) -> datetime | None:
+    """A hit's link is followed today, so it also tells of what happened after --as-of."""
+    name, key = (DEPARTURES, doc_id) if DEPARTURES in collection.tables else ("pages", rank)
+    group, at = collection.tables[name].place(key)
+    gone_at: datetime | None = collection.tables[name].read(group, "gone_at")[0].array[at].as_py()
+    return gone_at
 
 
 def _located(texts: SortedTable, matches: Sequence[Match]) -> Iterator[tuple[Match, bytes, list[int]]]:

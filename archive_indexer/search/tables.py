@@ -10,3 +10,6 @@ WORDS, LOOSE_NAMES = "search_words", "search_loose_names"
 # What indexing leaves for the steps after it, beside its runs.
 LENGTHS_FILE, FOLDED_FILE = "lengths.parquet", "folded.parquet"
 LOOSE_FILE, WORDS_FILE = "loose.parquet", "words.parquet"
+
+#: doc_id, gone_at: when each web page vanished, by all captures. Only an index as of a date has it.
+DEPARTURES = "departures"

@@ -96,9 +96,27 @@ def test_a_broken_rule_is_named(index, table, sql, words):
     assert [each for each in words if not any(problem.startswith(each) for problem in found)] == []
 
 
+def test_pages_after_the_date_and_faulty_captures_are_named(index):
+    manifest = read_intact(index / "current")
+    amend_manifest(
+        index,
+        counts=manifest.counts | {"captures": 2},
+        settings=manifest.settings | {"as_of": "2001-01-01T23:59:59Z"},
+    )
+    assert verify_folder(index).faults == [Fault("captures", "the table is missing")]
+    columns = ", ".join(f'NULL::{kind} AS "{name}"' for name, kind in TABLES["captures"].items())
+    republish(index, "captures", lambda _, path: duckdb.sql(f"SELECT {columns}").write_parquet(str(path)))
+    assert verify_folder(index).faults == [
+        Fault("counts", "the manifest has 2 captures, the tables 1"),
+        Fault("pages", "rows from after --as-of: 68"),
+        Fault("captures", "rows without a URL or a file, or with an impossible status or offset: 1"),
+    ]
+
+
 def test_every_rule_is_broken_above(index):
     rules = load_rules(read_intact(index / "current").tables)
     broken = [(table, each) for table, _, words in CASES for each in words]
+    broken.append(("pages", "rows from after --as-of"))
     for rule in rules:
         assert any(table == rule.table and rule.offenders.startswith(each) for table, each in broken), rule
     assert len(rules) > 30

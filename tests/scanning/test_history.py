@@ -12,6 +12,7 @@ from archive_indexer import InputError, UsageError, open_index, scan, verify
 from archive_indexer.scanning.as_of import parse_as_of
 from archive_scanners.mediawiki.dump.pages import BATCH_BYTES
 from support.dumps import column, command, dump, links, page, revision, rows, write
+from support.operating import frozen_copy
 from support.warcs import record, resource, response, revisit, warc
 
 JAN, FEB, MAR, APR = (f"2024-0{month}-01T00:00:00Z" for month in range(1, 5))
@@ -129,6 +130,20 @@ def test_show_lists_the_captures_and_a_hit_says_that_it_vanished(crawl):
     assert ["(indexed)" in line for line in lines[1:4]] == [True, False, False]
     said = command("search", "kite", "second", "-i", whole).stdout
     assert said.count("Gone since") == said.count("Gone since 2024-03-01") == 1
+
+
+def test_a_hit_of_an_earlier_date_says_that_it_has_since_vanished(crawl):
+    with open_index(crawl[2].path) as index:
+        hits = {hit["title"]: hit["gone_at"] for hit in index.search("about").to_pylist()}
+        assert [each.status for each in index.show("Kite").history] == [200, 410, 404]
+    assert hits == {"Kite": datetime(2024, 3, 1), "Back": datetime(2024, 2, 1), "First": None, "Hidden": None}
+
+
+def test_an_index_of_the_first_release_asks_for_a_new_scan(tmp_path):
+    with open_index(frozen_copy(tmp_path)) as index:
+        assert index.show("Guided walks").history is None
+        with pytest.raises(UsageError, match="scan again"):
+            index.sql("FROM captures")
 
 
 def history(title, *texts, **details):

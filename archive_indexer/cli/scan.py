@@ -76,6 +76,9 @@ def scan(
     language: Annotated[
         str | None, option("--language", "CODE", "The language of pages that declare none, such as de.")
     ] = None,
+    media: Annotated[
+        list[str] | None, option("--media", "pdf,text", "Also make pages of PDFs, of plain text, or of both.")
+    ] = None,
     keep: Annotated[int, option("--keep", "N", "Generations to keep.")] = 3,
     max_shrink: Annotated[
         float | None, option("--max-shrink", "FRACTION", "Do not publish an index that lost more than this.")
@@ -111,6 +114,7 @@ def scan(
         live_only=live_only,
         as_of=as_of,
         language=language,
+        media=media,
         keep=keep,
         cluster=cluster,
         max_shrink=max_shrink,
@@ -120,10 +124,10 @@ def scan(
     if as_json:
         print_json(result)
     else:
-        _print_summary(result, output)
+        _print_summary(result, output, media)
 
 
-def _print_summary(result: "library.ScanResult", output: str) -> None:
+def _print_summary(result: "library.ScanResult", output: str, media: list[str] | None) -> None:
     pages, redirects, links = map(
         counted, (result.pages, result.redirects, result.links), ("page", "redirect", "link")
     )
@@ -131,6 +135,10 @@ def _print_summary(result: "library.ScanResult", output: str) -> None:
     say(f"{'Published' if result.status == 'published' else 'Unchanged:'} {held} in {clean(output)}")
     print_views(result.views)
     print_skipped(result.skipped)
+    if result.unread_media:
+        from archive_indexer.scanning.media import hint
+
+        say(hint(result.unread_media, media))
     heading("Best pages")
     with library.open_index(result.path) as handle, handle.top_rows(10) as rows:
         print_pages(rows)

@@ -12,8 +12,9 @@ from archive_indexer.cluster.connection import RESUME, Cluster
 from archive_indexer.cluster.remote import Kept, is_abandoned
 from archive_indexer.engine.pool import ATTEMPTS, Abandoned, Workers, WorkersDied
 from archive_indexer.engine.tasks import Finished, Report, Runner, Task, run_in_parallel
-from archive_indexer.errors import InputError, OutOfResources
+from archive_indexer.errors import InputError, OutOfResources, UsageError
 from archive_indexer.progress import Progress
+from archive_indexer.scanning.media import Libraries, installed_version
 
 #: One for all scans, since a scheduler never forgets a topic.
 PROGRESS_TOPIC = "archive-indexer-progress"
@@ -24,8 +25,8 @@ _workers = Kept[None, Workers](lambda _: Workers())
 
 
 class ClusterRunner(Runner):
-    def __init__(self, cluster: Cluster) -> None:
-        self._cluster = cluster
+    def __init__(self, cluster: Cluster, libraries: Libraries = ()) -> None:
+        self._cluster, self._libraries = cluster, libraries
         #: What takes the amount done of each task under way, by a name that no other scan uses.
         self._notes: dict[str, Callable[[int], None]] = {}
         cluster.loop.run(self._follow_progress())
@@ -35,7 +36,7 @@ class ClusterRunner(Runner):
         folder = scratch / os.urandom(8).hex()
         folder.mkdir()
         stamps = {path: _stamp(path) for path in inputs}
-        self._cluster.loop.run(self._cluster.require(_require_access, stamps, folder))
+        self._cluster.loop.run(self._cluster.require(_require_access, stamps, folder, self._libraries))
 
     def prepare(self, tasks: Sequence[Task], progress: Progress) -> None:
         """Each worker prepares itself, at its first task."""
@@ -77,7 +78,13 @@ def _stamp(path: Path) -> tuple[int, int]:
     return status.st_size, int(status.st_mtime)
 
 
-def _require_access(stamps: Mapping[Path, tuple[int, int]], new_folder: Path) -> None:
+def _require_access(stamps: Mapping[Path, tuple[int, int]], new_folder: Path, libraries: Libraries) -> None:
+    for name, wanted in libraries:
+        if (version := installed_version(name)) != wanted:
+            has = f"has {name} {version}" if version else f"lacks {name}"
+            raise UsageError(
+                f"{has}, and --media needs the same on every machine: pip install {name}=={wanted}"
+            )
     for path, expected in stamps.items():
         try:
             found = _stamp(path)

@@ -35,7 +35,10 @@ class Resources:
     temp_dir: Path | None
 
 
-def plan_resources(workers: int | None, memory: int | str | None, temp_dir: PathName | None) -> Resources:
+def plan_resources(
+    workers: int | None, memory: int | str | None, temp_dir: PathName | None, helper_bytes: int = 0
+) -> Resources:
+    """`helper_bytes` is for a process that each worker starts. The least budget has room for one."""
     require_positive(workers=workers)
     require_plain_folder(temp_dir)
     budget = _default_budget() if memory is None else _chosen_budget(memory)
@@ -43,7 +46,7 @@ def plan_resources(workers: int | None, memory: int | str | None, temp_dir: Path
         raise UsageError(f"--memory {memory} is too little. The least that works is {LEAST_BYTES // MB}MB.")
     cores = workers or usable_cores()
     spare = budget - COORDINATOR_BYTES
-    fitting = min(cores, spare // WORKER_BYTES)
+    fitting = min(cores, spare // (WORKER_BYTES + helper_bytes))
     folder = None if temp_dir is None else _writable(Path(temp_dir))
     return Resources(fitting, fitting, int(spare * DATABASE_SHARE), folder)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
 from typing import Any, Literal, Unpack
@@ -14,6 +14,13 @@ from archive_indexer.errors import require_positive
 from archive_indexer.path_names import PathName, PathNames, listed
 from archive_indexer.progress import Progress, TimedProgress
 from archive_indexer.scanning.as_of import parse_as_of
+from archive_indexer.scanning.media import (
+    UNREAD_MEDIA,
+    Libraries,
+    chosen_media,
+    helper_bytes,
+    require_libraries,
+)
 from archive_indexer.scanning.paths import Given
 from archive_indexer.scanning.settings import (
     FreqOptions,
@@ -46,6 +53,8 @@ class ScanResult:
     #: How much of the view tables matched; None without any.
     views: dict[str, Any] | None
     warnings: list[str]
+    #: How many documents were passed over since `media` does not name their type, by that name.
+    unread_media: dict[str, int] = field(default_factory=dict)
 
 
 def scan(
@@ -71,6 +80,7 @@ def scan(
     live_only: bool = False,
     as_of: str | date | None = None,
     language: str | None = None,
+    media: str | Iterable[str] | None = None,
     keep: int = 3,
     max_shrink: float | None = None,
     cluster: str | None = None,
@@ -87,9 +97,11 @@ def scan(
     require_positive(shard_rows=shard_rows, limit=limit, keep=keep)
     require_fraction("--max-shrink", max_shrink)
     require_plain_folder(output)
-    resources = plan_resources(workers, memory, temp_dir)
+    media = chosen_media(media)
+    libraries = require_libraries(media)
+    resources = plan_resources(workers, memory, temp_dir, helper_bytes(media))
     given = Given(listed(inputs), listed(freq), find_sites(site, output))
-    with _open_runner(cluster, resources.workers, given, Path(output)) as runner:
+    with _open_runner(cluster, resources.workers, given, Path(output), libraries) as runner:
         # Imported only now, while the workers' server starts.
         from archive_indexer.scanning.inputs import find_inputs
         from archive_indexer.scanning.update import Update, explained
@@ -113,6 +125,8 @@ def scan(
                 live_only=live_only,
                 as_of=parse_as_of(as_of),
                 language=language_tag(language),
+                media=media,
+                media_libraries=libraries,
                 profile=load_profile(None if profile is None else Path(profile), weights or {}, decode),
                 views=ViewSettings.of(freq_options, allow_damaged),
                 shard_rows=shard_rows,
@@ -133,18 +147,21 @@ def scan(
         splits={"total": counts["splits"], "reused": outcome.reused_splits},
         views=manifest.views,
         warnings=manifest.warnings,
+        unread_media=manifest.notes.get(UNREAD_MEDIA, {}),
     )
 
 
 @contextmanager
-def _open_runner(cluster: str | None, workers: int, given: Given, index: Path) -> Iterator[Runner]:
+def _open_runner(
+    cluster: str | None, workers: int, given: Given, index: Path, libraries: Libraries
+) -> Iterator[Runner]:
     if cluster is not None:
         from archive_indexer.cluster.connection import connect
 
         with connect(cluster) as connected:
             from archive_indexer.cluster.scanning import ClusterRunner
 
-            yield ClusterRunner(connected)
+            yield ClusterRunner(connected, libraries)
     else:
         # A first scan is sure to need workers, so their imports can overlap this process's.
         preload = None if (index / CURRENT).exists() else _likely_modules(given)

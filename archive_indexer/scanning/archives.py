@@ -128,6 +128,8 @@ class ScannedArchives:
             limit=limit,
             template_rules=settings.template_rules if settings.text else None,
             run_templates=settings.templates == "run",
+            media=settings.media,
+            media_libraries=settings.media_libraries,
             as_of=last_microsecond(settings.as_of),
         )
         splits = [archive.whole()] if limit else archive.splits()

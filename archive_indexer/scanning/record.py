@@ -11,12 +11,14 @@ from archive_indexer.engine.steps import Step
 from archive_indexer.scanning import steps
 from archive_indexer.scanning.archives import ScannedArchives
 from archive_indexer.scanning.inputs import Inputs
+from archive_indexer.scanning.media import UNREAD_MEDIA
 from archive_indexer.scanning.paths import printable
 from archive_indexer.scanning.splits import ScannedFile
 from archive_indexer.scanning.steps import Scan
 from archive_indexer.scanning.views import PlannedTable, describe_views, table_warnings, unmatched_arguments
 from archive_indexer.store.manifest import Manifest
 from archive_ranking.schema import Problem
+from archive_scanners.web.media import unasked_documents
 
 PASSED_OVER, COPY = "file passed over", "copy of another archive"
 
@@ -92,7 +94,9 @@ def _list_notes(archives: ScannedArchives, links: CacheEntry) -> dict[str, dict[
         if split.expanded:
             dropped.update(split.expanded.result["dropped_templates"])
             lost.update(split.expanded.result["lost_text"])
+    unread = unasked_documents(sum((file.total("counts") for _, file in archives.files), Counter()))
     return {
+        **({UNREAD_MEDIA: unread} if unread else {}),
         "most_linked_through_templates": dict(links.result["most_linked_through_templates"]),
         "templates_most_often_dropped_from_text": dict(dropped.most_common(20)),
         **({"calls_that_lost_the_most_text": dict(lost.most_common(20))} if lost else {}),

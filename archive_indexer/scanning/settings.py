@@ -88,6 +88,9 @@ class Settings:
     as_of: str | None
     #: Of the pages that declare none.
     language: str | None
+    media: tuple[str, ...]
+    #: The name and version of each library that the media need.
+    media_libraries: tuple[tuple[str, str], ...]
     profile: "Profile"
     views: ViewSettings
     shard_rows: int

@@ -52,6 +52,9 @@ class ScanOptions:
     #: None when no text is wanted.
     template_rules: "Rules | None"
     run_templates: bool
+    #: The types of document to read besides HTML, and the name and version of the libraries that they need.
+    media: tuple[str, ...] = ()
+    media_libraries: tuple[tuple[str, str], ...] = ()
     #: The last microsecond that counts, since 1970.
     as_of: int | None
 

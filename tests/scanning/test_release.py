@@ -11,10 +11,13 @@ import pytest
 
 from archive_indexer.scanning import release
 from archive_scanners.installation import PACKAGES, package_files
+from archive_scanners.web.media import MEDIA
 from support import ROOT
 
 #: The parts of archive_indexer that neither a task nor a step runs.
 NO_ROWS = ("cli/", "cluster/", "crawl/")
+#: These are in the keys of the scans that use them, as `media_libraries`.
+OF_MEDIA = {medium.library for medium in MEDIA.values() if medium.library}
 
 
 @pytest.fixture(scope="module")
@@ -41,14 +44,16 @@ def imported_by():
 
 def test_the_keys_cover_what_is_imported(imported_by):
     of_splits = release.library_versions(release.BYSTANDERS | release.STEPS_ONLY)
-    assert imported_by("archive_scanners") - of_splits.keys() == {"llvmlite", "numba"}
+    assert imported_by("archive_scanners") - of_splits.keys() == {"llvmlite", "numba", *OF_MEDIA}
     of_steps = release.library_versions(release.BYSTANDERS)
     assert imported_by("archive_ranking") | imported_by("archive_indexer", NO_ROWS) <= of_steps.keys()
 
 
 def test_what_is_imported_is_declared(imported_by):
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    required = project["dependencies"] + project["optional-dependencies"]["cluster"]
+    required = project["dependencies"] + [
+        each for extra in ("cluster", "pdf") for each in project["optional-dependencies"][extra]
+    ]
     declared = {re.sub(r"[_.]", "-", re.match(r"[\w.-]+", each)[0]).lower() for each in required}
     assert set().union(*map(imported_by, PACKAGES)) - declared == set()
 

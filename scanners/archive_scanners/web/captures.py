@@ -3,15 +3,16 @@
 import base64
 import hashlib
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from archive_scanners.web import tables
-from archive_scanners.web.documents.canonical import canonical_in_headers
 from archive_scanners.web.documents.charset import to_utf8
-from archive_scanners.web.documents.page import Page, join_blocks, plain_blocks, summarise
-from archive_scanners.web.documents.readers import readers_for
+from archive_scanners.web.documents.page import Page, Unreadable, join_blocks, plain_blocks, summarise
+from archive_scanners.web.documents.readers import FIRST_BYTES, Reader, may_be_read, readers_for, true_type
 from archive_scanners.web.format import Reason
 from archive_scanners.web.http import (
+    FRAMING_BYTES,
     MAX_HEAD_BYTES,
     MAX_STORED_BYTES,
     PAGE_STATUSES,
@@ -50,6 +51,11 @@ _BASE32_DIGITS = str.maketrans("ABCDEFGHIJKLMNOPQRSTUVWXYZ2345670189", "01234567
 class Skipped(Exception):
     """A record that gives no capture. Its argument is a Reason."""
 
+    def __init__(self, reason: Reason, problem: str | None = None, unasked: str | None = None) -> None:
+        super().__init__(reason)
+        #: What to list in `problems`, and the name in `--media` that would have had the record read.
+        self.problem, self.unasked = problem, unasked
+
 
 @dataclass
 class Capture:
@@ -74,7 +80,7 @@ class Capture:
         return self.outcome in (tables.PAGE, tables.TEXT, tables.RENDERED, tables.RENDERED_FINAL)
 
 
-def read_capture(record: Record, want_text: bool) -> Capture:
+def read_capture(record: Record, want_text: bool, media: Collection[str] = ()) -> Capture:
     """Raises `Skipped` for a record that says nothing about a page."""
     if record.type not in ("response", "resource", "revisit", "conversion"):
         raise Skipped(_UNREAD_TYPES.get(record.type, Reason.OTHER_RECORD))
@@ -86,11 +92,11 @@ def read_capture(record: Record, want_text: bool) -> Capture:
     if record.type == "conversion":
         return _text(record, url, tables.TEXT, want_text)
     if record.type == "revisit":
-        return _revisit(record, url)
+        return _revisit(record, url, media)
     start = record.read(MAX_HEAD_BYTES)
     # Some crawlers store a whole response as a resource, and a response of HTTP/0.9 is a bare body.
     head = parse_head(start) or Head(200, _own_headers(record), 0)
-    return _moved_or_gone(head, url) or _page(record, url, head.headers, start[head.size :], want_text)
+    return _moved_or_gone(head, url) or _page(record, url, head.headers, start[head.size :], want_text, media)
 
 
 def _own_headers(record: Record) -> Headers:
@@ -112,25 +118,46 @@ def _moved_or_gone(head: Head, url: str) -> Capture | None:
     raise Skipped(Reason.PASSING_ERROR if head.status >= 500 or head.status == 429 else Reason.OTHER_STATUS)
 
 
-def _page(record: Record, url: str, headers: Headers, start: bytes, want_text: bool) -> Capture:
-    mime = headers.media_type
+def _page(
+    record: Record, url: str, headers: Headers, start: bytes, want_text: bool, media: Collection[str]
+) -> Capture:
+    is_chunked = "chunked" in headers.first("transfer-encoding").lower()
+    first = unpack_body(start, is_chunked, FIRST_BYTES).data
+    mime = true_type(headers.media_type, first, media)
     if not (readers := readers_for(mime)):
         raise Skipped(Reason.NOT_HTML)
-    stored = start + record.read(MAX_STORED_BYTES)
-    body = unpack_body(stored, "chunked" in headers.first("transfer-encoding").lower())
+    if mime:
+        _require_asked(readers[0], url, first, media)
+    most = readers[0].most_bytes
+    stored = start + record.read(most + FRAMING_BYTES)
+    body = unpack_body(stored, is_chunked, most)
     if is_binary(body.data) and not (readers := [reader for reader in readers if reader.is_binary]):
-        raise Skipped(Reason.UNDECODABLE if mime else Reason.NOT_HTML)
+        problem = f"the document {url} is not text" if mime == "text/plain" else None
+        raise Skipped(Reason.UNDECODABLE if mime else Reason.NOT_HTML, problem)
     if not body.data or body.data.isspace():
         return _without_body(headers, url)
     reader = next((each for each in readers if mime or each.recognises(body.data)), None)
     if reader is None:
         raise Skipped(Reason.NOT_HTML)
-    page = reader.read(body.data, url, headers, want_text)
-    page.canonical = page.canonical or canonical_in_headers(headers, url)
+    _require_asked(reader, url, body.data, media)
+    try:
+        if body.is_cut and reader.whole_bytes:
+            raise Unreadable(f"is too large: it has over {most >> 20} MiB")
+        page = reader.read(body.data, url, headers, want_text)
+    except Unreadable as cause:
+        raise Skipped(Reason.UNREADABLE, f"the document {url} {cause}") from None
     outcome = tables.REDIRECT if page.refresh else tables.NOINDEX if page.noindex else tables.PAGE
     capture = _with_body(outcome, url, page, body, mime or reader.media_types[0])
     capture.target, capture.payload = page.refresh, _payload(record, stored)
     return capture
+
+
+def _require_asked(reader: Reader, url: str, first: bytes, media: Collection[str]) -> None:
+    if reader.name and url.split("/", 3)[3] == "robots.txt":  # Every crawl holds these, and none as a page.
+        raise Skipped(Reason.NOT_HTML)
+    if not reader.is_among(media):
+        is_document = bool(first.strip()) and (reader.is_binary or not is_binary(first))
+        raise Skipped(Reason.NOT_HTML, unasked=reader.name if is_document else None)
 
 
 def _without_body(headers: Headers, url: str) -> Capture:
@@ -171,12 +198,16 @@ def _text(record: Record, url: str, outcome: int, want_text: bool) -> Capture:
     return _with_body(outcome, url, page, body, "text/plain")
 
 
-def _revisit(record: Record, url: str) -> Capture:
+def _revisit(record: Record, url: str, media: Collection[str]) -> Capture:
     profile = (record.header("WARC-Profile") or "").strip("<> /")
     if profile and not profile.endswith(_REVISIT_PROFILES):
         raise Skipped(Reason.OTHER_RECORD)
     head = parse_head(record.read(MAX_HEAD_BYTES))
-    if head and head.status != 304 and (told := _moved_or_gone(head, url) or _told_by(head.headers, url)):
+    if (
+        head
+        and head.status != 304
+        and (told := _moved_or_gone(head, url) or _told_by(head.headers, url, media))
+    ):
         return told
     return Capture(
         tables.REVISIT,
@@ -188,9 +219,9 @@ def _revisit(record: Record, url: str) -> Capture:
     )
 
 
-def _told_by(headers: Headers, url: str) -> Capture | None:
+def _told_by(headers: Headers, url: str, media: Collection[str]) -> Capture | None:
     """What the headers of a revisited page settle without its body."""
-    if not readers_for(headers.media_type):
+    if not may_be_read(headers.media_type, media):
         raise Skipped(Reason.NOT_HTML)
     if (target := refresh_target(headers.first("refresh"), url)) not in (None, url):
         return Capture(tables.REDIRECT, url, target=target)

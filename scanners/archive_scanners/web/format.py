@@ -16,6 +16,7 @@ from archive_scanners.io.containers import container_of
 from archive_scanners.io.splits import equal_splits
 from archive_scanners.io.stored import open_stored
 from archive_scanners.job import Split
+from archive_scanners.web.media import how_to_read, unasked_documents
 from archive_scanners.web.records.layout import Layout, WebArchive, find_layout
 from archive_scanners.web.records.splits import AlignedSplit, record_starts
 
@@ -39,6 +40,7 @@ class Reason(StrEnum):
     OTHER_RECORD = "other record type"
     NOT_HTTP = "not http(s)"
     NOT_HTML = "not HTML"
+    UNREADABLE = "unreadable document"
     EMPTY = "empty body"
     UNDECODABLE = "undecodable body"
     PASSING_ERROR = "status 5xx or 429"
@@ -56,10 +58,16 @@ class WebOptions:
     text: bool = True
     #: Stop after this many pages.
     limit: int | None = None
+    #: Names in `MEDIA`.
+    media: tuple[str, ...] = ()
+    #: The name and version of each library that those need. Only the cache's keys read it.
+    libraries: tuple[tuple[str, str], ...] = ()
 
 
 def web_options(options: ScanOptions) -> WebOptions:
-    return WebOptions(options.template_rules is not None, options.limit)
+    return WebOptions(
+        options.template_rules is not None, options.limit, options.media, options.media_libraries
+    )
 
 
 @dataclass(frozen=True)
@@ -127,7 +135,9 @@ def why_no_pages(counts: Mapping[str, int], skipped: Mapping[str, int]) -> str:
     met |= {label: counts[name] for name, label in _CAPTURES.items() if counts.get(name)}
     if met:
         listed = ", ".join(f"{reason}: {n:,}" for reason, n in sorted(met.items()))
-        return f"it has no HTML page to index ({listed}). Give a crawl with pages that answered 200."
+        unasked = unasked_documents(counts)
+        remedy = how_to_read(unasked) if unasked else "Give a crawl with pages that answered 200."
+        return f"it has no HTML page to index ({listed}). {remedy}"
     if skipped.get(Reason.METADATA):
         return "it holds only metadata, as a WAT file does. Scan the crawl's WARC or WET files."
     return "it holds no responses. Give the crawl's other files too."

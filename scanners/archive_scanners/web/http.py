@@ -41,8 +41,10 @@ _REFRESH = re.compile(
 
 #: A decoded body is cut here.
 MAX_BODY_BYTES = 8 << 20
-#: As much of a stored body as is worth reading: chunk framing may add to it.
-MAX_STORED_BYTES = 2 * MAX_BODY_BYTES
+#: What chunking may add to a body.
+FRAMING_BYTES = 8 << 20
+#: As much of a stored body as is worth reading.
+MAX_STORED_BYTES = MAX_BODY_BYTES + FRAMING_BYTES
 MAX_LAYERS = 4
 MAX_MEMBERS = 1024
 
@@ -158,7 +160,7 @@ def refresh_target(refresh: str, base: str) -> str | None:
 
 class Body(NamedTuple):
     data: bytes
-    #: There was more than `MAX_BODY_BYTES`.
+    #: There was more than is read.
     is_cut: bool
 
 
@@ -168,14 +170,14 @@ def decode_body(stored: bytes, says_chunked: bool = False) -> Body | None:
     return None if is_binary(body.data) else body
 
 
-def unpack_body(stored: bytes, says_chunked: bool = False) -> Body:
-    """A body without its chunking and compression. A layer that is corrupt stays."""
-    data, is_cut = _unchunk(stored, says_chunked), len(stored) >= MAX_STORED_BYTES
+def unpack_body(stored: bytes, says_chunked: bool = False, most: int = MAX_BODY_BYTES) -> Body:
+    """Up to `most` bytes of a body without its chunking and compression. A layer that is corrupt stays."""
+    data, is_cut = _unchunk(stored, says_chunked), len(stored) >= most + FRAMING_BYTES
     for _ in range(MAX_LAYERS):
-        if is_markup(data) or (inner := _decompress(data)) is None:
+        if is_markup(data) or (inner := _decompress(data, most)) is None:
             break
-        data, is_cut = inner, is_cut or len(inner) > MAX_BODY_BYTES
-    return Body(data[:MAX_BODY_BYTES], is_cut or len(data) > MAX_BODY_BYTES)
+        data, is_cut = inner, is_cut or len(inner) > most
+    return Body(data[:most], is_cut or len(data) > most)
 
 
 def _unchunk(stored: bytes, says_chunked: bool) -> bytes:
@@ -197,62 +199,66 @@ def _unchunk(stored: bytes, says_chunked: bool) -> bytes:
     return bytes(data)
 
 
-def _decompress(data: bytes) -> bytes | None:
+def _decompress(data: bytes, most: int) -> bytes | None:
     """One layer, up to a byte past the limit."""
     packed = data.lstrip(b"\r\n")
     if packed.startswith(GZIP_MAGIC):
-        return _members(packed, GZIP_MAGIC, lambda: zlib.decompressobj(31), zlib.error)
+        return _members(packed, GZIP_MAGIC, lambda: zlib.decompressobj(31), zlib.error, most)
     if packed.startswith(ZSTD_MAGIC):
         zstd = zstd_module()
-        return _members(packed, ZSTD_MAGIC, zstd.ZstdDecompressor, zstd.ZstdError)
+        return _members(packed, ZSTD_MAGIC, zstd.ZstdDecompressor, zstd.ZstdError, most)
     # These have no signature to speak of. One fits if it ends properly or turns noise into text.
     attempts = (partial(_inflate, packed, 15), partial(_unbrotli, data), partial(_inflate, data, -15))
     for attempt in attempts:
-        inner, has_ended = attempt()
+        inner, has_ended = attempt(most)
         if has_ended and (inner or len(data) <= 8):
             return inner
-        if is_markup(inner) or (len(inner) > len(data) and is_binary(data) and not is_binary(inner)):
+        if is_markup(inner) or inner.startswith(b"%PDF-"):
+            return inner
+        if len(inner) > min(len(data), most) and is_binary(data) and not is_binary(inner):
             return inner
     return None
 
 
-def _members(packed: bytes, magic: bytes, start: Callable[[], Any], error: type[Exception]) -> bytes | None:
+def _members(
+    packed: bytes, magic: bytes, start: Callable[[], Any], error: type[Exception], most: int
+) -> bytes | None:
     data = bytearray()
     for _ in range(MAX_MEMBERS):
         decoder = start()
         try:
-            data += decoder.decompress(packed, MAX_BODY_BYTES + 1 - len(data))
+            data += decoder.decompress(packed, most + 1 - len(data))
         except error:
             return None
         packed = decoder.unused_data
-        if len(data) > MAX_BODY_BYTES or not packed.startswith(magic):
+        if len(data) > most or not packed.startswith(magic):
             return bytes(data)
     return None
 
 
-def _inflate(packed: bytes, window_bits: int) -> tuple[bytes, bool]:
+def _inflate(packed: bytes, window_bits: int, most: int) -> tuple[bytes, bool]:
     decoder = zlib.decompressobj(window_bits)
     try:
-        data = decoder.decompress(packed, MAX_BODY_BYTES + 1)
+        data = decoder.decompress(packed, most + 1)
     except zlib.error:
         return b"", False
     return data, decoder.eof and not decoder.unused_data.strip()
 
 
-def _unbrotli(packed: bytes) -> tuple[bytes, bool]:
+def _unbrotli(packed: bytes, most: int) -> tuple[bytes, bool]:
     import brotli
 
     decoder = brotli.Decompressor()
     try:
-        data = bytearray(decoder.process(packed, output_buffer_limit=MAX_BODY_BYTES + 1))
+        data = bytearray(decoder.process(packed, output_buffer_limit=most + 1))
         # A stream that is cut short holds back some of its output.
-        while len(data) <= MAX_BODY_BYTES and not decoder.is_finished():
-            if not (more := decoder.process(b"", output_buffer_limit=MAX_BODY_BYTES)):
+        while len(data) <= most and not decoder.is_finished():
+            if not (more := decoder.process(b"", output_buffer_limit=most)):
                 break
             data += more
     except brotli.error:
         return b"", False
-    return bytes(data[: MAX_BODY_BYTES + 1]), decoder.is_finished()
+    return bytes(data[: most + 1]), decoder.is_finished()
 
 
 def is_markup(body: bytes) -> bool:

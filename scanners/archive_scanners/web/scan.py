@@ -14,9 +14,11 @@ from archive_scanners.web import tables
 from archive_scanners.web.captures import Capture, Skipped, id_hash, read_capture
 from archive_scanners.web.documents.html.trim import MAX_TAGS
 from archive_scanners.web.documents.page import Page
+from archive_scanners.web.documents.readers import reading
 from archive_scanners.web.duplicates.signatures import WORDS, sign
 from archive_scanners.web.format import GONE, NOINDEX, REDIRECTS, REVISITS, WebOptions
 from archive_scanners.web.http import MAX_BODY_BYTES
+from archive_scanners.web.media import UNASKED
 from archive_scanners.web.records.layout import WebArchive
 from archive_scanners.web.records.record import Record
 from archive_scanners.web.records.splits import read_records
@@ -52,7 +54,7 @@ def scan_web(job: Job, archive: WebArchive, options: WebOptions) -> None:
 
 def write_split(job: Job, captures: Iterable[tuple[Record, Capture]], options: WebOptions) -> None:
     schemas = SCHEMAS | ({"texts": tables.TEXTS} if options.text else {})
-    with open_tables(job.out, schemas) as writers:
+    with open_tables(job.out, schemas) as writers, reading():
         out, pages = _RowWriter(writers), 0
         for record, capture in captures:
             out.add(_row(job, record, capture))
@@ -68,10 +70,10 @@ def read_captures(
     for record in records:
         block, capture = look_ahead(record) if responses else None, None
         try:
-            capture = read_capture(record, options.text)
+            capture = read_capture(record, options.text, options.media)
         except Skipped as skipped:
             if record.finish():
-                job.skipped[str(skipped)] += 1
+                _note_skipped(job, record, skipped)
         if responses and block is not None and record.finish():
             responses.add(describe_response(record, block, capture))
         if capture and record.finish():
@@ -79,10 +81,20 @@ def read_captures(
             yield record, capture
 
 
+def _note_skipped(job: Job, record: Record, skipped: Skipped) -> None:
+    job.skipped[str(skipped)] += 1
+    if skipped.problem:
+        job.problems.append((record.position, skipped.problem))
+    if skipped.unasked:
+        job.counts[UNASKED + skipped.unasked] += 1
+
+
 def _note_losses(job: Job, record: Record, capture: Capture) -> None:
     if capture.is_cut:
         limit = f"{MAX_TAGS:,} tags" if capture.page.is_cut else f"{MAX_BODY_BYTES >> 20} MiB"
         job.problems.append((record.position, f"the body of {capture.url} is cut at the limit of {limit}"))
+    elif capture.page.loss:
+        job.problems.append((record.position, f"the document {capture.url} {capture.page.loss}"))
     elif capture.has_doc and record.header("WARC-Segment-Number"):
         job.problems.append((record.position, f"only the first segment of {capture.url} is read"))
 

@@ -33,6 +33,12 @@ class Page:
     anchors: str | None = None
     #: The page has more tags than are read.
     is_cut: bool = False
+    #: What else was not read, as the rest of a sentence about the document.
+    loss: str | None = None
+
+
+class Unreadable(Exception):
+    """A document gives no page. The argument says why, as the rest of a sentence about it."""
 
 
 class Form(Enum):

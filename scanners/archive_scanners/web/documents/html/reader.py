@@ -13,12 +13,12 @@ from archive_scanners.web.documents.html.anchors import read_anchors
 from archive_scanners.web.documents.html.text import read_blocks
 from archive_scanners.web.documents.html.trim import trim
 from archive_scanners.web.documents.page import Page, join_blocks, one_line, shorten, summarise
+from archive_scanners.web.documents.served import first_language
 from archive_scanners.web.http import PRODUCT_TOKEN, Headers, refresh_target, robot_rules
 from archive_scanners.web.urls.normalise import host_of, normalise_url
 
 MAX_TITLE_CHARACTERS = 500
 
-_LANGUAGE = re.compile(r"\s*([A-Za-z]{2,3}(?:[-_][A-Za-z0-9]{1,8}){0,4})\s*(?:[,;]|$)")
 _H1 = re.compile(rb"<[hH]1[\s>]")
 # The MIME Sniffing Standard's tags, and those that often start a page's head.
 _HTML = re.compile(
@@ -107,10 +107,7 @@ def _first_text(tree: LexborHTMLParser, tag: str) -> str:
 def _language(tree: LexborHTMLParser, metas: _Metas, headers: Headers) -> str | None:
     root = tree.root.attributes if tree.root else {}
     declared = (root.get("lang"), root.get("xml:lang"), *metas.get("content-language:", ()))
-    for value in (*declared, headers.first("content-language")):
-        if value and (found := _LANGUAGE.match(value)):
-            return found[1].replace("_", "-")
-    return None
+    return first_language(*declared, headers.first("content-language"))
 
 
 def _refresh(metas: _Metas, headers: Headers, url: str, base: str) -> str | None:

@@ -10,6 +10,7 @@ from pathlib import Path
 from benchmarks import (
     accuracy,
     crawl,
+    duplicates,
     growth,
     machine,
     orderings,
@@ -31,6 +32,7 @@ SUITES: dict[str, Callable[[Workspace], str]] = {
     "views": view_files.run,
     "accuracy": accuracy.run,
     "web": web.run,
+    "duplicates": duplicates.run,
     "orderings": orderings.run,
     "search": search.run,
     "search-cost": search_cost.run,

@@ -14,10 +14,14 @@ import pytest
 from archive_indexer import InputError, UsageError, scan
 from archive_indexer.engine.resources import plan_resources
 from archive_indexer.scanning.media import helper_bytes
+from archive_scanners.job import Job, Split
+from archive_scanners.web.captures import read_capture
 from archive_scanners.web.documents import plain, readers
 from archive_scanners.web.documents.page import Unreadable
 from archive_scanners.web.documents.pdf import reader, sandbox
+from archive_scanners.web.format import inspect_web_archive
 from archive_scanners.web.http import Headers
+from archive_scanners.web.records.splits import read_records
 from support import real
 from support.clusters import wait_for
 from support.dumps import command, rows
@@ -288,6 +292,19 @@ def test_plain_text_however_it_was_saved(text, expected):
         text.replace("\n", "\r").encode("utf-8-sig"),
     ):
         assert plain.read_page(body, SITE, Headers(), True).text == expected
+
+
+def test_the_summary_starts_at_the_first_sentence():
+    body = f"Kites\n\n{'Department of Birds, ' * 5}Wales\n\nThe red kite is back in the hills."
+    assert (
+        plain.read_page(body.encode(), SITE, Headers(), True).summary == "The red kite is back in the hills."
+    )
+
+
+def test_a_link_header_names_the_canonical_page_of_a_document(tmp_path):
+    path = warc(tmp_path / "a.warc", served("notes", NOTES, "text/plain", {"Link": "</b>; rel=canonical"}))
+    records = read_records(Job(path, Split(0, path.stat().st_size), tmp_path), inspect_web_archive(path))
+    assert [read_capture(each, True, ["text"]).page.canonical for each in records] == [f"{SITE}b"]
 
 
 def test_real_documents(tmp_path):

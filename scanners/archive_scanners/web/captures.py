@@ -7,6 +7,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from archive_scanners.web import tables
+from archive_scanners.web.documents.canonical import canonical_in_headers
 from archive_scanners.web.documents.charset import to_utf8
 from archive_scanners.web.documents.page import Page, Unreadable, join_blocks, plain_blocks, summarise
 from archive_scanners.web.documents.readers import FIRST_BYTES, Reader, may_be_read, readers_for, true_type
@@ -146,6 +147,7 @@ def _page(
         page = reader.read(body.data, url, headers, want_text)
     except Unreadable as cause:
         raise Skipped(Reason.UNREADABLE, f"the document {url} {cause}") from None
+    page.canonical = page.canonical or canonical_in_headers(headers, url)
     outcome = tables.REDIRECT if page.refresh else tables.NOINDEX if page.noindex else tables.PAGE
     capture = _with_body(outcome, url, page, body, mime or reader.media_types[0])
     capture.target, capture.payload = page.refresh, _payload(record, stored)

@@ -6,10 +6,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from archive_scanners.web.documents.page import Block, Form, one_line
+from archive_scanners.web.documents.page import Block, Form, one_line, summarise
 
 #: Text is not wrapped to fewer columns than this, so shorter lines were ended on purpose.
 NARROWEST = 28
+#: What stands before the first sentence is no longer than this.
+FRONT_BLOCKS = 20
 
 _HYPHENS = "-\u2010"
 _BULLET = re.compile(r"[•◦▪▫■□●○‣⁃∙➢►\uf0a7\uf0b7]\s*(?=\S)|[-*+–·]\s+(?=\S)")
@@ -40,6 +42,16 @@ def columns(text: str) -> int:
 
 def ends_sentence(text: str) -> bool:
     return _SENTENCE_END.search(text[-8:]) is not None
+
+
+def summarise_document(blocks: Sequence[Block]) -> str:
+    """Passes over the authors and addresses that stand before the first sentence."""
+    sentences = (
+        at
+        for at, block in enumerate(blocks[:FRONT_BLOCKS])
+        if block.form is Form.PARAGRAPH and ends_sentence(block.text)
+    )
+    return summarise(blocks[next(sentences, 0) :])
 
 
 def runs_on(text: str, following: str) -> bool:

@@ -13,10 +13,15 @@ from archive_scanners.web.documents.page import (
     join_blocks,
     one_line,
     shorten,
-    summarise,
     visible,
 )
-from archive_scanners.web.documents.paragraphs import Line, Mender, columns, split_paragraphs
+from archive_scanners.web.documents.paragraphs import (
+    Line,
+    Mender,
+    columns,
+    split_paragraphs,
+    summarise_document,
+)
 from archive_scanners.web.documents.served import as_served
 from archive_scanners.web.http import Headers, is_binary
 from archive_scanners.web.urls.normalise import host_of
@@ -48,7 +53,7 @@ def read_page(body: bytes, url: str, headers: Headers, want_text: bool) -> Page:
         page.loss = f"is cut at the limit of {MAX_LINES:,} lines"
     if want_text:
         blocks = list(_blocks([_cleaned(line) for line in lines[:MAX_LINES]]))
-        page.summary, page.text = summarise(blocks), join_blocks(blocks)
+        page.summary, page.text = summarise_document(blocks), join_blocks(blocks)
     return as_served(page, url, headers)
 
 

@@ -19,8 +19,8 @@ from archive_scanners.web.documents.page import (
     join_blocks,
     one_line,
     shorten,
-    summarise,
 )
+from archive_scanners.web.documents.paragraphs import summarise_document
 from archive_scanners.web.documents.pdf.layout import Placed, read_blocks
 from archive_scanners.web.urls.normalise import normalise_url
 
@@ -69,7 +69,7 @@ def read_content(body: bytes, url: str) -> Page:
     title = one_line(_utf16(partial(raw.FPDF_GetMetaText, document, b"Title")))
     page.title = shorten(prominent if _NO_TITLE.fullmatch(title) else title, MAX_TITLE_CHARACTERS) or None
     page.language = _utf16(partial(raw.FPDFCatalog_GetLanguage, document)) or None
-    page.summary, page.text = summarise(blocks), join_blocks(blocks)
+    page.summary, page.text = summarise_document(blocks), join_blocks(blocks)
     page.anchors = (
         "\n".join(f"page={block.element}" for block in blocks if block.form is Form.HEADING) or None
     )

@@ -35,6 +35,7 @@ def describe_scan(scan: Scan, results: Mapping[Step, Any]) -> Manifest:
         views=describe_views(views, tables) if views else None,
         notes=_list_notes(archives, links),
         warnings=_list_warnings(archives, results[steps.pages], scan.problems)
+        + _date_warnings(resolved.result["undated"])
         + (unmatched_arguments(views, inputs) if views else [])
         + table_warnings(tables, scan.settings.views),
     )
@@ -112,6 +113,11 @@ def list_problems(archives: ScannedArchives, tables: Sequence[PlannedTable], inp
                 path, byte = task.split.locate(task.path, offset)
                 problems.append((printable(path), byte, reason))
     return sorted(problems, key=lambda problem: (problem[0], problem[1] or 0, problem[2]))
+
+
+def _date_warnings(undated: int) -> list[str]:
+    warning = f"--as-of cannot place the pages that have no valid date, and keeps them: {undated:,}."
+    return [warning] if undated else []
 
 
 def _list_warnings(archives: ScannedArchives, pages: CacheEntry, problems: Sequence[Problem]) -> list[str]:

@@ -44,6 +44,8 @@ class Resolved:
     largest_hosts: list[str]
     #: The second of the first page that was captured after `as_of`.
     first_later: int | None = None
+    #: The pages that have no valid date, counted only under `as_of`.
+    undated: int = 0
 
 
 def resolve(
@@ -81,8 +83,9 @@ def resolve(
         pages = db.count(SQL["write"], path=out / DOCS, language=language)
         db.expose("docs", [out / DOCS])
         hosts, largest_hosts = count_hosts(db)
+        undated = 0 if as_of is None else db.count("SELECT count(*) FROM docs WHERE timestamp IS NULL")
     return Resolved(
-        pages, redirects, dict(sorted(skipped.items())), copies, hosts, largest_hosts, first_later
+        pages, redirects, dict(sorted(skipped.items())), copies, hosts, largest_hosts, first_later, undated
     )
 
 

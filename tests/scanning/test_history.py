@@ -121,6 +121,15 @@ def test_a_date_before_every_capture_names_the_first(crawl):
         scan(files, output=then.path, as_of="2023")
 
 
+def test_a_capture_without_a_date_is_kept_with_a_warning(tmp_path):
+    path = warc(
+        tmp_path / "c.warc.gz", response(at("undated"), html("Undated"), "2009-03-65T08:43:19Z"), *LATE
+    )
+    result = scan(path, output=tmp_path / "index", as_of="2023", text=False)
+    assert column(result, "SELECT title FROM pages") == ["Undated"]
+    assert result.warnings == ["--as-of cannot place the pages that have no valid date, and keeps them: 1."]
+
+
 def test_show_lists_the_captures_and_a_hit_says_that_it_vanished(crawl):
     whole = crawl[1]
     shown = json.loads(command("show", "Kite", "-i", whole, "--json").stdout)

@@ -72,7 +72,7 @@ def web_options(options: ScanOptions) -> WebOptions:
 
 @dataclass(frozen=True)
 class WebFile(Archive):
-    tables = TABLES | {"responses"}
+    tables = TABLES
 
     archive: WebArchive
 

@@ -5,6 +5,8 @@ import pytest
 import archive_indexer
 from archive_indexer.crawl import cookies
 from archive_indexer.crawl.cookies import Jar, Jars
+from archive_indexer.crawl.fetching import clients
+from archive_indexer.crawl.managing import manager
 from archive_scanners.web.http import Headers
 from support.crawls import stored, tree
 from support.sites import Served, page, plain, redirect, setting_cookie, with_cookie
@@ -134,3 +136,19 @@ def test_a_loop_that_sets_cookies_is_still_a_loop(web, crawl):
 def test_a_chain_that_sets_cookies_is_fetched_once(web, crawl):
     web.routes = {"/": redirect("/a", 302), "/a": setting_cookie("/b"), "/b": with_cookie(page("/"), None)}
     assert (crawl().pages, web.paths()) == (1, ["/robots.txt", "/", "/a", "/b"])
+
+
+def test_a_crawl_of_an_earlier_release_catches_up_once(web, crawl, folder, monkeypatch):
+    routes = {"/": page("/walled", "/proxied", "/loop"), "/proxied": Served(page("/a"), 203), "/a": page()}
+    web.routes = routes | {
+        "/walled": with_cookie(page(), setting_cookie("/walled")),
+        "/loop": redirect("/loop"),
+    }
+    with monkeypatch.context() as earlier_release:
+        earlier_release.setattr(Jar, "after", lambda self, *_: self)
+        earlier_release.setattr(clients, "PAGE_STATUSES", (200,))
+        earlier_release.setattr(manager, "catch_up", lambda *_: None)
+        assert crawl().errors_by_reason == {"redirect loop": 2}
+    web.log.clear()
+    assert (crawl().pages, sorted(web.paths())) == (4, ["/a", "/walled", "/walled"])
+    assert crawl().requests == 0

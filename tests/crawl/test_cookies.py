@@ -112,6 +112,15 @@ def test_pages_behind_a_cookie_are_fetched_in_every_run(web, crawl, folder, tmp_
         assert (scanned.pages, scanned.skipped.get("redirect loop")) == (4, None)
 
 
+@pytest.mark.parametrize("wall", list(WALLS)[1:])
+def test_a_detour_that_a_stop_cut_short_is_finished(web, crawl, wall):
+    behind = walled(wall, {"/a": page(), "/b": page()})
+    web.routes = lambda hit: page("/a", "/b") if hit.path == "/" else behind(hit)
+    assert crawl(exclude="*?").pages <= 2
+    result = crawl()
+    assert (result.pages, result.errors) == (3, 0)
+
+
 @pytest.mark.parametrize("wall", list(WALLS)[:3])
 def test_a_robots_txt_behind_a_cookie_is_obeyed(web, crawl, wall):
     web.routes = walled(wall, {"/robots.txt": plain("User-agent: *\nDisallow: /b"), "/": page("/b")})

@@ -3,7 +3,7 @@ from urllib.parse import unquote
 import pytest
 
 from archive_indexer.crawl.storage.twins import Twins
-from support.sites import Served, page, redirect
+from support.sites import Served, page, plain, redirect
 
 PLAIN, ESCAPED = "/A_(b)", "/A_%28b%29"
 
@@ -46,6 +46,13 @@ def test_a_server_may_insist_on_one_spelling(web, crawl, answer):
     result = crawl()
     assert (result.pages, web.paths()[2:]) == (2, [ESCAPED, PLAIN])
     assert "redirect loop" not in result.errors_by_reason
+
+
+@pytest.mark.parametrize(("rule", "fetched"), [("/*%28", [PLAIN]), ("/A", [])])
+def test_robots_txt_may_allow_only_one_spelling(web, crawl, rule, fetched):
+    rules = plain(f"User-agent: *\nDisallow: {rule}")
+    web.routes = {"/robots.txt": rules, "/": page(ESCAPED, PLAIN), PLAIN: page()}
+    assert [crawl().ended, crawl().ended, *web.paths()[2:]] == ["finished", "finished", *fetched]
 
 
 @pytest.mark.parametrize("pages", [1, 2])

@@ -19,9 +19,11 @@ MAX_TURNS = 4
 class Detours:
     def __init__(self, state: State, corpus: Corpus, discovery: Discovery, jars: Jars) -> None:
         self._state, self._corpus, self._discovery, self._jars = state, corpus, discovery, jars
-        # This run's redirects, each with a hash of the cookies that were sent for it.
+        # Per redirect: a hash of the cookies that this run last sent for it, and how often it asked.
         state.execute("CREATE TEMP TABLE turns (id INTEGER PRIMARY KEY, target TEXT, cookies, count)")
         state.execute("CREATE INDEX temp.turns_by_target ON turns (target)")
+        earlier = "SELECT url, redirect, ?, 0 FROM captures WHERE redirect IS NOT NULL"
+        state.execute(f"INSERT INTO turns {earlier}", (hash(""),))
 
     def turns(self, entry: KnownUrl) -> int:
         """How often the URL has redirected in this run."""
@@ -30,7 +32,7 @@ class Detours:
 
     def note(self, entry: KnownUrl, response: Response, now: float) -> bool:
         """Takes any answer. True if this run has counted the URL before, as a redirect to another."""
-        query = "SELECT 1 FROM turns WHERE id = ? AND target != ?"
+        query = "SELECT 1 FROM turns WHERE id = ? AND target != ? AND count > 0"
         is_repeat = bool(self._state.execute(query, (entry.id, entry.url)).fetchone())
         self._jars.receive(entry.url, Headers(response.headers), now)
         if response.redirect:
@@ -39,7 +41,7 @@ class Detours:
         return is_repeat
 
     def has_new_cookies(self, entry: KnownUrl, now: float) -> bool:
-        """Whether a URL that redirected in this run may answer otherwise now."""
+        """Whether a URL that redirected may answer otherwise now."""
         cookies = hash(self._jars.of(host_of(entry.url), now).header(entry.url))
         query = "SELECT 1 FROM turns WHERE id = ? AND cookies != ? AND count < ?"
         return bool(self._state.execute(query, (entry.id, cookies, MAX_TURNS)).fetchone())

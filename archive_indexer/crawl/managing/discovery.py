@@ -91,9 +91,9 @@ class Discovery:
         self._hand_over(source, target, source.hops + 1)
 
     def try_twin(self, source: KnownUrl) -> None:
-        """After a 4xx. The server may know the URL by another of the spellings that were found."""
+        """After a 4xx or a refusal by robots.txt, since the site may want another of the spellings found."""
         [twin] = self._twins.stand_ins([source])
-        if twin.checked is None:
+        if twin.id != source.id and twin.checked is None:
             self._hand_over(source, twin, source.hops)
 
     def way_from(self, source: KnownUrl) -> list[KnownUrl]:

@@ -7,6 +7,7 @@ Corpus, which is how they outlast a run.
 from collections import OrderedDict
 from collections.abc import Callable
 
+from archive_indexer.crawl.managing.discovery import Discovery
 from archive_indexer.crawl.managing.scheduler import Scheduler
 from archive_indexer.crawl.robots import Robots
 from archive_indexer.crawl.settings import Settings
@@ -56,11 +57,12 @@ class Gate:
         corpus: Corpus,
         scheduler: Scheduler,
         hosts: Hosts,
+        discovery: Discovery,
         warn: Callable[[str], None],
         started: float,
     ) -> None:
         self._settings, self._corpus, self._scheduler, self._hosts = settings, corpus, scheduler, hosts
-        self._warn, self._started = warn, started
+        self._discovery, self._warn, self._started = discovery, warn, started
         #: By origin: its rules, and when they were fetched.
         self._sites: OrderedDict[str, tuple[Robots, float]] = OrderedDict()
         #: The hosts whose Crawl-delay is of this run.
@@ -85,6 +87,7 @@ class Gate:
             self._scheduler.move(entry, BLOCKED, reason)
         elif not found.decide(entry.url).allowed:
             self._scheduler.move(entry, BLOCKED, DISALLOWED)
+            self._discovery.try_twin(entry)
         return entry.state != BLOCKED
 
     def wake(self, fetched: KnownUrl, now: float) -> None:

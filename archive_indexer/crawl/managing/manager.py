@@ -51,7 +51,7 @@ class Manager:
         discovery = Discovery(settings, corpus, scheduler, LinkDB(state), Twins(state, corpus))
         jars = Jars()
         detours = Detours(state, corpus, discovery, jars)
-        gate = Gate(settings, corpus, scheduler, hosts, warn, now)
+        gate = Gate(settings, corpus, scheduler, hosts, discovery, warn, now)
         self._planner = Planner(settings, corpus, scheduler, hosts, gate, jars, transport.transit)
         self._router = Router(
             corpus, scheduler, hosts, discovery, detours, gate, self._tally, warn, bool(settings.topic)

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 
-from archive_indexer.crawl.storage.corpus import ROBOTS, WAITING, Corpus, KnownUrl
+from archive_indexer.crawl.storage.corpus import BLOCKED, ROBOTS, WAITING, Corpus, KnownUrl
 from archive_indexer.crawl.storage.state import State
 from archive_scanners.web.urls.escapes import may_have_twins, plain_spelling
 
@@ -45,6 +45,12 @@ class Twins:
 
 
 def _preference(entry: KnownUrl) -> tuple[bool, bool, bool, int, int]:
-    """The first that was found, unless the server does not know that spelling."""
+    """The first that was found, unless the site does not know or allow that spelling."""
     is_unknown = (entry.reason or "").startswith("status 4") and entry.checked is not None
-    return not entry.is_page, is_unknown, entry.checked is None, entry.state, entry.id
+    return (
+        not entry.is_page,
+        is_unknown or entry.state == BLOCKED,
+        entry.checked is None,
+        entry.state,
+        entry.id,
+    )

@@ -6,7 +6,7 @@ import pytest
 
 from archive_indexer import InputError, Progress, UsageError, open_index, scan
 from archive_scanners.io.folders import MOST_FILES, Member, group_files
-from support import warcs
+from support import pdfs, warcs
 
 SITE = "https://docs.test/v1/"
 #: A file, its URL, and the ways in which other pages link to it.
@@ -171,6 +171,22 @@ def test_a_rerun_reads_the_groups_of_changed_added_and_removed_files(tmp_path):
     result, redone = rerun()
     assert (result.pages, result.links) == (40, 39)
     assert redone <= 3
+
+
+def test_documents_become_pages_when_asked_for(tmp_path):
+    report = pdfs.pdf(pdfs.lines("The yearly report of the club."), title="Report")
+    notes = f"Notes\n\nSee {SITE}get?id=1 for more."
+    files = {"get?id=1": report, "cut.pdf": report[:60], "notes.md": notes}
+    options = {"site": {SITE: write(tmp_path / "site", files)}, "output": tmp_path / "index", "workers": 1}
+    with pytest.raises(InputError, match="--media pdf,text"):
+        scan(**options)
+    result = scan(media="pdf,text", **options)
+    assert rows(result, "SELECT title, mime FROM pages ORDER BY title") == [
+        ("Notes", "text/plain"),
+        ("Report", "application/pdf"),
+    ]
+    assert edges(result) == {(f"{SITE}notes.md", f"{SITE}get?id=1")}
+    assert [row[0] for row in rows(result, "FROM problems")] == [str(tmp_path / "site/cut.pdf")]
 
 
 def test_folders_that_look_alike_and_one_folder_under_two_urls(tmp_path):

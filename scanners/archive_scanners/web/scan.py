@@ -47,7 +47,7 @@ class _Row(NamedTuple):
 
 def scan_web(job: Job, archive: WebArchive, options: WebOptions) -> None:
     with TableWriter(job.out / "responses.parquet", tables.RESPONSES) as out:
-        responses = _ResponseWriter(out)
+        responses = ResponseWriter(out)
         write_split(job, read_captures(job, read_records(job, archive), options, responses), options)
         responses.flush()
 
@@ -65,7 +65,7 @@ def write_split(job: Job, captures: Iterable[tuple[Record, Capture]], options: W
 
 
 def read_captures(
-    job: Job, records: Iterable[Record], options: WebOptions, responses: "_ResponseWriter | None" = None
+    job: Job, records: Iterable[Record], options: WebOptions, responses: "ResponseWriter | None" = None
 ) -> Iterator[tuple[Record, Capture]]:
     for record in records:
         block, capture = look_ahead(record) if responses else None, None
@@ -139,7 +139,7 @@ class _RowWriter:
         self._rows, self._links, self._characters = [], 0, 0
 
 
-class _ResponseWriter:
+class ResponseWriter:
     def __init__(self, out: TableWriter) -> None:
         self._out = out
         self._rows: list[Response] = []

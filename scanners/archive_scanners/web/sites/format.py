@@ -8,6 +8,7 @@ from archive_scanners.formats import Archive, Counts, Format, ScanOptions
 from archive_scanners.io.folders import Group, Member, group_files
 from archive_scanners.job import Split
 from archive_scanners.web.format import TABLES, web_options
+from archive_scanners.web.media import how_to_read, unasked_documents
 
 SITE = Format("archive_scanners.web.sites.format:SiteFolder", "archive_scanners.web.sites.scan:scan_site", "")
 
@@ -41,7 +42,7 @@ class SiteFolder(Archive):
         return {"format": "site", "url": self.url}
 
     def why_no_pages(self, counts: Counts, skipped: Counts) -> str:
-        return (
-            f"no file in it is a page to index (files: {len(self.files):,}). "
-            "Give the folder that holds the built site, such as _build/html, public or site."
-        )
+        unasked = unasked_documents(counts)
+        elsewhere = "Give the folder that holds the built site, such as _build/html, public or site."
+        remedy = how_to_read(unasked) if unasked else elsewhere
+        return f"no file in it is a page to index (files: {len(self.files):,}). {remedy}"

@@ -27,8 +27,8 @@ _SOURCES = (".txt", ".md", ".rst")
 # Python's own table, without the machine's.
 _TYPES = MimeTypes().types_map[True] | {
     ".xhtml": "application/xhtml+xml",
-    ".md": "text/markdown",
-    ".rst": "text/x-rst",
+    ".md": "text/plain",
+    ".rst": "text/plain",
     ".map": "application/json",
 }
 

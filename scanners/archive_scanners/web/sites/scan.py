@@ -17,7 +17,7 @@ from archive_scanners.web.captures import Capture
 from archive_scanners.web.format import Reason, WebOptions
 from archive_scanners.web.records.record import Record
 from archive_scanners.web.responses import Response
-from archive_scanners.web.scan import _ResponseWriter, read_captures, write_split
+from archive_scanners.web.scan import ResponseWriter, read_captures, write_split
 from archive_scanners.web.sites import names
 from archive_scanners.web.urls.keys import UrlKeys, normalise_urls, url_keys
 
@@ -68,7 +68,7 @@ class FileRecord(Record):
 
 def scan_site(job: Job, site: str, options: WebOptions) -> None:
     with open_tables(job.out, {"addresses": tables.ADDRESSES, "responses": tables.RESPONSES}) as out:
-        addresses, responses = _Addresses(site, out["addresses"]), _ResponseWriter(out["responses"])
+        addresses, responses = _Addresses(site, out["addresses"]), ResponseWriter(out["responses"])
 
         def captures() -> Iterator[tuple[Record, Capture]]:
             # Only documents count as responses, which spares reading a site's images and videos whole.

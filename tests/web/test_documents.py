@@ -282,6 +282,7 @@ def test_links_have_anchors_and_a_lost_end_is_noted(read):
         ("# Birds\n* kite, which is\n  red\n* owl", "## Birds\n\n- kite, which is red\n- owl"),
         ("Bird    Pairs\nKite    300", "Bird    Pairs\nKite    300"),
         ("赤鳶は丘の上を一年中飛んでいる鳥であ\nる。", "赤鳶は丘の上を一年中飛んでいる鳥である。"),
+        ("A \x1b[31mred\x1b[0m kite", "A red kite"),
         ("Zwei Greif\xad\nvögel", "Zwei Greifvögel"),
     ],
 )

@@ -34,9 +34,10 @@ MAX_LINES = 250_000
 
 # Markup, JSON, RTF, PostScript and scripts.
 _FOR_PROGRAMS = re.compile(rb'(?:\xef\xbb\xbf)?\s*(?:[<{]|\[\s*[{"]|[%#]!)')
-_RULE = re.compile(r"\s*([-=~*_#^+])\1{2,}\s*")
+_RULE = re.compile(r"\s*([-=~*_#^+])\1{2,}+\s*")
 _HEADING = re.compile(r"(#{1,6}) +(\S.*)")
 _LAID_OUT = re.compile(r"[^\s.!?]   +\S|[{};]$|^\s*\|")
+_COLOURS = re.compile(r"\x1b\[[\d;]*[mK]")
 _FIRST_WORDS = re.compile(r"\w")
 
 
@@ -46,7 +47,7 @@ def is_text(body: bytes) -> bool:
 
 
 def read_page(body: bytes, url: str, headers: Headers, want_text: bool) -> Page:
-    text = recode(body, find_codec(body, headers.charset, host_of(url))).decode()
+    text = _COLOURS.sub("", recode(body, find_codec(body, headers.charset, host_of(url))).decode())
     lines = re.split(r"\r*\n|[\r\f]", text, maxsplit=MAX_LINES)
     page = Page(title=_title(lines), links=dict.fromkeys(written_links(visible(text)), ""))
     if len(lines) > MAX_LINES:

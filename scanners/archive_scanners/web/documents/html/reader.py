@@ -10,7 +10,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from archive_scanners.web.documents.canonical import canonical_in_head
 from archive_scanners.web.documents.charset import find_codec, recode
 from archive_scanners.web.documents.html.anchors import read_anchors
-from archive_scanners.web.documents.html.text import read_blocks
+from archive_scanners.web.documents.html.main_text import read_main_text
 from archive_scanners.web.documents.html.trim import trim
 from archive_scanners.web.documents.page import Page, join_blocks, one_line, shorten, summarise
 from archive_scanners.web.documents.served import first_language
@@ -65,9 +65,9 @@ def read_page(body: bytes, url: str, headers: Headers, want_text: bool) -> Page:
     if not page.nofollow:
         page.links = _read_links(tree, url, base, codec, want_text)
     if want_text and tree.body:
-        blocks = read_blocks(tree.body)
-        description = [*metas.get("description", []), *metas.get("og:description", []), ""][0]
-        page.summary, page.text = summarise(blocks, one_line(description)), join_blocks(blocks)
+        description = _description(metas)
+        blocks = read_main_text(tree.body, url, page.title or "", description)
+        page.summary, page.text = summarise(blocks, description), join_blocks(blocks)
         page.anchors = read_anchors(tree.body, blocks)
     return page
 
@@ -97,6 +97,10 @@ def _title(tree: LexborHTMLParser, metas: _Metas, html: bytes, has_text: bool) -
     if not title and _H1.search(html):
         title = _first_text(tree if has_text else LexborHTMLParser(trim(html, True)[0]), "h1")
     return shorten(title, MAX_TITLE_CHARACTERS) or None
+
+
+def _description(metas: _Metas) -> str:
+    return one_line([*metas.get("description", []), *metas.get("og:description", []), ""][0])
 
 
 def _first_text(tree: LexborHTMLParser, tag: str) -> str:

@@ -1,18 +1,22 @@
-"""Walks a parsed page and collects its readable text, without the site's navigation and hidden parts."""
+"""Walks a parsed page and collects its blocks of text, without the site's navigation and hidden parts."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Sequence
 from enum import IntEnum
 from functools import lru_cache
+from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
 
+from archive_scanners.web.documents.html.boxes import Attributes, Boxes
 from archive_scanners.web.documents.page import Block, Form, one_line, visible
 
 #: With this much text outside links, an element holds content whatever it is called.
 PROSE_CHARACTERS = 600
 
 _HIDING = re.compile(r"(?:^|[;\s])(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.IGNORECASE)
+_UNDISPLAYED = re.compile(r"(?:^|[;\s])display\s*:\s*none", re.IGNORECASE)
+_VISIBLE = re.compile(r"(?:^|[;\s])visibility\s*:\s*visible", re.IGNORECASE)
 _ROLES = frozenset(("navigation", "banner", "contentinfo", "search", "menu", "menubar"))
 _SEPARATORS = str.maketrans("", "", "-_")
 # On any other element, an id such as "navigation" is more likely the anchor of a section about it.
@@ -43,6 +47,8 @@ class Suspicion(IntEnum):
     #: Dropped unless it holds the main heading or much prose, as it does when its end tag is missing.
     STRONG = 2
     CERTAIN = 3
+    #: Dropped, though a script may show it.
+    HIDDEN = 4
 
 
 # Names are compared in lower case, without hyphens and underscores.
@@ -59,10 +65,10 @@ _NAMES = {
 _BY_NAME = {name: suspicion for suspicion, names in _NAMES.items() for name in names.split()}
 
 
-def suspect(tag: str, attributes: Mapping[str, str | None]) -> Suspicion:
+def suspect(tag: str, attributes: Attributes) -> Suspicion:
     classes = attributes.get("class") or ""
     if ("style" in attributes or "hidden" in attributes) and _is_hidden(attributes, classes):
-        return Suspicion.CERTAIN
+        return Suspicion.HIDDEN
     if attributes.get("role") in _ROLES or attributes.get("aria-hidden") == "true":
         return Suspicion.STRONG
     if "id" in attributes and tag in _CONTAINERS and "section" not in classes:
@@ -70,7 +76,7 @@ def suspect(tag: str, attributes: Mapping[str, str | None]) -> Suspicion:
     return _by_names(classes[:200])
 
 
-def _is_hidden(attributes: Mapping[str, str | None], classes: str) -> bool:
+def _is_hidden(attributes: Attributes, classes: str) -> bool:
     """Closed tabs, parts that React streams in and the source of a wiki's formulas count as shown."""
     if attributes.get("role") == "tabpanel" or "mwe-math-mathml" in classes:
         return False
@@ -101,52 +107,106 @@ def _content_of(blocks: Sequence[Block], suspicion: Suspicion, is_header: bool =
 _SUSPECT_TAGS = {"nav": Suspicion.STRONG, "noscript": Suspicion.STRONG, "aside": Suspicion.SOME}
 
 
-def read_blocks(body: LexborNode) -> list[Block]:
-    """The page's content, or where it has nothing else, its navigation."""
-    blocks = _read(body, Suspicion.SOME)
-    if all(block.form is Form.HEADING for block in blocks):
+class Reading(NamedTuple):
+    blocks: list[Block]
+    boxes: Boxes
+    #: The elements that were left out as hidden, or as meant for browsers without scripts.
+    unseen: list[LexborNode]
+
+
+def read_blocks(body: LexborNode, shown: Container[int] = ()) -> Reading:
+    """The page's content, or where it has nothing else, its navigation.
+
+    `shown` has the `mem_id` of each element that is read even if it is hidden.
+    """
+    reading = _read(body, Suspicion.SOME, shown)
+    if all(block.form is Form.HEADING for block in reading.blocks):
         # On a page of contents, the list is the content.
-        blocks = _read(body, Suspicion.STRONG) or _read(body, Suspicion.CERTAIN)
-    return blocks
+        reading = _read(body, Suspicion.STRONG, shown)
+    return reading if reading.blocks else _read(body, Suspicion.CERTAIN, shown)
 
 
-def _read(body: LexborNode, drop_from: Suspicion) -> list[Block]:
-    walk = _Walk(drop_from)
+def _read(body: LexborNode, drop_from: Suspicion, shown: Container[int]) -> Reading:
+    walk = _Walk(drop_from, shown)
     walk.block(body)
-    return walk.blocks
+    walk.boxes.ends[0] = len(walk.boxes.ends)
+    return Reading(walk.blocks, walk.boxes, walk.unseen)
 
 
 class _Walk:
-    def __init__(self, drop_from: Suspicion) -> None:
+    def __init__(self, drop_from: Suspicion, shown: Container[int]) -> None:
         self.blocks: list[Block] = []
-        self._drop_from = drop_from
+        self.boxes = Boxes()
+        self.unseen: list[LexborNode] = []
+        self._drop_from, self._shown = drop_from, shown
         #: The pieces of the paragraph that is being read, and how much of them is in links.
         self._words: list[str] = []
         self._linked = 0
+        #: The open box, and those of the paragraph's first and last words.
+        self._box, self._first_box, self._last_box = 0, -1, 0
         self._depth = self._open_links = self._open_sections = self._mains = 0
 
     def inline(self, parent: LexborNode) -> None:
         if self._depth == MAX_DEPTH:
-            self._words.append(parent.text(separator=" "))
+            self._add(parent.text(separator=" "))
             return
         self._depth += 1
         for node in parent.iter(include_text=True):
             tag = node.tag or ""
             if tag == "-text":
                 text = node.text_content or ""
-                self._words.append(text)
-                if self._open_links:
-                    self._linked += len(text.strip())
+                if not text.isspace():
+                    self._add(text)
+                elif self._words:
+                    self._words.append(" ")
             elif tag not in _UNREAD:
-                read = _READERS.get(tag, _Walk.inline)
-                if (suspicion := self._suspicion(tag, node)) >= self._drop_from:
-                    self._suspect(node, read, suspicion)
-                else:
-                    read(self, node)
+                self._element(node, tag, _READERS.get(tag, _Walk.inline))
         self._depth -= 1
 
-    def _suspicion(self, tag: str, node: LexborNode) -> Suspicion:
-        attributes = node.attributes
+    def _add(self, text: str) -> None:
+        self._words.append(text)
+        self._last_box = self._box
+        if self._first_box < 0:
+            self._first_box = self._box
+        if self._open_links:
+            self._linked += len(text.strip())
+
+    def _element(self, node: LexborNode, tag: str, read: "_Reader") -> None:
+        attributes, boxes, parent = node.attributes, self.boxes, self._box
+        box = self._box = len(boxes.tags)
+        boxes.tags.append(tag)
+        boxes.attributes.append(attributes)
+        boxes.parents.append(parent)
+        boxes.ends.append(0)
+        suspicion = self._suspicion(tag, attributes)
+        if suspicion < self._drop_from or node.mem_id in self._shown:
+            read(self, node)
+        elif suspicion is Suspicion.HIDDEN:
+            self._hidden(node, attributes)
+        else:
+            if tag == "noscript":
+                self.unseen.append(node)
+            self._suspect(node, read, suspicion)
+        boxes.ends[box], self._box = len(boxes.tags), parent
+
+    def _hidden(self, node: LexborNode, attributes: Attributes) -> None:
+        """Unlike `display`, `visibility` can be turned on again further in."""
+        self.unseen.append(node)
+        if "hidden" in attributes or _UNDISPLAYED.search(attributes.get("style") or ""):
+            return
+        parts = list(node.iter())[::-1]
+        while parts:
+            part = parts.pop()
+            style = part.attributes.get("style") or ""
+            if _VISIBLE.search(style):
+                self._depth += 1
+                if self._depth < MAX_DEPTH:
+                    self._element(part, tag := part.tag or "", _READERS.get(tag, _Walk.inline))
+                self._depth -= 1
+            elif not _UNDISPLAYED.search(style):
+                parts += list(part.iter())[::-1]
+
+    def _suspicion(self, tag: str, attributes: Attributes) -> Suspicion:
         found = suspect(tag, attributes) if attributes else Suspicion.NONE
         if tag in _SUSPECT_TAGS:
             return max(found, _SUSPECT_TAGS[tag])
@@ -180,9 +240,10 @@ class _Walk:
         else:
             text = one_line(text)
         if text:
-            self.blocks.append(Block(Form.PARAGRAPH, text, min(self._linked, len(text))))
+            box = self.boxes.holding(self._first_box, self._last_box)
+            self.blocks.append(Block(Form.PARAGRAPH, text, min(self._linked, len(text)), 0, None, box))
         self._words.clear()
-        self._linked = 0
+        self._linked, self._first_box = 0, -1
 
     def block(self, node: LexborNode) -> None:
         self._end_paragraph()
@@ -211,13 +272,16 @@ class _Walk:
         size = len(blocks) if sum(len(block.text) for block in blocks) <= 120 and len(blocks) <= 2 else 1
         if blocks:
             level = int((node.tag or "h2")[1])
-            self.blocks += [Block(Form.HEADING, *_merged(blocks[:size]), level, node), *blocks[size:]]
+            self.blocks += [
+                Block(Form.HEADING, *_merged(blocks[:size]), level, node, self._box),
+                *blocks[size:],
+            ]
 
     def item(self, node: LexborNode) -> None:
         blocks = self._take(node)
         if blocks and blocks[0].form is Form.PARAGRAPH:
             text, linked = _merged(blocks[:1])
-            blocks[0] = Block(Form.ITEM, f"- {text}", linked and linked + 2)
+            blocks[0] = Block(Form.ITEM, f"- {text}", linked and linked + 2, box=blocks[0].box)
         self.blocks += blocks
 
     def row(self, node: LexborNode) -> None:
@@ -228,17 +292,19 @@ class _Walk:
         elif any(cells):
             texts, linked = zip(*map(_merged, cells), strict=True)
             filled = [at for at, text in enumerate(texts) if text]
-            self.blocks.append(Block(Form.ROW, " | ".join(texts[filled[0] : filled[-1] + 1]), sum(linked)))
+            text = " | ".join(texts[filled[0] : filled[-1] + 1])
+            self.blocks.append(Block(Form.ROW, text, sum(linked), box=self._box))
 
     def _follows_row(self) -> bool:
         return bool(self.blocks) and self.blocks[-1].form is Form.ROW
 
     def _cell(self, node: LexborNode) -> list[Block]:
-        suspicion = self._suspicion("td", node)
-        if suspicion is Suspicion.CERTAIN:
-            return []
-        blocks = self._take(node)
-        return list(_content_of(blocks, suspicion)) if suspicion >= self._drop_from else blocks
+        start = len(self.blocks)
+        self._element(node, "td", _Walk.block)
+        self._end_paragraph()
+        taken = self.blocks[start:]
+        del self.blocks[start:]
+        return taken
 
     def code(self, node: LexborNode) -> None:
         self._end_paragraph()
@@ -247,10 +313,10 @@ class _Walk:
             for each in node.traverse(include_text=True)
         )
         if text := visible("".join(pieces)).replace("\xa0", " ").rstrip().lstrip("\n"):
-            self.blocks.append(Block(Form.CODE, text))
+            self.blocks.append(Block(Form.CODE, text, box=self._box))
 
     def link(self, node: LexborNode) -> None:
-        is_link = "href" in node.attributes
+        is_link = "href" in self.boxes.attributes[self._box]
         self._open_links += is_link
         self.inline(node)
         self._open_links -= is_link
@@ -265,7 +331,7 @@ class _Walk:
 
     def superscript(self, node: LexborNode) -> None:
         if node.text().lstrip("-−+")[:1].isdigit():
-            self._words.append("^")
+            self._add("^")
         self.inline(node)
 
     def formula(self, node: LexborNode) -> None:
@@ -275,7 +341,7 @@ class _Walk:
             if each.tag == "annotation" and "tex" in (each.attributes.get("encoding") or "").lower()
         )
         tex = (next(sources, "") or node.attributes.get("alttext") or "").strip()
-        self._words.append(f"${tex}$" if tex else node.text(separator=" "))
+        self._add(f"${tex}$" if tex else node.text(separator=" "))
 
 
 def _merged(blocks: Sequence[Block]) -> tuple[str, int]:

@@ -29,7 +29,8 @@ NAMES = ["Avocet", "Bittern", "Chough", "Dunlin", "Eider", "Fulmar", "Gannet", "
 
 def text_of(body, url="https://a.test/page"):
     html = (
-        "<title>Kite count - Bird club</title><header><nav><a href=/>Home</a> <a href=/n>News</a></nav></header>"
+        "<title>Kite count - Bird club</title>"
+        "<header><nav><a href=/>Home</a> <a href=/n>News</a></nav></header>"
         f"{body}<div class=site-footer-inner><p>Copyright Bird Club, 2 Mill Lane</p></div>"
     )
     return read_page(html.encode(), url, Headers(), True).text
@@ -56,7 +57,7 @@ TEASERS = each("<li><a href=/{n}>{name} seen on the estuary again</a></li>", NAM
         f"<div id=cookie-bar><p>{NOTICE}</p><button>Agree</button></div>",
         f"<div role=dialog><p>{NOTICE}</p></div>",
         f"<div style=display:none><p>{NOTICE}</p></div>",
-        "<noscript><p>This site needs JavaScript. Please turn it on in your browser, and then reload.</noscript>",
+        "<noscript><p>This site needs JavaScript. Please turn it on in your browser and reload.</noscript>",
     ],
     ids=lambda other: other[:30],
 )
@@ -86,7 +87,7 @@ def test_visibility_can_be_turned_on_again():
     "unseen",
     [
         f"<div class=consent hidden>{NOTICE}</div>",
-        "<noscript>This site needs JavaScript. Please turn it on in your browser, and then load it again.</noscript>",
+        "<noscript>This site needs JavaScript. Please turn it on in your browser, and then reload.</noscript>",
     ],
 )
 def test_an_unseen_notice_does_not_replace_a_short_page(unseen):
@@ -157,8 +158,8 @@ def test_a_manual_keeps_its_code_tables_and_definitions():
         "<dl><dt><a href=/r>roost</a><dd>A tree</dl></section></div>"
     )
     assert text == (
-        f"{TEXT}\n\n## Cookies\n\nEach roost has one.\n\ncount --all\n\n## Comments\n\nThey start with a hash."
-        "\n\nFlag | Use\n-v | Logs\n\nroost\n\nA tree"
+        f"{TEXT}\n\n## Cookies\n\nEach roost has one.\n\ncount --all\n\n## Comments"
+        "\n\nThey start with a hash.\n\nFlag | Use\n-v | Logs\n\nroost\n\nA tree"
     )
 
 

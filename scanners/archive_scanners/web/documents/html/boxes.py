@@ -108,6 +108,7 @@ _WORDS = {
 }
 _BY_TAG = {tag: hint for hint, tags in _TAGS.items() for tag in tags.split()}
 _PATTERNS = {hint: re.compile(rf"\b(?:{pattern})") for hint, pattern in _WORDS.items()}
+_PHRASES = {hint: pattern for hint, pattern in _PATTERNS.items() if " " in pattern.pattern}
 _WORD = re.compile("[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 # These tell what an element has or is about, and not what it is.
 _STATE = re.compile(r"(?:tag|category|has|with|no|format|status)[-_](?!print)")
@@ -128,7 +129,7 @@ def describe(tag: str, attributes: Attributes) -> tuple[str, tuple[Hint, ...]]:
 
 
 def _is_anchor(tag: str, classes: str) -> bool:
-    """Whether an id such as "cookies" would name the subject of a manual's section, and not a part of the site."""
+    """Whether an id such as "cookies" would name a section's subject, and not a part of the site."""
     return tag in _ANCHORED or (tag == "section" and not classes) or _SECTION.match(classes) is not None
 
 
@@ -136,7 +137,8 @@ def _is_anchor(tag: str, classes: str) -> bool:
 def _describe(tag: str, names: str) -> tuple[str, tuple[Hint, ...]]:
     parts = [_read_name(name) for name in names.split()]
     hints = {hint for _, found in parts for hint in found}
-    if tag in _BY_TAG:
+    # Sphinx sets each footnote in an `<aside>`.
+    if tag in _BY_TAG and "footnote" not in names:
         hints.add(_BY_TAG[tag])
     return f"{tag} {parts[0][0]}" if parts else tag, tuple(hints)
 
@@ -144,6 +146,14 @@ def _describe(tag: str, names: str) -> tuple[str, tuple[Hint, ...]]:
 @lru_cache(16384)
 def _read_name(name: str) -> tuple[str, tuple[Hint, ...]]:
     words = " ".join(_WORD.findall(name)).lower()
-    return words, () if _STATE.match(name) else tuple(
-        hint for hint, pattern in _PATTERNS.items() if pattern.search(words)
-    )
+    if _STATE.match(name):
+        return words, ()
+    hints = [hint for word in words.split() for hint in _read_word(word)]
+    if " " in words:
+        hints += [hint for hint, phrase in _PHRASES.items() if phrase.search(words)]
+    return words, tuple(hints)
+
+
+@lru_cache(16384)
+def _read_word(word: str) -> tuple[Hint, ...]:
+    return tuple(hint for hint, pattern in _PATTERNS.items() if pattern.match(word))

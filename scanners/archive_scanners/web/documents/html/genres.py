@@ -69,7 +69,7 @@ class _Page:
         self.kept &= ~notices
 
     def _named(self, hints: list[Hint]) -> Mask:
-        """The blocks in a box with one of these hints, unless it wraps the page's heading or most of its text."""
+        """The blocks in a box with one of these hints, unless it wraps the page's heading or bulk."""
         layout = self._layout
         boxes = layout.hinted[hints]
         wraps = (boxes <= self._title) & (layout.ends[boxes] > self._title) & (layout.counts[boxes] > 1)
@@ -138,11 +138,16 @@ class _Page:
                 self.kept |= rest
 
     def add_reference(self) -> None:
-        """Code, tables and definitions stay if they stand with the main text."""
+        """Tables and definitions stay with the main text. A page with code is a manual, and stays whole."""
         layout = self._layout
-        forms = np.array([block.form in (Form.CODE, Form.ROW) for block in layout.blocks])
+        forms = np.array([block.form.value for block in layout.blocks])
         main = layout.within(layout.main_box(self._chances))
-        self.kept |= main & self._plain & (forms | (layout.hinted[Hint.DEFINITION] > 0))
+        self.kept |= main & self._plain & ((forms == Form.ROW.value) | (layout.hinted[Hint.DEFINITION] > 0))
+        if (code := self._plain & (forms == Form.CODE.value)).any():
+            sure = np.flatnonzero(code | (self.kept & self._plain & (layout.prose > 0)))
+            span = slice(sure[0], sure[-1] + 1)
+            self.kept[span] |= self._plain[span]
+            self.kept[span.stop :] |= (main & self._plain)[span.stop :]
 
     def add_headings(self) -> None:
         """A heading stays with the block after it, and the page's own also if `title` does not repeat it."""

@@ -82,8 +82,8 @@ def _traits() -> np.ndarray:
 
 
 KEYS, KINDS, TRAITS = table(_keys), table(_kinds), table(_traits)
-A, H1, HTML, META, NOSCRIPT, P, SCRIPT, SVG, TITLE, TABLE_KIND = map(
-    hash_word, ("a", "h1", "html", "meta", "noscript", "p", "script", "svg", "title", "table")
+A, H1, HTML, META, NOSCRIPT, P, PRE, SCRIPT, SVG, TITLE, TABLE_KIND = map(
+    hash_word, ("a", "h1", "html", "meta", "noscript", "p", "pre", "script", "svg", "title", "table")
 )
 
 

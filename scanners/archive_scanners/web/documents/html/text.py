@@ -18,7 +18,6 @@ _HIDING = re.compile(r"(?:^|[;\s])(?:display\s*:\s*none|visibility\s*:\s*hidden)
 _UNDISPLAYED = re.compile(r"(?:^|[;\s])display\s*:\s*none", re.IGNORECASE)
 _VISIBLE = re.compile(r"(?:^|[;\s])visibility\s*:\s*visible", re.IGNORECASE)
 _ROLES = frozenset(("navigation", "banner", "contentinfo", "search", "menu", "menubar"))
-_SEPARATORS = str.maketrans("", "", "-_")
 # On any other element, an id such as "navigation" is more likely the anchor of a section about it.
 _CONTAINERS = frozenset(("div", "ul", "ol", "table", "tr", "td", "aside", "header", "footer", "form"))
 
@@ -73,7 +72,7 @@ def suspect(tag: str, attributes: Attributes) -> Suspicion:
         return Suspicion.STRONG
     if "id" in attributes and tag in _CONTAINERS and "section" not in classes:
         classes = f"{classes} {attributes['id']}"
-    return _by_names(classes[:200])
+    return _by_names(classes[:200]) if classes else _NONE
 
 
 def _is_hidden(attributes: Attributes, classes: str) -> bool:
@@ -87,8 +86,8 @@ def _is_hidden(attributes: Attributes, classes: str) -> bool:
 
 @lru_cache(4096)
 def _by_names(names: str) -> Suspicion:
-    words = names.lower().translate(_SEPARATORS).split()
-    return max((_BY_NAME.get(word, Suspicion.NONE) for word in words), default=Suspicion.NONE)
+    words = names.lower().replace("-", "").replace("_", "").split()
+    return max([_BY_NAME[word] for word in words if word in _BY_NAME], default=Suspicion.NONE)
 
 
 def _content_of(blocks: Sequence[Block], suspicion: Suspicion, is_header: bool = False) -> Sequence[Block]:
@@ -104,7 +103,21 @@ def _content_of(blocks: Sequence[Block], suspicion: Suspicion, is_header: bool =
     return ()
 
 
+def _is_only_navigation(node: LexborNode, suspicion: Suspicion) -> bool:
+    """Whether nothing of it would stay. Menus are half of a page's elements, and this spares their walk."""
+    if suspicion is not Suspicion.STRONG:
+        return False
+    size = len(node.text(strip=True))
+    if size > PROSE_CHARACTERS:
+        size -= sum([len(link.text(strip=True)) for link in node.css("a[href]")])
+    if size > PROSE_CHARACTERS:
+        return False
+    return not node.css_first("main, h1, h2, h3, h4, h5, h6" if node.tag == "header" else "main, h1")
+
+
 _SUSPECT_TAGS = {"nav": Suspicion.STRONG, "noscript": Suspicion.STRONG, "aside": Suspicion.SOME}
+_SUSPECT_TAGS |= dict.fromkeys(("header", "footer"), Suspicion.STRONG)
+_NONE = Suspicion.NONE
 
 
 class Reading(NamedTuple):
@@ -178,7 +191,9 @@ class _Walk:
         boxes.attributes.append(attributes)
         boxes.parents.append(parent)
         boxes.ends.append(0)
-        suspicion = self._suspicion(tag, attributes)
+        suspicion = suspect(tag, attributes) if attributes else _NONE
+        if tag in _SUSPECT_TAGS and not (self._open_sections and tag in ("header", "footer")):
+            suspicion = max(suspicion, _SUSPECT_TAGS[tag])
         if suspicion < self._drop_from or node.mem_id in self._shown:
             read(self, node)
         elif suspicion is Suspicion.HIDDEN:
@@ -206,14 +221,6 @@ class _Walk:
             elif not _UNDISPLAYED.search(style):
                 parts += list(part.iter())[::-1]
 
-    def _suspicion(self, tag: str, attributes: Attributes) -> Suspicion:
-        found = suspect(tag, attributes) if attributes else Suspicion.NONE
-        if tag in _SUSPECT_TAGS:
-            return max(found, _SUSPECT_TAGS[tag])
-        if tag in ("header", "footer") and not self._open_sections:
-            return max(found, Suspicion.STRONG)
-        return found
-
     def _suspect(self, node: LexborNode, read: "_Reader", suspicion: Suspicion) -> None:
         if suspicion is Suspicion.CERTAIN:
             return
@@ -221,6 +228,8 @@ class _Walk:
             self._suspect_inline(node, read, suspicion)
         else:
             self._end_paragraph()
+            if _is_only_navigation(node, suspicion):
+                return
             start, mains = len(self.blocks), self._mains
             read(self, node)
             if self._mains == mains:

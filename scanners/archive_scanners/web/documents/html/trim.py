@@ -17,6 +17,7 @@ from archive_scanners.web.documents.html.lexer import (
     META,
     NOSCRIPT,
     OPAQUE,
+    PRE,
     SCOPE,
     SCRIPT,
     SIBLING,
@@ -37,6 +38,7 @@ from archive_scanners.web.documents.html.lexer import (
     next_attribute,
     raw_text_end,
     script_end,
+    skip_blanks,
     tag_end,
 )
 
@@ -51,7 +53,7 @@ MAX_DEPTH = 128
 MAX_SIBLING_DEPTH = MAX_DEPTH + 8
 
 # The slots of a page's state. The stack of open elements has a span of its own.
-SIZE, DEPTH, TAGS, LINK_ENDS_AT, HAS_ROOT, WANT_TEXT, LACKS_END_TAGS, SLOTS = range(8)
+SIZE, DEPTH, TAGS, LINK_ENDS_AT, HAS_ROOT, WANT_TEXT, LACKS_END_TAGS, BLOCK_EDGE, SLOTS = range(9)
 
 
 def trim(html: bytes, want_text: bool) -> tuple[bytes, bool]:
@@ -72,10 +74,18 @@ def _trim(html: Text, want_text: int, out: Bytes, state: Ints, stack: Ints) -> i
     at = 0
     while at < len(html) and state[TAGS] < MAX_TAGS:
         less = find_byte(html, LESS, at, len(html))
-        if want_text:
+        if want_text and not _is_indentation(html, at, less, state, stack):
             state[SIZE] = copy(out, state[SIZE], html, at, less)
         at = _markup(html, less, out, state, stack) if less < len(html) else less
     return 1 if at < len(html) else 0
+
+
+@routine
+def _is_indentation(html: Text, start: int, end: int, state: Ints, stack: Ints) -> bool:
+    """White space alone after a block's tag shows nothing, yet it would be a third of the nodes."""
+    if state[SIZE] != state[BLOCK_EDGE] or skip_blanks(html, start) < end:
+        return False
+    return not is_open(stack, state[DEPTH], PRE)
 
 
 @routine
@@ -140,6 +150,8 @@ def _start_tag(
         state[DEPTH] = push(stack, state[DEPTH], kind, traits)
     if state[WANT_TEXT] or traits & LINKING:
         _put_tag(html, name, after_name, traits, out, state)
+        if traits & BLOCK:
+            state[BLOCK_EDGE] = state[SIZE]
 
 
 @routine
@@ -156,6 +168,9 @@ def _end_tag(
     if (state[WANT_TEXT] or traits & LINKING) and not (traits & FORMATTING and state[DEPTH] == depth):
         size = _put_name(html, name, after_name, traits, out, put_all(out, state[SIZE], b"</"))
         state[SIZE] = put(out, size, GREATER)
+        # Buttons and drop-down lists stand within a line, and a stray end tag ends nothing.
+        if traits & BLOCK and not traits & SCOPE and state[DEPTH] < depth:
+            state[BLOCK_EDGE] = state[SIZE]
 
 
 @routine

@@ -87,7 +87,7 @@ def test_visibility_can_be_turned_on_again():
     "unseen",
     [
         f"<div class=consent hidden>{NOTICE}</div>",
-        "<noscript>This site needs JavaScript. Please turn it on in your browser, and then reload.</noscript>",
+        "<noscript>This site needs JavaScript. Please turn it on in your browser and then reload.</noscript>",
     ],
 )
 def test_an_unseen_notice_does_not_replace_a_short_page(unseen):

@@ -33,6 +33,7 @@ def settle(layout: Layout, chances: Floats, url: str = "") -> Mask:
     """Which blocks are main text."""
     page = _Page(layout, chances)
     page.drop_notices()
+    page.drop_teasers()
     page.add_posts(_FORUM_URL.search(url) is not None)
     page.add_records()
     page.add_list()
@@ -67,6 +68,14 @@ class _Page:
         notices |= self._comments & ~self._comments[self._core]
         notices[article[0] : article[-1]] = False
         self.kept &= ~notices
+
+    def drop_teasers(self) -> None:
+        """Links go, with their headings, if they stand outside the box of the heading and all the prose."""
+        layout = self._layout
+        prose = layout.box[self.kept & (layout.level == 0) & (layout.linked < 0.8)]
+        if len(prose):
+            first, last = min(self._title, int(prose.min())), max(self._title, int(prose.max()))
+            self.kept &= layout.within(layout.boxes.holding(first, last))
 
     def _named(self, hints: list[Hint]) -> Mask:
         """The blocks in a box with one of these hints, unless it wraps the page's heading or bulk."""

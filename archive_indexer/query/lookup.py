@@ -61,6 +61,12 @@ def _decoded_urls(name: str, sites: Sites) -> Spellings:
     return [(unquote(url), "") for url in url_spellings(name)]
 
 
+def _folder_urls(name: str, sites: Sites) -> Spellings:
+    """A site on disk has guide/index.html under guide/."""
+    urls = url_spellings(name)
+    return [(url.removesuffix("index.html"), "") for url in urls if url.endswith("/index.html")]
+
+
 #: From the most exact reading to the loosest.
 _ATTEMPTS = (
     Attempt("url = value", _exact_urls),
@@ -69,6 +75,7 @@ _ATTEMPTS = (
     Attempt("page_id = value::BIGINT", _page_ids),
     Attempt("url = value", _urls),
     Attempt("try(url_decode(url)) = value", _decoded_urls),
+    Attempt("url = value", _folder_urls),
     # Python lowers a final sigma and a dotted I otherwise than DuckDB does.
     Attempt("lower(title) = lower(value)", _titles),
 )

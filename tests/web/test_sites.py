@@ -149,6 +149,11 @@ def test_views_and_canonical_links_find_a_page_by_its_other_addresses(result):
     assert rows(result, f"{sql} WHERE a.title = 'chapter'") == [(f"{SITE}print.html", f"{SITE}chapter/")]
 
 
+def test_a_folders_page_is_found_by_the_name_of_its_file(result):
+    with open_index(result.path) as index:
+        assert index.show(f"{SITE}guide/index.html").url == f"{SITE}guide/"
+
+
 def test_an_index_within_the_site_is_no_change_to_it(built, result):
     assert built().status == "unchanged"
 

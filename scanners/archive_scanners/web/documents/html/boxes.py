@@ -107,8 +107,12 @@ _WORDS = {
     Hint.UNSEEN: r"hidden|hide\b|sr only|screen reader|no ?print|d none|nocontent",
 }
 _BY_TAG = {tag: hint for hint, tags in _TAGS.items() for tag in tags.split()}
-_PATTERNS = {hint: re.compile(rf"\b(?:{pattern})") for hint, pattern in _WORDS.items()}
-_PHRASES = {hint: pattern for hint, pattern in _PATTERNS.items() if " " in pattern.pattern}
+_PATTERNS = {hint: re.compile(pattern) for hint, pattern in _WORDS.items()}
+_ANY = re.compile("|".join(_WORDS.values()))
+# The only patterns of two words start like this.
+_PAIR = re.compile(
+    r"\b(?=((?:article|entry|post|story|news|blog|rich|body|parser|text|sub|qa|sign|sr|screen|no|d) \w+))"
+)
 _WORD = re.compile("[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 # These tell what an element has or is about, and not what it is.
 _STATE = re.compile(r"(?:tag|category|has|with|no|format|status)[-_](?!print)")
@@ -148,12 +152,12 @@ def _read_name(name: str) -> tuple[str, tuple[Hint, ...]]:
     words = " ".join(_WORD.findall(name)).lower()
     if _STATE.match(name):
         return words, ()
-    hints = [hint for word in words.split() for hint in _read_word(word)]
-    if " " in words:
-        hints += [hint for hint, phrase in _PHRASES.items() if phrase.search(words)]
-    return words, tuple(hints)
+    parts = words.split()
+    return words, sum(map(_read_words, [*parts, *_PAIR.findall(words)]), ())
 
 
 @lru_cache(16384)
-def _read_word(word: str) -> tuple[Hint, ...]:
-    return tuple(hint for hint, pattern in _PATTERNS.items() if pattern.match(word))
+def _read_words(words: str) -> tuple[Hint, ...]:
+    if not _ANY.match(words):
+        return ()
+    return tuple([hint for hint, pattern in _PATTERNS.items() if pattern.match(words)])

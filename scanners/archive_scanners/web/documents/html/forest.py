@@ -53,11 +53,12 @@ def predict(forest: Forest, signals: Floats) -> Floats:
 def _add_up(forest: Forest, signals: Ints, width: int, scores: Ints) -> int:
     nodes = forest.nodes
     for block in range(len(scores)):
-        score = 0
-        for tree in range(len(forest.roots)):
+        scores[block] = 0
+    # Neighbouring blocks take the same branches, which the processor then foresees.
+    for tree in range(len(forest.roots)):
+        for block in range(len(scores)):
             at = forest.roots[tree]
             while nodes[at] != LEAF:
                 at += 3 if signals[block * width + nodes[at]] <= nodes[at + 1] else 3 * nodes[at + 2]
-            score += nodes[at + 1]
-        scores[block] = score
+            scores[block] += nodes[at + 1]
     return len(scores)

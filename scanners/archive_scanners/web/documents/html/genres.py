@@ -104,16 +104,15 @@ class _Page:
         """Where the main text is one of several boxes from one template, as posts are, all of them stay."""
         layout = self._layout
         paths, inner = layout.paths[layout.box], int(layout.box[self._core])
-        for box in np.flatnonzero(layout.ends[: inner + 1] > inner)[1:].tolist():
-            if layout.likes[box] < 2 or layout.counts[box] < 2:
-                continue
-            parts = np.isin(paths, paths[layout.within(box)])
+        repeated = (layout.ends > inner) & (layout.likes > 1) & (layout.counts > 1)
+        for box in np.flatnonzero(repeated[: inner + 1]).tolist():
+            parts = np.bincount(paths, layout.within(box))[paths] > 0
             likes = np.flatnonzero(layout.paths == layout.paths[box])
             owner = likes[np.maximum(np.searchsorted(likes, layout.box, "right") - 1, 0)]
             inside = (owner <= layout.box) & (layout.box < layout.ends[owner])
             # A like has two of the box's parts, such as an author and a paragraph.
-            pairs = np.unique((owner * len(layout.ends) + paths)[parts & inside])
-            shared = np.bincount(pairs // len(layout.ends), minlength=len(layout.ends))
+            pairs = set(zip(owner[parts & inside].tolist(), paths[parts & inside].tolist(), strict=True))
+            shared = np.bincount([like for like, _ in pairs], minlength=len(layout.ends))
             if (shared >= 2).sum() < 2:
                 continue
             records = inside & (shared[owner] >= 1)
@@ -141,7 +140,10 @@ class _Page:
         # It must follow the introduction at once.
         paths = layout.paths[layout.box]
         entries = rest & (np.bincount(paths, rest)[paths] >= MIN_ENTRIES)
-        if layout.size[np.isin(paths, paths[entries]) & layout.within(box)].sum() > LIST_FACTOR * prose:
+        if (
+            layout.size[(np.bincount(paths, entries)[paths] > 0) & layout.within(box)].sum()
+            > LIST_FACTOR * prose
+        ):
             first = int(entries.argmax())
             if self.kept[max(first - MAX_GAP - 1, 0) : first + 2].any():
                 self.kept |= rest
@@ -149,10 +151,10 @@ class _Page:
     def add_reference(self) -> None:
         """Tables and definitions stay with the main text. A page with code is a manual, and stays whole."""
         layout = self._layout
-        forms = np.array([block.form.value for block in layout.blocks])
+        forms = np.array([block.form for block in layout.blocks], object)
         main = layout.within(layout.main_box(self._chances))
-        self.kept |= main & self._plain & ((forms == Form.ROW.value) | (layout.hinted[Hint.DEFINITION] > 0))
-        if (code := self._plain & (forms == Form.CODE.value)).any():
+        self.kept |= main & self._plain & ((forms == Form.ROW) | (layout.hinted[Hint.DEFINITION] > 0))
+        if (code := self._plain & (forms == Form.CODE)).any():
             sure = np.flatnonzero(code | (self.kept & self._plain & (layout.prose > 0)))
             span = slice(sure[0], sure[-1] + 1)
             self.kept[span] |= self._plain[span]

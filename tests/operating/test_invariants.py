@@ -35,7 +35,7 @@ CHANGES = {
         "UPDATE t SET rank_offset = 66 WHERE rank_offset = 67": ["numbers from 0"],
         "UPDATE t SET popularity = 0 WHERE rank = 1": ["rows whose rank_offset does not follow"],
         "UPDATE t SET pagerank = 'nan' WHERE rank = 1": ["millionths"],
-        "UPDATE t SET duplicate_of = doc_id WHERE rank = 1": ["duplicates of no page"],
+        "CREATE OR REPLACE TABLE t AS SELECT *, doc_id AS duplicate_of FROM t": ["duplicates of no page"],
         "UPDATE t SET pagerank = 1 / 68": ["ten-thousandths"],
         "UPDATE t SET inlinks = inlinks + 1, outlinks = outlinks + 1 WHERE rank = 1": [
             "rows whose inlinks",

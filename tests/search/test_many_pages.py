@@ -68,8 +68,8 @@ def test_skipping_pages_without_a_chance_changes_no_result(folder, monkeypatch):
     ]
     prune, closed_early = scoring.prune, []
 
-    def watched(tally, standing, static, remaining, heap):
-        prune(tally, standing, static, remaining, heap)
+    def watched(tally, standing, static, remaining, *rest):
+        prune(tally, standing, static, remaining, *rest)
         closed_early.append(remaining and tally.state[postings.IS_CLOSED])
 
     with open_index(folder) as index:

@@ -1,6 +1,6 @@
 """Fits the trees that choose a web page's main text, and writes web/documents/html/forests.json.
 
-    pip install lightgbm warcio
+    pip install lightgbm
     python -m tools.fit_main_text [DATA]
 
 DATA is the benchmarks' folder of real data. Only the tuning part of each marked set is read. People marked

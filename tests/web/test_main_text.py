@@ -1,10 +1,15 @@
 """What `text` keeps of articles, forums, index pages and manuals."""
 
+import json
+
 import pytest
+from warcio.archiveiterator import ArchiveIterator
 
 from archive_scanners.web.documents.html import main_text
 from archive_scanners.web.documents.html.reader import read_page
 from archive_scanners.web.http import Headers
+from benchmarks.main_text import SETS, read_marks, split
+from support import real
 
 SENTENCES = [
     "Red kites were counted at forty roosts this winter, and the total was the highest yet.",
@@ -126,10 +131,11 @@ def test_a_forum_keeps_all_its_posts(forum):
     assert "Copyright" not in text
 
 
-def test_comments_are_posts_at_the_address_of_a_forum():
+def test_comments_are_posts_where_the_address_or_the_type_is_a_forums():
     page = f"<div>{ARTICLE}</div><ol>{COMMENTS}</ol>"
     assert POSTS[2] in text_of(page, "https://forum.a.test/kite-count")
-    assert POSTS[2] not in text_of(page)
+    assert POSTS[2] in text_of('<script type=application/ld+json>{"@type": "QAPage"}</script>' + page)
+    assert POSTS[2] not in text_of(page, "https://a.test/issues/12/kite-count")
 
 
 @pytest.mark.parametrize("introduction", ["", f"<p>{SENTENCES[0]}</p>", PROSE], ids=len)
@@ -172,3 +178,30 @@ def test_links_come_from_the_whole_page():
 def test_a_page_of_too_many_blocks_keeps_them_all(monkeypatch):
     monkeypatch.setattr(main_text, "MAX_BLOCKS", 5)
     assert "Copyright" in text_of(ARTICLE)
+
+
+def test_the_known_cases():
+    for case in map(json.loads, real("cases/html.jsonl").read_bytes().splitlines()):
+        text = read_page(case["input"].encode(), case["url"], Headers(), True).text
+        assert all(words in text for words in case["text_has"]), case["url"]
+        assert not any(words in text for words in case.get("text_lacks", ())), case["url"]
+
+
+@pytest.mark.parametrize(("name", "least"), [("articles", 0.94), ("snippets", 0.90)])
+def test_pages_that_the_trees_were_not_fitted_to(name, least):
+    marks = {mark["url"]: mark for mark in split(read_marks(real(f"web/main-text/{name}.jsonl")))[1]}
+    with real(f"web/main-text/{name}.warc.gz").open("rb") as file:
+        texts = {
+            url: read_page(
+                record.content_stream().read(), url, Headers(record.http_headers.headers), True
+            ).text
+            for record in ArchiveIterator(file)
+            if (url := record.rec_headers["WARC-Target-URI"]) in marks
+        }
+    assert SETS[name](list(marks.values()), texts) >= least
+
+
+def test_the_two_measures():
+    marks = [{"url": "a", "body": "a b c d e", "with": ["a  b", "x"], "without": ["d z", "y"]}]
+    assert SETS["articles"](marks, {"a": "a b c d z"}) == 0.5
+    assert SETS["snippets"](marks, {"a": "a\nb c d z"}) == 0.5

@@ -25,16 +25,24 @@ _FURNITURE = [
     *(Hint.OFFER, Hint.CONSENT, Hint.DIALOG, Hint.FORM, Hint.UNSEEN),
 ]
 _FORUM_URL = re.compile(
-    r"[/.](?:forums?|discuss(?:ions?)?|threads?|(?:view|show)(?:topic|thread)|questions|issues|comments)[/.?]"
+    r"[/.](?:forums?|discuss(?:ions?)?|threads?|(?:view|show)(?:topic|thread))[/.?]"
+    r"|/(?:questions|comments)/\w*\d|/(?:issues|pull)/\d+$"
 )
+_FORUM_TYPES = re.compile(rb'[/"](?:DiscussionForumPosting|QAPage)["\'\s>]')
 
 
-def settle(layout: Layout, chances: Floats, url: str = "") -> Mask:
+def declares_forum(url: str, html: bytes) -> bool:
+    """By its address, or by a type of schema.org in its microdata or JSON-LD."""
+    is_typed = (b"ForumPosting" in html or b"QAPage" in html) and _FORUM_TYPES.search(html)
+    return bool(is_typed or _FORUM_URL.search(url))
+
+
+def settle(layout: Layout, chances: Floats, is_forum: bool) -> Mask:
     """Which blocks are main text."""
     page = _Page(layout, chances)
     page.drop_notices()
     page.drop_teasers()
-    page.add_posts(_FORUM_URL.search(url) is not None)
+    page.add_posts(is_forum)
     page.add_records()
     page.add_list()
     page.add_reference()
@@ -84,8 +92,7 @@ class _Page:
         wraps = (boxes <= self._title) & (layout.ends[boxes] > self._title) & (layout.counts[boxes] > 1)
         if Hint.COMMENT not in hints:
             wraps |= layout.sizes[boxes] > max(0.7 * layout.sizes[0], INTRODUCTION_BYTES)
-        named: Mask = ((boxes > 0) & ~wraps).any(axis=0)
-        return named
+        return np.asarray(((boxes > 0) & ~wraps).any(axis=0))
 
     def add_posts(self, is_forum: bool) -> None:
         """Replies stay where the page is a discussion, and comments also where they comment on no article."""
@@ -153,7 +160,13 @@ class _Page:
         layout = self._layout
         forms = np.array([block.form for block in layout.blocks], object)
         main = layout.within(layout.main_box(self._chances))
-        self.kept |= main & self._plain & ((forms == Form.ROW) | (layout.hinted[Hint.DEFINITION] > 0))
+        near = layout.within(layout.boxes.holding(self._title, int(layout.box[self._core])))
+        tabular = (forms == Form.ROW) | (layout.hinted[Hint.DEFINITION] > 0)
+        self.kept |= self._plain & tabular & (main | (near & (layout.linked < 0.5)))
+        # A list of which the trees keep half is not left with gaps.
+        lists = layout.larger[layout.hinted[Hint.LIST]]
+        items = self._plain & (layout.hinted[Hint.LIST] > 0) & (forms == Form.ITEM)
+        self.kept |= items & (2 * np.bincount(lists, items & self.kept) >= np.bincount(lists, items))[lists]
         if (code := self._plain & (forms == Form.CODE)).any():
             sure = np.flatnonzero(code | (self.kept & self._plain & (layout.prose > 0)))
             span = slice(sure[0], sure[-1] + 1)

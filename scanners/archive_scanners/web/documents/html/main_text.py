@@ -23,15 +23,15 @@ MIN_UNSEEN_CHARACTERS = 80
 _NOTICES = frozenset((Hint.CONSENT, Hint.DIALOG, Hint.MENU, Hint.FOOTER, Hint.OFFER, Hint.FORM))
 
 
-def read_main_text(body: LexborNode, url: str, title: str, description: str) -> list[Block]:
+def read_main_text(body: LexborNode, is_forum: bool, title: str, description: str) -> list[Block]:
     reading = read_blocks(body)
-    chosen = _choose(reading, url, title, description)
+    chosen = _choose(reading, is_forum, title, description)
     prose = _prose(chosen)
     least = max(MIN_UNSEEN_CHARACTERS, 2 * prose)
     if prose < THIN_CHARACTERS and (
         shown := {node.mem_id for node in reading.unseen if _may_be_content(node, least)}
     ):
-        revealed = _choose(read_blocks(body, shown), url, title, description)
+        revealed = _choose(read_blocks(body, shown), is_forum, title, description)
         if _prose(revealed) > 2 * prose:
             return revealed
     return chosen
@@ -48,7 +48,7 @@ def _may_be_content(node: LexborNode, least: int) -> bool:
     return len(text) > THIN_CHARACTERS or "javascript" not in text.lower()
 
 
-def _choose(reading: Reading, url: str, title: str, description: str) -> list[Block]:
+def _choose(reading: Reading, is_forum: bool, title: str, description: str) -> list[Block]:
     blocks = reading.blocks
     if not 1 < len(blocks) <= MAX_BLOCKS:
         return blocks
@@ -56,4 +56,4 @@ def _choose(reading: Reading, url: str, title: str, description: str) -> list[Bl
     first, second = fitted()
     signals = layout.signals()
     chances = predict(second, np.vstack((signals, layout.context(predict(first, signals)))))
-    return list(compress(blocks, settle(layout, chances, url)))
+    return list(compress(blocks, settle(layout, chances, is_forum)))

@@ -10,6 +10,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from archive_scanners.web.documents.canonical import canonical_in_head
 from archive_scanners.web.documents.charset import find_codec, recode
 from archive_scanners.web.documents.html.anchors import read_anchors
+from archive_scanners.web.documents.html.genres import declares_forum
 from archive_scanners.web.documents.html.main_text import read_main_text
 from archive_scanners.web.documents.html.trim import trim
 from archive_scanners.web.documents.page import Page, join_blocks, one_line, shorten, summarise
@@ -66,7 +67,7 @@ def read_page(body: bytes, url: str, headers: Headers, want_text: bool) -> Page:
         page.links = _read_links(tree, url, base, codec, want_text)
     if want_text and tree.body:
         description = _description(metas)
-        blocks = read_main_text(tree.body, url, page.title or "", description)
+        blocks = read_main_text(tree.body, declares_forum(url, html), page.title or "", description)
         page.summary, page.text = summarise(blocks, description), join_blocks(blocks)
         page.anchors = read_anchors(tree.body, blocks)
     return page

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -61,7 +62,7 @@ class Layout:
             self.around.append(self.larger[self.around[-1]])
         self.likes = np.bincount(self.paths[used], minlength=1)[self.paths]
 
-    def in_boxes(self, values: Floats) -> Floats:
+    def in_boxes(self, values: NDArray[Any]) -> Floats:
         """For each box, the sum of the values of its blocks."""
         return self._summed(np.bincount(self.box, values, len(self.ends)))
 
@@ -80,7 +81,8 @@ class Layout:
         chain = np.flatnonzero(self.ends[: box + 1] > box)
         starts_before = np.searchsorted(chain, self.box, "right")
         ends_after = np.searchsorted(-self.ends[chain], -self.box, "left")
-        return chain[np.minimum(starts_before, ends_after) - 1]
+        shared: Indices = chain[np.minimum(starts_before, ends_after) - 1]
+        return shared
 
     def signals(self) -> Floats:
         """A row for each signal, and a column for each block."""
@@ -125,10 +127,11 @@ class Layout:
             (before - before[self.heading]) / prose,
             np.arange(len(before)) - self.heading,
         ]
-        for box in (int(self.box[self.heading]), int(direct.argmax())):
-            shared = self.shared_with(box)
+        densest = int(direct.argmax())
+        for landmark in (int(self.box[self.heading]), densest):
+            shared = self.shared_with(landmark)
             rows += [proses[shared] / prose, self.sizes[shared] / total, links[shared] / self.sizes[shared]]
-        rows += [(self.sizes[shared] - self.sizes[box]) / total]
+        rows += [(self.sizes[shared] - self.sizes[densest]) / total]
         return np.array(rows, float)
 
     def _of_text(self) -> Floats:
@@ -162,7 +165,7 @@ class Layout:
         good = chances * self.size
         weights, weighted, goods = self.in_boxes(weight), self.in_boxes(chances * weight), self.in_boxes(good)
         total = goods[0] + 1
-        rows = [chances, *(_shifted(chances, step) for step in (-3, -2, -1, 1, 2, 3))]
+        rows: list[NDArray[Any]] = [chances, *(_shifted(chances, step) for step in (-3, -2, -1, 1, 2, 3))]
         for box in self.around:
             rows += [(weighted[box] - chances * weight) / (weights[box] - weight + 1), goods[box] / total]
         path = self.paths[self.box]

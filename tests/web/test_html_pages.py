@@ -6,6 +6,7 @@ from selectolax.lexbor import LexborHTMLParser
 from archive_scanners.web.documents.html.reader import MAX_ANCHOR_CHARACTERS, read_page
 from archive_scanners.web.documents.html.trim import MAX_TAGS, trim
 from archive_scanners.web.http import Headers
+from archive_scanners.web.urls.normalise import normalise_url
 
 SITE = "http://a.test/"
 URL = SITE + "d/page?q=1"
@@ -46,6 +47,23 @@ def test_pages_of_one_folder_do_not_share_what_depends_on_the_page():
     for name in "ab":
         links = read("<a href=?x><a href=//b.test><a href=c>", url=f"{SITE}{name}?p=/q/").links
         assert list(links) == [f"{SITE}{name}?x", "http://b.test/", SITE + "c"]
+
+
+def test_plain_links_get_the_normal_form_too():
+    starts = [
+        "",
+        "/",
+        "https://b.test",
+        "http://B.test",
+        "http://xn--a.test",
+        "http://b.test.",
+        "http://1.2.3",
+    ]
+    pieces = ["/", "/a", "/.", "/..", ".", "-", "~", ",", "_", ":80", "%7e", ";jsessionid=1", "9"]
+    rng = random.Random(1)
+    hrefs = [rng.choice(starts) + "".join(rng.choices(pieces, k=rng.randrange(4))) for _ in range(2000)]
+    links = read("".join(f"<a href='{href}'>" for href in hrefs), False).links
+    assert set(links) == {normalise_url(href, URL) for href in hrefs} - {None, URL}
 
 
 def test_anchors_are_distinct_and_capped():

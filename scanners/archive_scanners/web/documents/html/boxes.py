@@ -126,6 +126,8 @@ def describe(tag: str, attributes: Attributes) -> tuple[str, tuple[Hint, ...]]:
     """An element's kind, which the likes of it share, and its hints."""
     if not attributes:
         return _describe(tag, "")
+    if len(attributes) == 1 and "class" in attributes:
+        return _describe(tag, (attributes["class"] or "")[:_MAX_NAME_CHARACTERS])
     names = [attributes[key] or "" for key in _NAMING if key in attributes]
     if "id" in attributes and not _is_anchor(tag, attributes.get("class") or ""):
         names.append(attributes["id"] or "")
@@ -139,7 +141,7 @@ def _is_anchor(tag: str, classes: str) -> bool:
 
 @lru_cache(8192)
 def _describe(tag: str, names: str) -> tuple[str, tuple[Hint, ...]]:
-    parts = [_read_name(name) for name in names.split()]
+    parts = list(map(_read_name, names.split()))
     hints = {hint for _, found in parts for hint in found}
     # Sphinx sets each footnote in an `<aside>`.
     if tag in _BY_TAG and "footnote" not in names:

@@ -15,9 +15,11 @@ Mask = NDArray[np.bool_]
 #: second, what it has may only introduce a list.
 NO_ARTICLE_BYTES, INTRODUCTION_BYTES = 80, 600
 #: A list is the page's content if it is at least this long, as a share of its introduction.
-LIST_FACTOR = 0.7
+LIST_FACTOR = 0.5
 #: It has at least this many like entries, and at most this many other blocks between it and the introduction.
 MIN_ENTRIES, MAX_GAP = 3, 2
+#: The share of a page without furniture from which it counts as a bare document.
+BARE_SHARE = 0.8
 
 _NOTICES = [Hint.FOOTER, Hint.CONSENT, Hint.DIALOG, Hint.RELATED, Hint.SHARE]
 _FURNITURE = [
@@ -46,6 +48,7 @@ def settle(layout: Layout, chances: Floats, is_forum: bool) -> Mask:
     page.add_records()
     page.add_list()
     page.add_reference()
+    page.add_remainder()
     page.add_headings()
     return page.kept if page.kept.any() else ~page.kept
 
@@ -172,6 +175,12 @@ class _Page:
             span = slice(sure[0], sure[-1] + 1)
             self.kept[span] |= self._plain[span]
             self.kept[span.stop :] |= (main & self._plain)[span.stop :]
+
+    def add_remainder(self) -> None:
+        """Where the trees find almost nothing to drop, the page is a bare document and stays whole."""
+        layout = self._layout
+        if layout.size[self.kept].sum() > BARE_SHARE * layout.sizes[0] and self._plain.all():
+            self.kept |= layout.within(layout.main_box(np.maximum(self._chances, self.kept)))
 
     def add_headings(self) -> None:
         """A heading stays with the block after it, and the page's own also if `title` does not repeat it."""

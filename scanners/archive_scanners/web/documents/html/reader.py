@@ -37,6 +37,10 @@ MAX_CACHED_CHARACTERS = 400
 _UNENDORSED = frozenset(("nofollow", "ugc", "sponsored"))
 _BLANKS = "".join(map(chr, range(33)))
 _NOT_ASCII = re.compile(r"[^\0-\x7f]+")
+# Most links are in their normal form already: a plain host name, and a path without escapes or dot segments.
+_PLAIN_LINK = re.compile(
+    r"(https?://(?:(?!xn--)[a-z0-9-]{1,63}\.){1,4}[a-z]{2,20})?(?:/[\w~-][\w.,~-]*)*/?", re.ASCII
+)
 _resolve_cached = lru_cache(1 << 15)(normalise_url)
 
 
@@ -171,6 +175,10 @@ def _resolve(href: str, base: str, folder: str) -> str | None:
         return base
     if href[0] == "?" or len(href) + len(folder) > MAX_CACHED_CHARACTERS:
         return normalise_url(href, base)
+    if plain := _PLAIN_LINK.fullmatch(href):
+        if not plain[1]:
+            return folder[: folder.index("/", 8)] + href
+        return href if plain.end(1) < len(href) else f"{href}/"
     if href.startswith(("https://", "http://")):
         return _resolve_cached(href)
     return _resolve_cached(href, folder[: folder.index("/", 8) + 1] if href[0] == "/" else folder)

@@ -255,9 +255,11 @@ class _Walk:
         self._linked, self._first_box = 0, -1
 
     def block(self, node: LexborNode) -> None:
-        self._end_paragraph()
+        if self._words:
+            self._end_paragraph()
         self.inline(node)
-        self._end_paragraph()
+        if self._words:
+            self._end_paragraph()
 
     def _take(self, node: LexborNode) -> list[Block]:
         """An element's blocks, for the caller to arrange."""

@@ -6,7 +6,18 @@ links are wanted, so does all else but a few tags, which leaves the parser a ten
 """
 
 from archive_scanners.native import Bytes, Ints, Text, copy, find_byte, kernel, new_bytes, new_ints, routine
-from archive_scanners.native.chars import GREATER, LESS, SLASH, SPACE, find, is_letter, peek, put, put_all
+from archive_scanners.native.chars import (
+    GREATER,
+    LESS,
+    SLASH,
+    SPACE,
+    find,
+    is_letter,
+    peek,
+    put,
+    put_all,
+    starts,
+)
 from archive_scanners.web.documents.html.lexer import (
     BLOCK,
     FORMATTING,
@@ -201,10 +212,24 @@ def _put_tag(html: Text, name: int, after_name: int, traits: int, out: Bytes, st
         if html[at] == GREATER:
             break
         end = attribute_end(html, at)
-        if end - at <= MAX_ATTRIBUTE_BYTES:
+        if end - at <= MAX_ATTRIBUTE_BYTES and _is_read(html, at, traits):
             size = copy(out, put(out, size, SPACE), html, at, end)
         at = next_attribute(html, end)
     state[SIZE] = put(out, size, GREATER)
+
+
+@routine
+def _is_read(html: Text, at: int, traits: int) -> bool:
+    """False for the commonest attributes that no reader looks at, which are most of a page's bytes."""
+    first = html[at] | 32
+    if first in b"dfovw":
+        # Such as data-*, the d of a path, fill, onclick, viewBox and width.
+        return False
+    if starts(html, at, b"src"):
+        return traits & LINKING != 0
+    if starts(html, at, b"aria-"):
+        return starts(html, at, b"aria-hidden")
+    return not (starts(html, at, b"size") or starts(html, at, b"height") or starts(html, at, b"target"))
 
 
 @routine

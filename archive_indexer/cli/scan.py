@@ -124,10 +124,10 @@ def scan(
     if as_json:
         print_json(result)
     else:
-        _print_summary(result, output, media)
+        _print_summary(result, output)
 
 
-def _print_summary(result: "library.ScanResult", output: str, media: list[str] | None) -> None:
+def _print_summary(result: "library.ScanResult", output: str) -> None:
     pages, redirects, links = map(
         counted, (result.pages, result.redirects, result.links), ("page", "redirect", "link")
     )
@@ -135,10 +135,8 @@ def _print_summary(result: "library.ScanResult", output: str, media: list[str] |
     say(f"{'Published' if result.status == 'published' else 'Unchanged:'} {held} in {clean(output)}")
     print_views(result.views)
     print_skipped(result.skipped)
-    if result.unread_media:
-        from archive_indexer.scanning.media import hint
-
-        say(hint(result.unread_media, media))
+    if result.media_hint:
+        say(result.media_hint)
     heading("Best pages")
     with library.open_index(result.path) as handle, handle.top_rows(10) as rows:
         print_pages(rows)

@@ -35,6 +35,7 @@ from archive_indexer.scanning.settings import (
 from archive_indexer.scanning.sites import Sites, find_sites
 from archive_indexer.store.layout import CURRENT
 from archive_scanners.formats import likely_scanner
+from archive_scanners.web.media import how_to_read
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,8 @@ class ScanResult:
     warnings: list[str]
     #: How many documents were passed over since `media` does not name their type, by that name.
     unread_media: dict[str, int] = field(default_factory=dict)
+    #: The same in words, with how to read them. None if there were none.
+    media_hint: str | None = None
 
 
 def scan(
@@ -136,6 +139,7 @@ def scan(
             with open_writer(output) as writer:
                 outcome = update.run(writer)
     manifest, counts = outcome.manifest, outcome.manifest.counts
+    unread = manifest.notes.get(UNREAD_MEDIA, {})
     return ScanResult(
         status="published" if outcome.is_new else "unchanged",
         generation=manifest.generation,
@@ -147,7 +151,8 @@ def scan(
         splits={"total": counts["splits"], "reused": outcome.reused_splits},
         views=manifest.views,
         warnings=manifest.warnings,
-        unread_media=manifest.notes.get(UNREAD_MEDIA, {}),
+        unread_media=unread,
+        media_hint=how_to_read(unread, media) if unread else None,
     )
 
 

@@ -1,11 +1,11 @@
 """`--media`: which types of document a scan reads, and what their readers need."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from importlib import import_module
 
 from archive_indexer.errors import UsageError
-from archive_scanners.web.media import MEDIA, how_to_read
+from archive_scanners.web.media import MEDIA
 
 #: The manifest's note of the documents that were not asked for.
 UNREAD_MEDIA = "documents_passed_over"
@@ -49,7 +49,3 @@ def installed_version(library: str) -> str | None:
 
 def helper_bytes(media: Iterable[str]) -> int:
     return sum(MEDIA[name].memory_bytes for name in media)
-
-
-def hint(unread: Mapping[str, int], media: str | Iterable[str] | None) -> str:
-    return how_to_read(unread, chosen_media(media))

@@ -106,7 +106,7 @@ def test_documents_are_known_by_their_first_bytes(index):
         ("notes", "text/plain", "Field notes"),
         ("README", "text/plain", "Read me"),
     }
-    assert index.unread_media == {}
+    assert (index.unread_media, index.media_hint) == ({}, None)
 
 
 def test_documents_link_and_are_revisited(index):
@@ -142,6 +142,7 @@ def test_the_summary_names_what_was_passed_over_and_the_flag_rescans(crawl, tmp_
     assert {mime for _, mime, _ in rows(tmp_path, PAGES)} == {"text/html"}
     result = scan(crawl, output=tmp_path, media="text")
     assert (result.splits["reused"], result.unread_media) == (0, {"pdf": 13})
+    assert result.media_hint.startswith("Passed over 13 PDFs. To read them, scan with --media pdf,text")
     assert {mime for _, mime, _ in rows(tmp_path, PAGES)} == {"text/html", "text/plain"}
 
 

@@ -65,7 +65,7 @@ def export_pages(
         old = None
         if since is not None:
             folder = locate_generation(since, new.folder, new.folder)
-            old = stack.enter_context(Database(folder, bounded=True, temp_dir=temp_dir))
+            old = stack.enter_context(Database(folder, bounded=True, temp_dir=temp_dir, padded=True))
         stream = stack.enter_context(destination.opened(output))
         changes = changes_between(old, new, selection) if old else None
         ranks = changes.ranks if changes else selection.ranks(new)

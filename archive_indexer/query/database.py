@@ -49,17 +49,22 @@ class Database:
     """Holds a generation open. DuckDB starts at the first query, and each query has its own cursor.
 
     With `bounded`, queries keep to a small memory budget. What does not fit spills to `temp_dir`.
+    With `padded`, the views have NULL for the columns that were added since the generation was written.
     """
 
     def __init__(
-        self, index: str | os.PathLike[str], bounded: bool = False, temp_dir: Path | None = None
+        self,
+        index: str | os.PathLike[str],
+        bounded: bool = False,
+        temp_dir: Path | None = None,
+        padded: bool = False,
     ) -> None:
         generation = open_generation(Path(index))
         self.folder, self.manifest = generation.path, generation.manifest
         self._release = weakref.finalize(self, generation.close)
         self._connection: duckdb.DuckDBPyConnection | None = None
         self._guard = threading.Lock()
-        self._bounded, self._temp_dir = bounded, temp_dir
+        self._bounded, self._temp_dir, self._padded = bounded, temp_dir, padded
 
     def has(self, table: str) -> bool:
         return table in self.manifest.tables
@@ -133,6 +138,8 @@ class Database:
         if self._connection is None:
             self.require_files()
             sources = {table: self.source(table) for table in self.manifest.tables}
+            if self._padded:
+                sources = {table: _padded(table, source) for table, source in sources.items()}
             self._connection = _connect(sources, self._temp_dir, _BOUNDS if self._bounded else {})
         return self._connection
 
@@ -169,8 +176,8 @@ class Database:
             if isinstance(error, duckdb.IOException) and _SPILL_PREFIX in cause.replace(str(self.folder), ""):
                 return OutOfResources(f"{cause.rstrip('.')}. Set TMPDIR to a folder that can be written.")
             return self.damaged(cause)
-        if table := self._added_since(cause):
-            return UsageError(f"This index is older than the table {table}. To get it, scan again.")
+        if added := self._added_since(cause):
+            return UsageError(f"This index is older than the {added}. To get it, scan again.")
         # A user's own values and files can bring the same words, so the checksums decide.
         is_suspect = is_ours or any(sign in cause for sign in _SIGNS_OF_DAMAGE)
         is_mistake = isinstance(error, duckdb.BinderException | duckdb.ConversionException)
@@ -179,12 +186,32 @@ class Database:
         return UsageError(str(error))
 
     def _added_since(self, cause: str) -> str | None:
-        """The table that an error misses, if every scan now writes it."""
+        """The table or column that an error misses, if every scan now writes it."""
         from archive_ranking.schema import TABLES
 
+        if missed := re.search(r'(?:Referenced column|have a column named) "(\w+)"', cause):
+            return f"column {missed[1].lower()}" if self._lacks(missed[1].lower()) else None
         missed = re.search(r'Table with name "?(\w+)"? does not exist', cause)
         table = missed[1].lower() if missed else None
-        return table if table in TABLES.keys() - self.manifest.tables.keys() - {"texts"} else None
+        return f"table {table}" if table in TABLES.keys() - self.manifest.tables.keys() - {"texts"} else None
+
+    def _lacks(self, column: str) -> bool:
+        from archive_ranking.schema import ADDED_COLUMNS
+
+        return any(
+            column not in self.arrow(Query(f"FROM {table} LIMIT 0")).column_names
+            for table, added in ADDED_COLUMNS.items()
+            if column in added and self.has(table)
+        )
+
+
+def _padded(table: str, source: str) -> str:
+    from archive_ranking.schema import ADDED_COLUMNS, TABLES
+
+    nulls = ", ".join(
+        f"NULL::{TABLES[table][name]} AS {name}" for name in sorted(ADDED_COLUMNS.get(table, ()))
+    )
+    return f"(FROM {source} UNION ALL BY NAME SELECT {nulls} WHERE false)" if nulls else source
 
 
 def require_unicode(*texts: str | None) -> None:

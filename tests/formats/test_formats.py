@@ -74,6 +74,25 @@ def test_the_reading_commands_answer(index):
         assert (result.code, "Barn owl" in result.out) == (0, True)
 
 
+def test_a_newer_column_asks_for_a_scan_and_then_selects_changes(index, tmp_path):
+    distinct = ["--where", "duplicate_of IS NULL"]
+    for arguments in (
+        ["top", *distinct],
+        ["search", "kite", *distinct],
+        ["sql", "SELECT p.duplicate_of FROM pages p"],
+    ):
+        result = command(*arguments, "-i", index)
+        assert (result.code, "column duplicate_of. To get it, scan again" in result.err) == (2, True)
+    assert command("scan", SAMPLES / "birds.xml.bz2", "--no-text", "-o", index).code == 0
+    assert "scan again" not in command("sql", "SELECT duplicate_of FROM links", "-i", index).err
+    changes = []
+    for where in ([], distinct):
+        output = tmp_path / f"{len(where)}.jsonl"
+        assert command("export", "--since", "previous", *where, "-o", output, "-i", index).code == 0
+        changes.append(output.read_text())
+    assert changes[0] == changes[1] != ""
+
+
 def test_a_scan_builds_on_it_and_can_go_back_to_it(index):
     frozen = (index / "current").resolve().name
     assert command("scan", SAMPLES / "birds.xml.bz2", "--no-text", "-o", index).code == 0

@@ -98,6 +98,8 @@ def _print_page(page: "library.PageReport") -> None:
             heading(name)
             say("\n".join(map(clean, texts)))
     _print_history(page)
+    is_copy = page.columns.get("duplicate_of") is not None
+    _print_links("Copies, of which the first stands for all" if is_copy else "Copies", "url", page.copies)
     _print_links("Best in-links", "title", page.best_inlinks)
     _print_links("Other pages of this name", "url", page.namesakes)
 
@@ -242,7 +244,7 @@ def search(
 
 def _print_hit(number: int, row: dict[str, Any]) -> None:
     name = row.get("completion", row["title"])
-    section = f" § {row['section']}" if row["section"] else ""
+    section = f" § {row['section']}" if row["section"] not in (None, "", row["title"]) else ""
     heading(f"{number}. {name}" + (f" -> {row['title']}" if name != row["title"] else section))
     say(clean(row["section_url"]))
     if row["gone_at"]:

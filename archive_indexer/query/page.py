@@ -61,6 +61,8 @@ class PageReport:
     namesakes: list[LinkedPage]
     #: Every capture of its URL, oldest first, also those after --as-of. None if the index is too old to tell.
     history: list[Capture] | None
+    #: Up to ten other pages of its group of duplicates: the one that stands for it, then the best ranked.
+    copies: list[LinkedPage]
 
     def __getattr__(self, name: str) -> Any:
         try:
@@ -81,6 +83,7 @@ def describe_page(database: Database, title_or_url: str) -> PageReport:
         redirected_from=match.alias,
         namesakes=_best(database, "$ids", ids=[other.doc_id for other in others]) if others else [],
         history=_history(database, row["url"]),
+        copies=_copies(database, row),
     )
 
 
@@ -113,6 +116,16 @@ def _history(database: Database, url: str) -> list[Capture] | None:
         return None
     query = "FROM captures WHERE url = $url ORDER BY timestamp NULLS FIRST, warc_filename, warc_record_offset"
     return [Capture(**row) for row in database.rows(query, url=url)]
+
+
+def _copies(database: Database, row: dict[str, Any]) -> list[LinkedPage]:
+    if "duplicate_of" not in row or row["source"] != "web":
+        return []
+    query = f"""
+        SELECT rank, title, url FROM pages WHERE coalesce(duplicate_of, doc_id) = $standing AND doc_id != $id
+        ORDER BY duplicate_of NULLS FIRST, rank LIMIT {_INLINKS}"""
+    standing = row["doc_id"] if row["duplicate_of"] is None else row["duplicate_of"]
+    return [LinkedPage(**each) for each in database.rows(query, standing=standing, id=row["doc_id"])]
 
 
 def _best_inlinks(database: Database, doc_id: int) -> list[LinkedPage]:

@@ -79,6 +79,7 @@ def records():
     yield from (page(f"chain.test/{at:02}", " ".join(words[at * 15 :][:600])) for at in range(40))
     yield from unspaced("han.test", HAN)
     yield from unspaced("thai.test", THAI)
+    yield response("https://headed.test/", f"<title>Fishers</title><h1>Fishers</h1><p>osprey {prose('head')}")
     yield page("gone.test/a", prose("gone"))
     yield response("https://gone.test/a", status=404, date="2024-06-01T00:00:00Z")
     yield page("gone.test/moved/a", prose("gone"))
@@ -205,3 +206,19 @@ def test_the_canonical_link_of_a_head(markup, path):
 def test_the_canonical_link_of_a_header():
     value = '</a>; title="x, y; rel=canonical"; rel=next, </b,c>; REL = "canonical"'
     assert canonical_in_headers(Headers([("Link", value)]), "https://a.test/") == "https://a.test/b,c"
+
+
+def test_show_names_the_copies_and_the_standing_one_first(index, result):
+    def copies(url):
+        return [each.url[8:] for each in index.show(f"https://{url}").copies]
+
+    assert (copies("gone.test/moved/a"), copies("birds.test/1")) == (["gone.test/a"], [])
+    standing, *others = copies("named.test/b")
+    assert (standing, sorted(others)) == ("named.test/the/long/one", ["named.test/a", "named.test/c"])
+    said = command("show", "https://gone.test/a", "-i", result.path).stdout
+    assert "https://gone.test/moved/a" in said.partition("the first stands for all")[2]
+
+
+def test_a_hit_does_not_repeat_its_title_as_a_section(result):
+    said = command("search", "osprey", "-i", result.path).stdout
+    assert ("1. Fishers\n" in said, "§" in said) == (True, False)

@@ -41,7 +41,10 @@ def recode(body: bytes, codec: str) -> bytes:
     if codec == "utf-8" and body.isascii():
         return body
     errors = _WINDOWS_ADDITIONS if codec in ("euc_jp", "gb18030") else "replace"
-    return body.decode(codec, errors).removeprefix("\ufeff").encode()
+    text = body.decode(codec, errors)
+    if codec == "utf-8" and "\ufffd" not in text:
+        return body.removeprefix(codecs.BOM_UTF8)
+    return text.removeprefix("\ufeff").encode()
 
 
 def _read_windows_addition(error: UnicodeError) -> tuple[str, int]:

@@ -5,6 +5,8 @@ import re
 import numpy as np
 from numpy.typing import NDArray
 
+from archive_scanners.native import Text, kernel
+from archive_scanners.native.chars import find
 from archive_scanners.web.documents.html.boxes import Hint
 from archive_scanners.web.documents.html.signals import Floats, Layout
 from archive_scanners.web.documents.page import Form
@@ -35,8 +37,14 @@ _FORUM_TYPES = re.compile(rb'[/"](?:DiscussionForumPosting|QAPage)["\'\s>]')
 
 def declares_forum(url: str, html: bytes) -> bool:
     """By its address, or by a type of schema.org in its microdata or JSON-LD."""
-    is_typed = (b"ForumPosting" in html or b"QAPage" in html) and _FORUM_TYPES.search(html)
-    return bool(is_typed or _FORUM_URL.search(url))
+    return bool(_FORUM_URL.search(url) or (_names_forum_type(html) and _FORUM_TYPES.search(html)))
+
+
+@kernel
+def _names_forum_type(html: Text) -> int:
+    """Skips from one rare capital to the next, which Python's own search does not."""
+    end = len(html)
+    return 1 if min(find(html, b"ForumPosting", 0, end), find(html, b"QAPage", 0, end)) < end else 0
 
 
 def settle(layout: Layout, chances: Floats, is_forum: bool) -> Mask:

@@ -64,6 +64,10 @@ def records():
     yield page("named.test/silent", f"{text} {prose('silent', 120)}")
     yield page("named.test/page2", prose("page2"), canonical="/the/long/one")
 
+    yield page("paper.test/kites", f"Kites {prose('paper', 200)}", "Kites")
+    yield page("paper.test/download", prose("paper", 200), "draft2.pdf", "/kites")
+    yield page("paper.test/owls", f"Owls {prose('paper', 200)}", "Owls", "/kites")
+
     yield page("home.test/", f"{prose('home.test', 60)} Welcome", "Home")
     yield from framed("home.test", 3, None, "/", frame=60)
     yield from framed("few.test", 3, None)
@@ -119,6 +123,10 @@ def test_the_plainest_url_stands_for_equal_and_nearly_equal_texts(groups):
 
 def test_a_canonical_link_counts_only_if_the_pages_are_alike(groups):
     assert on("named.test", groups) == {f"named.test/{name}": "named.test/the/long/one" for name in "abc"}
+
+
+def test_a_canonical_link_outweighs_a_title_that_names_nothing_in_the_text(groups):
+    assert on("paper.test", groups) == {"paper.test/download": "paper.test/kites"}
 
 
 @pytest.mark.parametrize("host", ["home", "few", "untitled", "app", "shell", "birds"])

@@ -77,7 +77,7 @@ def _is_like(texts: Texts, text: int, other: int, is_vouched: bool) -> bool:
     larger, smaller = (one, two) if ones > others else (two, one)
     added, dropped = _title_beyond(larger, smaller), _title_beyond(smaller, larger)
     is_one_site = texts.hosts[text] == texts.hosts[other]
-    if added == SUBJECT and (dropped == SUBJECT or (dropped != NOTHING and is_one_site)):
+    if added == SUBJECT and (dropped == SUBJECT or (dropped != NOTHING and is_one_site and not is_vouched)):
         return False
     may_be_one_title = min(added, dropped) == NOTHING or not is_one_site
     if may_be_one_title and texts.is_titled[text] and texts.is_titled[other]:

@@ -7,7 +7,7 @@ import os
 import re
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
@@ -37,6 +37,8 @@ _LIST_NAME = re.compile(rf"(?:.*[-_.])?{_KINDS}sums?(?:\.txt)?|(?P<of>.+)\.{_KIN
 _HEX = r"(?P<hex>[0-9a-fA-F]{32,128})"
 # As GNU's tools write a line, and as BSD's do.
 _LINES = (re.compile(rf"{_HEX}(?:[ \t]+\*?(?P<name>.+))?"), re.compile(rf"\w+ ?\((?P<name>.+)\) ?= {_HEX}"))
+#: A part of a content export, in any container. The parts of legacy dumps end like `.xml-p1p9.bz2`.
+_PART = re.compile(r"(?P<part>(?P<export>.+)-p\d+(?:p\d+|r\d+r\d+))\.xml(?:\.\w+)?")
 
 
 class Listed(NamedTuple):
@@ -149,6 +151,29 @@ def checksum_warnings(identities: Iterable[Identity], allow_damaged: bool) -> li
     if found and not allow_damaged:
         raise InputError(f"{found[0]} Fetch both again, or pass --allow-damaged to use the file as it is.")
     return found
+
+
+def absent_part_warnings(archives: Iterable[Path], passed_over: Container[Path]) -> list[str]:
+    """Names the parts that a content export's SHA256SUMS lists, unless the user only chose among them."""
+    parts = {path: part for path in archives if (part := _PART.fullmatch(path.name))}
+    scanned = {part["part"] for part in parts.values()}
+    warnings = []
+    for folder, export in sorted({(path.parent, part["export"]) for path, part in parts.items()}):
+        absent = {
+            part[0]
+            for name, listed in _folder_entries(folder)
+            if listed.source.name.upper().startswith("SHA256SUMS")
+            and (part := _PART.fullmatch(PurePosixPath(name).name))
+            and part["export"] == export
+            and part["part"] not in scanned
+            and (folder / part[0] in passed_over or not os.path.exists(folder / part[0]))
+        }
+        if absent:
+            warnings.append(
+                f"{folder}: the index lacks the pages of parts that SHA256SUMS lists, since they are absent "
+                f"or unusable: {', '.join(sorted(absent))}. Fetch them, and scan again."
+            )
+    return warnings
 
 
 def _identity(path: Path, state: State, checksums: Mapping[str, str], listed: list[Listed]) -> Identity:

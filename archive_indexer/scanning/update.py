@@ -15,7 +15,13 @@ from archive_indexer.engine.steps import Engine, Lane, entries_of
 from archive_indexer.engine.tasks import Runner
 from archive_indexer.errors import CheckFailed, InputError, OutOfResources, UsageError
 from archive_indexer.progress import TimedProgress
-from archive_indexer.scanning.identity import FolderIdentity, Identity, checksum_warnings, identify
+from archive_indexer.scanning.identity import (
+    FolderIdentity,
+    Identity,
+    absent_part_warnings,
+    checksum_warnings,
+    identify,
+)
 from archive_indexer.scanning.inputs import Inputs
 from archive_indexer.scanning.release import scanning_code, step_code
 from archive_indexer.scanning.settings import Settings
@@ -64,7 +70,9 @@ class Update:
             if each.members is not None:
                 identities[each.path] = FolderIdentity.of(each.path, each.members)
         warnings = checksum_warnings(identities.values(), self.settings.allow_damaged)
-        fingerprint, current = self._fingerprint(identities), writer.current()
+        warnings += absent_part_warnings(self.inputs.paths, self.inputs.passed_over)
+        # A list of checksums may arrive after its files, and the manifest must then tell what it shows.
+        fingerprint, current = digest(self._fingerprint(identities), warnings), writer.current()
         with self._spill_folder(writer) as spill:
             if current and current.fingerprint == fingerprint and is_whole(current, writer.path):
                 outcome = Outcome(current, False, current.counts["splits"])

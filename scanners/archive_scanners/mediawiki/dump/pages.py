@@ -24,6 +24,7 @@ SHORTEST_PAGE = len(b"<page></page>")
 LOOK_BACK = 64
 TOO_LARGE = f"over {e.LARGEST_REVISION >> 20} MiB"
 DAMAGED = "damaged"
+CLOSED_EARLY = "more pages follow the </mediawiki>"
 #: Of the year 9999, which an invalid hour can overrun.
 LAST_SECOND = 253_402_300_799
 
@@ -104,8 +105,13 @@ class PageReader:
                     self._job.path, "several dumps are joined in it", remedy, f"byte {self._offset()}"
                 )
             del self._pending[: self._cursor[e.STOPPED_AT]]
-            self._report("the XML is malformed")
-            self._lose_page(keep_rest=True)
+            if self._cursor[e.PLACE] == e.AFTER_ROOT and self._pending.startswith(PAGE):
+                # The fault is the closing tag, and the page after it is whole.
+                self._report(CLOSED_EARLY)
+                self._cursor[e.PLACE] = e.IN_ROOT
+            else:
+                self._report("the XML is malformed")
+                self._lose_page(keep_rest=True)
 
     def _find_page(self) -> bool:
         if self._pending.startswith(codecs.BOM_UTF8):
@@ -170,6 +176,9 @@ class PageReader:
         if (unfinished or still_open) and not self._after_damage:
             self._report("the dump is cut short" if self._source.reached_end else "a page is cut short")
             self._lose_page()
+        elif self._cursor[e.PLACE] == e.AFTER_ROOT and not self._source.reached_end:
+            # The next split starts with a page, and cannot know what came before it.
+            self._report(CLOSED_EARLY)
 
     def _report(self, fault: str) -> None:
         where = f" after {self._last_title}" if self._last_title else ""

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, Unpack, overload
 
 from archive_indexer.errors import UsageError
-from archive_indexer.path_names import PathName, PathNames, listed
+from archive_indexer.path_names import PathName, PathNames, listed, require_local
 from archive_indexer.progress import Progress
 from archive_indexer.query.database import Database, Query
 from archive_indexer.query.listings import top_query, user_query
@@ -149,11 +149,13 @@ class Index:
 
         return describe_page(self._database, title_or_url)
 
-    def info(self) -> IndexInfo:
-        """The manifest, and the disk that each table takes."""
-        from archive_indexer.query.info import describe_index
+    def info(self, *, max_age: str | None = None, max_archive_age: str | None = None) -> IndexInfo:
+        """The manifest, and the disk in use. Raises `CheckFailed` past an age such as "36h"."""
+        from archive_indexer.query.info import AgeLimits, describe_index
 
-        return describe_index(self._database)
+        limits, described = AgeLimits(max_age, max_archive_age), describe_index(self._database)
+        limits.check(described)
+        return described
 
     def export(
         self,
@@ -181,6 +183,7 @@ class Index:
         from archive_indexer.export.selection import PageList, Selection
         from archive_indexer.query.database import sites_of
 
+        require_local(output=output, temp_dir=temp_dir)
         target = Path(output) if isinstance(output, str | os.PathLike) else output
         chosen = Format.choose(target if isinstance(target, Path) else None, format, bom)
         progress = progress or Progress()
@@ -229,6 +232,7 @@ class Index:
                 **freq_options,
             )
 
+        require_local(output=output)
         if freq is None:
             _refuse_without_views(
                 "Give later views with it.",
@@ -296,6 +300,7 @@ class Index:
         from archive_indexer.evaluate.views import evaluate_views
         from archive_indexer.scanning.settings import ViewSettings
 
+        require_local(run=run, qrels=qrels, temp_dir=temp_dir)
         progress = progress or Progress()
         if (freq is None) == (queries is None):
             raise UsageError(
@@ -336,6 +341,7 @@ class Index:
         from archive_indexer.destination import opened_outside_index
         from archive_indexer.report.simulation import simulation_page
 
+        require_local(output=output)
         with nullcontext() if output is None else opened_outside_index(Path(output), self.path) as page:
             result = simulate(
                 self._database, policy, bundle_size, seed, topic, max_pages, progress or Progress()

@@ -37,6 +37,11 @@ def size_text(size: float) -> str:
     return f"{size:,.1f} TB"
 
 
+def age_text(seconds: float) -> str:
+    days = seconds / UNIT_SECONDS["d"]
+    return f"{days:,.1f} days" if days >= 3 else duration_text(seconds)
+
+
 def duration_text(seconds: float) -> str:
     if seconds < 59.95:
         return f"{seconds:.1f} s"

@@ -18,9 +18,9 @@ from archive_indexer.cli.output import (
 )
 from archive_indexer.cli.progress import reporter
 from archive_indexer.cli.terminal import clean
-from archive_indexer.errors import CheckFailed, UsageError
+from archive_indexer.errors import CheckFailed
 from archive_indexer.serialisation import as_text
-from archive_indexer.units import UNIT_SECONDS, counted, duration_text, parse_seconds, size_text
+from archive_indexer.units import age_text, counted, duration_text, size_text
 
 #: A month of hourly views is 700 inputs. Longer lists are left to --json.
 _LISTED = 20
@@ -30,7 +30,7 @@ _LISTED = 20
     """
     archive-indexer info
     archive-indexer info -i /srv/wiki-index --json
-    archive-indexer info --max-age 36h
+    archive-indexer info --max-age 36h --max-archive-age 45d
     """
 )
 def info(
@@ -41,42 +41,35 @@ def info(
             metavar="AGE", help="Exit with 1 if the generation is older, such as 90m, 36h, 2d or 1w."
         ),
     ] = None,
+    max_archive_age: Annotated[
+        str | None,
+        typer.Option(metavar="AGE", help="Exit with 1 if the newest revision or capture is older."),
+    ] = None,
     as_json: JsonOption = False,
 ) -> None:
     """Describe the index.
 
     Prints its inputs, settings, counts, disk use and timings. --json gives the whole manifest.
     """
-    allowed = None if max_age is None else _seconds(max_age)
+    from archive_indexer.query.info import AgeLimits
+
+    limits = AgeLimits(max_age, max_archive_age)
     with library.open_index(index) as handle:
         described = handle.info()
     if as_json:
         print_json(described)
     else:
         _print_info(described)
-    if allowed is not None and described.age_seconds > allowed:
-        raise CheckFailed(
-            f"The index {index} is stale: it was published {_age_text(described.age_seconds)} ago, and "
-            f"--max-age is {max_age}. Check that scans still run, and that their inputs still change."
-        )
-
-
-def _seconds(age: str) -> float:
-    if (seconds := parse_seconds(age)) is None:
-        raise UsageError(f"--max-age takes a number and a unit (s, m, h, d or w), such as 36h, not {age!r}.")
-    return seconds
-
-
-def _age_text(seconds: float) -> str:
-    days = seconds / UNIT_SECONDS["d"]
-    return f"{days:,.1f} days" if days >= 3 else duration_text(seconds)
+    limits.check(described)
 
 
 def _print_info(index: "library.IndexInfo") -> None:
+    age = index.archive_age_seconds
     print_fields(
         [
             ("generation", index.generation),
-            ("created", f"{index.created} ({_age_text(index.age_seconds)} ago)"),
+            ("created", f"{index.created} ({age_text(index.age_seconds)} ago)"),
+            ("archives", "undated" if age is None else f"up to {index.archive_newest} ({age_text(age)} ago)"),
             ("made by", f"archive-indexer {index.version}, format {index.format_version}"),
             ("folder", index.path),
             *(("site", site["base_url"]) for site in index.sites),

@@ -25,7 +25,7 @@ from archive_indexer.crawl.storage.corpus import origin_of
 from archive_indexer.crawl.storage.state import State, open_state
 from archive_indexer.crawl.storage.warcs import WarcFiles
 from archive_indexer.errors import InputError, UsageError
-from archive_indexer.path_names import PathName, PathNames
+from archive_indexer.path_names import PathName, PathNames, require_local
 from archive_indexer.progress import Progress
 from archive_scanners.web.http import PAGE_STATUSES, Headers
 from archive_scanners.web.urls.normalise import host_of, normalise_url
@@ -68,6 +68,7 @@ def crawl(
     The options are those of the command. `progress` gets the warnings, and `watch` the status a few
     times a second, both on another thread. Without a `cluster`, `transport` says where the clients run.
     """
+    require_local(output=output)
     settings = read_settings(
         seeds=seeds,
         seed_files=seed_files,

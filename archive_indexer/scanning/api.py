@@ -11,7 +11,7 @@ from archive_indexer.engine.pool import local_runner
 from archive_indexer.engine.resources import plan_resources, require_plain_folder
 from archive_indexer.engine.tasks import Runner
 from archive_indexer.errors import require_positive
-from archive_indexer.path_names import PathName, PathNames, listed
+from archive_indexer.path_names import PathName, PathNames, listed, require_local
 from archive_indexer.progress import Progress, TimedProgress
 from archive_indexer.scanning.as_of import parse_as_of
 from archive_indexer.scanning.media import (
@@ -99,6 +99,7 @@ def scan(
     timed = TimedProgress(progress or Progress())
     require_positive(shard_rows=shard_rows, limit=limit, keep=keep)
     require_fraction("--max-shrink", max_shrink)
+    require_local(output=output, temp_dir=temp_dir)
     require_plain_folder(output)
     media = chosen_media(media)
     libraries = require_libraries(media)

@@ -89,7 +89,7 @@ def _replacing(path: Path) -> Iterator[Stream]:
                 draft.chmod(stat.S_IMODE(path.stat().st_mode))
             yield file
             file.flush()
-            os.fsync(file.fileno())
+            disk.sync_descriptor(file.fileno())
             draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

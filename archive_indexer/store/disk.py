@@ -1,6 +1,7 @@
 """File operations that survive a power cut, what their failures mean, and the disk that a folder takes."""
 
 import errno
+import fcntl
 import os
 import shutil
 from collections.abc import Iterator
@@ -25,11 +26,23 @@ def explained(index: Path, otherwise: type[IndexerError] = IndexerError) -> Iter
         raise otherwise(f"{cause}{where}. Choose a folder that you can write to with -o.") from error
 
 
+def sync_descriptor(descriptor: int) -> None:
+    """On macOS, fsync leaves the data in the drive's own cache, which a power cut loses."""
+    os.fsync(descriptor)
+    if command := getattr(fcntl, "F_FULLFSYNC", None):
+        try:
+            fcntl.fcntl(descriptor, command)
+        except OSError as error:
+            # Network file systems have no such command.
+            if error.errno not in (errno.EINVAL, errno.ENOTSUP, errno.ENOTTY):
+                raise
+
+
 def sync(path: Path) -> None:
     """Waits until a file's content, or a folder's list of names, is on the disk."""
     descriptor = os.open(path, os.O_RDONLY)
     try:
-        os.fsync(descriptor)
+        sync_descriptor(descriptor)
     except OSError as error:
         # Some network file systems cannot sync a folder.
         if error.errno not in (errno.EINVAL, errno.ENOTSUP) or not path.is_dir():

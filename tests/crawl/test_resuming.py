@@ -175,10 +175,10 @@ def test_a_revisit_asks_conditionally_and_stores_only_changes(web, crawl, folder
         assert fields["WARC-Refers-To-Target-URI"] == original.url == revisit.url
         assert fields["WARC-Refers-To-Date"] == original.fields["WARC-Date"]
         assert fields["WARC-Payload-Digest"] == original.fields["WARC-Payload-Digest"]
-        profiles[revisit.url] = fields["WARC-Profile"].rpartition("/")[2]
+        profiles[revisit.url] = fields["WARC-Profile"].rpartition("/")[2], fields.get("WARC-Truncated")
     assert profiles == {
-        "http://a.test/": "server-not-modified",
-        "http://a.test/same": "identical-payload-digest",
+        "http://a.test/": ("server-not-modified", None),
+        "http://a.test/same": ("identical-payload-digest", "length"),
     }
     archive_indexer.scan(folder, output=tmp_path / "index", workers=1, text=False, live_only=True)
     rows = archive_indexer.open_index(tmp_path / "index").sql("SELECT captures FROM pages ORDER BY url")

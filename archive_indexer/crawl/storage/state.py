@@ -60,7 +60,8 @@ def open_state(folder: Path) -> Iterator[State]:
 def _prepare(state: State, folder: Path) -> None:
     # A commit must be on the disk before a WARC file that it covers loses its `.open`.
     state.executescript(
-        f"PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA cache_size = -{_CACHE_KIB};"
+        "PRAGMA fullfsync = ON; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
+        f"PRAGMA cache_size = -{_CACHE_KIB};"
     )
     (found,) = state.execute("PRAGMA user_version").fetchone()
     if found == 0:

@@ -25,7 +25,7 @@ from warcio.warcwriter import WARCWriter
 from archive_indexer.crawl.messages import Response
 from archive_indexer.crawl.storage.state import State
 from archive_indexer.errors import InputError
-from archive_indexer.store.disk import sync
+from archive_indexer.store.disk import sync, sync_descriptor
 
 Fields = dict[str, str | None]
 
@@ -63,7 +63,7 @@ class WarcFiles:
     def sync(self) -> None:
         """Puts the records on the disk, and their end into the state's open transaction."""
         if self._file:
-            os.fsync(self._file.fileno())
+            sync_descriptor(self._file.fileno())
             self._state.note(warc_number=self._number, warc_size=self._size)
 
     def finish(self) -> None:
@@ -145,6 +145,8 @@ def revisit_records(url: str, response: Response, original_id: str, date: str, d
         "WARC-Refers-To-Target-URI": url,
         "WARC-Refers-To-Date": date,
         "WARC-Payload-Digest": digest,
+        # WARC 1.1 counts a head without its body as a truncated block. A 304 never had a body.
+        "WARC-Truncated": None if response.status == 304 else "length",
     }
     return _with_request("revisit", url, response, new_record_id(), fields, response.head)
 

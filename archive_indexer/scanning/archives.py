@@ -1,24 +1,44 @@
 """Scans the archives, and puts their splits in the order that gives the doc ids."""
 
-from collections.abc import Mapping, Sequence
+import json
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
-from archive_indexer.engine.cache import CacheEntry
+from archive_indexer.engine.cache import CacheEntry, digest
 from archive_indexer.engine.steps import Engine, Keyed
 from archive_indexer.errors import InputError
 from archive_indexer.scanning.as_of import last_microsecond
+from archive_indexer.scanning.bundles import Bundle, bundled
 from archive_indexer.scanning.identity import Identity
 from archive_indexer.scanning.paths import printable
 from archive_indexer.scanning.settings import Settings
 from archive_indexer.scanning.splits import EXPANSION_MODULES, Batch, ScannedFile, plan_file, scan_files
-from archive_ranking.splits import Split, Wiki
-from archive_scanners.formats import FIRST_LATER, Archive, ScanOptions
+from archive_ranking.splits import InputFile, Split, Wiki
+from archive_scanners.formats import FIRST_LATER, Archive, Counts, ScanOptions
+from archive_scanners.io.folders import Group
 
 #: A group of files takes its doc ids in blocks of this many. A page that is added or removed then seldom
 #: renumbers the later groups, whose texts would all be indexed again.
 GROUP_IDS = 32
+
+
+class ScannedInput(NamedTuple):
+    """A file or site as it was given, whether or not it was scanned in a bundle."""
+
+    archive: Archive
+    identity: Identity
+    newest: int
+    counts: Counts
+    skipped: Counts
+
+    @property
+    def order(self) -> tuple[int, str, str, str]:
+        """By content, with the newest last. Only two folders can tie in that."""
+        return self.newest, self.identity.sha256, _address(self.archive), str(self.archive.path)
 
 
 @dataclass
@@ -26,13 +46,15 @@ class NumberedSplit:
     archive: Archive
     entry: CacheEntry
     first_doc: int
+    files: Sequence[InputFile]
     #: Holds the tables that had to wait for the wiki's templates.
     expanded: CacheEntry | None = None
 
     @property
     def end_doc(self) -> int:
         candidates = int(self.entry.result["counts"].get("candidates", 0))
-        spare = 0 if self.archive.members is None else -candidates % GROUP_IDS
+        is_group = isinstance(self.archive, Bundle) or self.archive.members is not None
+        spare = -candidates % GROUP_IDS if is_group else 0
         return self.first_doc + candidates + spare
 
     def has(self, table: str) -> bool:
@@ -44,18 +66,13 @@ class NumberedSplit:
     def for_ranking(self, table: str) -> Split:
         site, main_page = self.archive.site, self.entry.result["counts"].get("main_page_key")
         wiki = Wiki(site.id, site.host, site.base_url, site.language, main_page) if site else None
-        return Split(self.holder(table).folder, self.first_doc, wiki, self.filename)
+        return Split(self.holder(table).folder, self.first_doc, wiki, self.files)
 
     def key(self, table: str) -> object:
         """An expansion's own key leaves out the templates, so its table stands for itself."""
         holder = self.holder(table)
         made = holder.files[f"{table}.parquet"]["sha256"] if holder is self.expanded else None
         return self.entry.key, made, self.first_doc
-
-    @property
-    def filename(self) -> str | None:
-        """A file that is renamed keeps its splits, so the name is given only where the index holds it."""
-        return printable(self.archive.path) if "captures" in self.archive.tables else None
 
 
 class ScannedArchives:
@@ -72,6 +89,7 @@ class ScannedArchives:
         distinct = _distinct(archives, identities)
         #: How many files were left out, since they equal another.
         self.copies = len({(each.path, _address(each)) for each in archives}) - len(distinct)
+        distinct = bundled(distinct, identities, in_order=settings.limit is not None)
         self.files: list[tuple[Archive, ScannedFile]] = []
         if settings.limit is None:
             self.files = [(archive, self._plan(archive)) for archive in distinct]
@@ -81,10 +99,17 @@ class ScannedArchives:
             self._scan_first_pages(distinct, settings.limit)
         # By content alone, with the newest last: a later archive then leaves the earlier ids as they are.
         self.files.sort(key=lambda pair: (pair[1].newest, pair[1].identity.sha256, _address(pair[0])))
+        places = {order: place for place, order in enumerate(sorted(each.order for each in self.inputs()))}
         self.splits: list[NumberedSplit] = []
         for archive, file in self.files:
-            for entry in file.entries:
-                self.splits.append(NumberedSplit(archive, entry, self.end_doc))
+            for entry, inputs in zip(file.entries, _inputs_by_split(archive, file), strict=True):
+                files = [InputFile(_filename(each.archive), places[each.order]) for each in inputs]
+                self.splits.append(NumberedSplit(archive, entry, self.end_doc, files))
+
+    def inputs(self) -> Iterator[ScannedInput]:
+        for archive, file in self.files:
+            for inputs in islice(_inputs_by_split(archive, file), None if isinstance(archive, Bundle) else 1):
+                yield from inputs
 
     @property
     def end_doc(self) -> int:
@@ -98,7 +123,7 @@ class ScannedArchives:
     def having(self, table: str) -> Keyed:
         """The splits that have a table, as a step reads them."""
         splits = [split for split in self.splits if split.has(table)]
-        return Keyed(splits, [(split.key(table), split.filename) for split in splits], self._check)
+        return Keyed(splits, [(split.key(table), digest(split.files)) for split in splits], self._check)
 
     def for_ranking(self, *tables: str) -> Keyed:
         """The same for several tables, as the ranking's `Scanned`."""
@@ -116,8 +141,8 @@ class ScannedArchives:
                 "or add older crawls or a history dump."
             )
         reasons = [
-            f"{archive.path}: {archive.why_no_pages(file.total('counts'), file.total('skipped'))}"
-            for archive, file in self.files[:3]
+            f"{each.archive.path}: {each.archive.why_no_pages(each.counts, each.skipped)}"
+            for each in islice(self.inputs(), 3)
         ]
         return InputError("\n".join(["No pages were found.", *reasons]))
 
@@ -133,7 +158,8 @@ class ScannedArchives:
             as_of=last_microsecond(settings.as_of),
         )
         splits = [archive.whole()] if limit else archive.splits()
-        identity, scanner = self._identities[archive.path], archive.format.scanner
+        identity = archive.identity() if isinstance(archive, Bundle) else self._identities[archive.path]
+        scanner = archive.format.scanner
         later = EXPANSION_MODULES if options.run_templates and archive.site else ()
         return plan_file(identity, scanner, archive.arguments(options), splits, settings.allow_damaged, later)
 
@@ -150,6 +176,26 @@ class ScannedArchives:
     def _check(self) -> None:
         """Scans again any cached split that is damaged. Only a step that will read them pays for this."""
         scan_files(self._engine, self._batch(self.files, will_read=True))
+
+
+def _inputs_by_split(archive: Archive, file: ScannedFile) -> Iterator[list[ScannedInput]]:
+    if not isinstance(archive, Bundle):
+        whole = ScannedInput(archive, file.identity, file.newest, file.total("counts"), file.total("skipped"))
+        yield from [[whole]] * len(file.entries)
+        return
+    for task, entry in zip(file.tasks, file.entries, strict=True):
+        assert isinstance(task.split, Group)
+        # A trial stops before the last member.
+        members = zip(task.split.members, json.loads(entry.result["members"]), strict=False)
+        yield [
+            ScannedInput(archive.archives[member.name], archive.identities[member.name], *tallies)
+            for member, tallies in members
+        ]
+
+
+def _filename(archive: Archive) -> str | None:
+    """A file that is renamed keeps its splits, so the name is given only where the index holds it."""
+    return printable(archive.path) if "captures" in archive.tables else None
 
 
 def _address(archive: Archive) -> str:

@@ -1,19 +1,21 @@
 """What a scan records about itself: the manifest, and the table `problems`."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from datetime import UTC, datetime
+from operator import itemgetter
 from typing import Any
 
 from archive_indexer.engine.cache import CacheEntry
 from archive_indexer.engine.steps import Step
 from archive_indexer.scanning import steps
 from archive_indexer.scanning.archives import ScannedArchives
+from archive_indexer.scanning.bundles import FEWEST_FILES
+from archive_indexer.scanning.identity import Identity
 from archive_indexer.scanning.inputs import Inputs
 from archive_indexer.scanning.media import UNREAD_MEDIA
 from archive_indexer.scanning.paths import printable
-from archive_indexer.scanning.splits import ScannedFile
 from archive_indexer.scanning.steps import Scan
 from archive_indexer.scanning.views import PlannedTable, describe_views, table_warnings, unmatched_arguments
 from archive_indexer.store.manifest import Manifest
@@ -42,18 +44,23 @@ def describe_scan(scan: Scan, results: Mapping[Step, Any]) -> Manifest:
 
 
 def _list_inputs(archives: ScannedArchives, tables: Sequence[PlannedTable]) -> list[dict[str, Any]]:
-    listed = [
-        _described(file, "archive", **archive.described(), newest=_moment(file.newest))
-        for archive, file in archives.files
-    ]
+    by_order = {
+        each.order: _described(
+            each.identity, "archive", **each.archive.described(), newest=_moment(each.newest)
+        )
+        for each in archives.inputs()
+    }
+    listed = [by_order[key] for key in sorted(by_order)]
     for each in tables:
         first, last = (day and str(day) for day in (each.table.file.first_day, each.table.file.last_day))
-        listed.append(_described(each.file, "views", each.table.file.format, first_day=first, last_day=last))
+        listed.append(
+            _described(each.file.identity, "views", each.table.file.format, first_day=first, last_day=last)
+        )
     return listed
 
 
-def _described(file: ScannedFile, role: str, format: str, **details: object) -> dict[str, Any]:
-    path, size, sha256 = str(file.identity.path), file.identity.size, file.identity.sha256
+def _described(file: Identity, role: str, format: str, **details: object) -> dict[str, Any]:
+    path, size, sha256 = str(file.path), file.size, file.sha256
     return {"path": path, "role": role, "format": format, "size": size, "sha256": sha256, **details}
 
 
@@ -120,12 +127,25 @@ def _date_warnings(undated: int) -> list[str]:
     return [warning] if undated else []
 
 
-def _list_warnings(archives: ScannedArchives, pages: CacheEntry, problems: Sequence[Problem]) -> list[str]:
-    warnings = [
-        f"{archive.path}: {warning}"
-        for archive, file in archives.files
-        for warning in archive.warnings(file.total("counts"))
+def _archive_warnings(archives: ScannedArchives) -> list[str]:
+    """A warning that many files share stands once, since there may be thousands."""
+    found = [
+        (each.order, each.archive.path, warning)
+        for each in archives.inputs()
+        for warning in each.archive.warnings(each.counts)
     ]
+    paths = defaultdict(list)
+    for _, path, warning in sorted(found, key=itemgetter(0)):
+        paths[warning].append(path)
+    return [
+        f"{path}: {warning}"
+        for warning, each in paths.items()
+        for path in (each if len(each) < FEWEST_FILES else [f"{each[0]} and {len(each) - 1:,} more"])
+    ]
+
+
+def _list_warnings(archives: ScannedArchives, pages: CacheEntry, problems: Sequence[Problem]) -> list[str]:
+    warnings = _archive_warnings(archives)
     for term, count in pages.result["undefined"].items():
         warnings.append(f"The term {term!r} is NULL or not finite for {count:,} pages, where it counts 0.")
     if lost := [problem for problem in problems if problem[1] is not None]:

@@ -1,5 +1,6 @@
 """Plans each input's splits, and scans those that the cache does not hold."""
 
+import json
 import shutil
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
@@ -69,6 +70,8 @@ class ScanTask:
             "skipped": job.skipped,
             "problems": job.problems,
             "newest": job.newest,
+            # As text, which takes a tenth of the memory while the run holds every entry.
+            "members": json.dumps(job.member_tallies),
         }
         seal(out, tallies | {"dropped_templates": dict(job.dropped_templates.most_common(TEMPLATES_NOTED))})
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from archive_ranking.database import Database, Script
-from archive_ranking.splits import Scanned, expose_scanned
+from archive_ranking.splits import Scanned, expose_files, expose_scanned
 
 SQL = Script(__file__)
 
@@ -35,9 +35,9 @@ def resolve_captures(
 ) -> ResolvedCaptures:
     """Make the view `web_docs`, and write the three files. Copies get the doc ids from `end_doc` on."""
     splits = expose_scanned(db, scanned, "captures")
-    first_docs, filenames = [split.first_doc for split in splits], [split.filename for split in splits]
+    expose_files(db, splits, "web_files")
     [(records, revisits, rendered, later, first_later)] = db.execute(
-        SQL["captures"], first_doc=first_docs, filename=filenames, as_of=as_of
+        SQL["captures"], first_doc=[split.first_doc for split in splits], as_of=as_of
     )
     if revisits:
         db.execute(SQL["revisits"])

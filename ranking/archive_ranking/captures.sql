@@ -1,7 +1,7 @@
 -- Which captures of the web archives are pages, and which page each URL leads to.
 
 -- ## captures
--- In:  scanned_captures; one bound list per column, with an element per split; $as_of, a moment or NULL.
+-- In:  scanned_captures, web_files; $first_doc, with an element per split; $as_of, a moment or NULL.
 -- Out: captures, a row per record. revisits and renderings, still empty.
 --      events, a row per record up to $as_of that says what its URL showed. A revisit stands in for its
 --      original, which may be of any time.
@@ -12,12 +12,9 @@ CREATE MACRO is_past(moment) AS moment <= (SELECT last_moment FROM horizon);
 
 CREATE TABLE web_splits AS
 SELECT *, dense_rank() OVER (ORDER BY filename)::INTEGER AS name_order
-FROM (
-    SELECT
-        generate_subscripts($first_doc::BIGINT[], 1) - 1 AS file_index,
-        unnest($first_doc::BIGINT[]) AS first_doc,
-        unnest($filename::VARCHAR[]) AS filename
-);
+FROM web_files JOIN (
+    SELECT generate_subscripts($first_doc::BIGINT[], 1) - 1 AS file_index, unnest($first_doc::BIGINT[]) AS first_doc
+) USING (file_index);
 
 -- Of records with the same time, the one whose outcome stands first here wins.
 CREATE TYPE outcome AS ENUM ('noindex', 'page', 'text', 'redirect', 'gone', 'revisit', 'final', 'rendered');
@@ -41,7 +38,7 @@ SELECT
         content_digest, target, record_id,
         no_offset := "offset" IS NULL, name_order := name_order, byte := "offset", position := position
     ) AS tie
-FROM scanned_captures JOIN web_splits USING (file_index);
+FROM (SELECT * REPLACE (coalesce(member, 0) AS member) FROM scanned_captures) JOIN web_splits USING (file_index, member);
 
 -- The source is the record that holds the content.
 CREATE VIEW first_hand AS

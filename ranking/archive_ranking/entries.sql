@@ -1,21 +1,25 @@
 -- Which version of each page counts, where the dumps hold several.
 
 -- ## newest
--- In:  scanned_entries, splits.
+-- In:  scanned_entries, splits, dump_files.
 -- Out: current_entries, a row per entry that is the newest of its page id, and then of its title.
 --      superseded, a row per other entry.
 CREATE VIEW entries AS
-SELECT *, (file_index << 32) + file_row_number AS position, first_doc + doc AS doc_id
+SELECT
+    * REPLACE (coalesce(member, 0) AS member),
+    (file_index << 32) + file_row_number AS position,
+    first_doc + doc AS doc_id
 FROM scanned_entries JOIN splits USING (file_index);
 
 -- Repeats are rare, so find them first and sort only those. A stub, with no digest, yields to its text.
 CREATE TABLE superseded AS
 SELECT position, doc_id IS NOT NULL OR url IS NOT NULL AS was_wanted
-FROM entries
+FROM entries JOIN dump_files USING (file_index, member)
 SEMI JOIN (SELECT site, page_id FROM entries GROUP BY ALL HAVING count(*) > 1) USING (site, page_id)
 QUALIFY row_number() OVER (
     PARTITION BY site, page_id
-    ORDER BY timestamp DESC NULLS LAST, revision_id DESC NULLS LAST, content_digest IS NULL, position DESC
+    ORDER BY timestamp DESC NULLS LAST, revision_id DESC NULLS LAST, content_digest IS NULL,
+        input_order DESC, position DESC
 ) > 1;
 
 CREATE VIEW current_entries AS
@@ -24,9 +28,10 @@ FROM entries ANTI JOIN superseded USING (position);
 -- A key is a hash of the wiki too, so titles need no site.
 INSERT INTO superseded
 SELECT position, doc_id IS NOT NULL OR url IS NOT NULL
-FROM current_entries
+FROM current_entries JOIN dump_files USING (file_index, member)
 SEMI JOIN (SELECT key FROM scanned_entries GROUP BY ALL HAVING count(*) > 1) USING (key)
 QUALIFY row_number() OVER (
     PARTITION BY key
-    ORDER BY timestamp DESC NULLS LAST, revision_id DESC NULLS LAST, content_digest IS NULL, position DESC
+    ORDER BY timestamp DESC NULLS LAST, revision_id DESC NULLS LAST, content_digest IS NULL,
+        input_order DESC, position DESC
 ) > 1;

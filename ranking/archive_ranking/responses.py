@@ -5,7 +5,7 @@ from pathlib import Path
 
 from archive_ranking.database import Database, Script
 from archive_ranking.schema import new_part
-from archive_ranking.splits import Scanned, expose_scanned
+from archive_ranking.splits import Scanned, expose_files, expose_scanned
 
 SQL = Script(__file__)
 
@@ -18,7 +18,7 @@ class Captures:
 def write_captures(db: Database, scanned: Scanned, out: Path) -> Captures:
     """From the scanned `responses`."""
     with db.step():
-        filenames = [split.filename for split in expose_scanned(db, scanned, "responses")]
-        if db.count(SQL["responses"], filename=filenames):
+        expose_files(db, expose_scanned(db, scanned, "responses"), "files")
+        if db.count(SQL["responses"]):
             db.execute(SQL["originals"])
         return Captures(db.count(SQL["write"], path=new_part(out, "captures")))

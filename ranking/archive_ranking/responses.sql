@@ -1,11 +1,8 @@
 -- The table captures. A revisit has no body, so it takes its digest from the record that it repeats.
 
 -- ## responses
--- In:  scanned_responses; $filename, with an element per split.
+-- In:  scanned_responses.
 -- Out: responses, a row per record. originals, still empty. Returns the number of revisits.
-CREATE TABLE files AS
-SELECT generate_subscripts($filename::VARCHAR[], 1) - 1 AS file_index, unnest($filename::VARCHAR[]) AS filename;
-
 CREATE VIEW responses AS
 SELECT *, (file_index << 32) + file_row_number AS position FROM scanned_responses;
 
@@ -86,6 +83,6 @@ COPY (
         coalesce(originals.content_digest, responses.content_digest) AS content_digest,
         filename AS warc_filename,
         "offset" AS warc_record_offset
-    FROM responses JOIN files USING (file_index) LEFT JOIN originals USING (position)
-    ORDER BY url, timestamp NULLS FIRST, position
+    FROM responses JOIN files USING (file_index, member) LEFT JOIN originals USING (position)
+    ORDER BY url, timestamp NULLS FIRST, input_order, position
 ) TO $path (FORMAT parquet, COMPRESSION zstd, ROW_GROUP_SIZE 32768);

@@ -1,8 +1,10 @@
 """What the ranking starts from: the tables that scanners left, a folder for each split of an input."""
 
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from archive_ranking.database import Database
 
@@ -18,6 +20,13 @@ class Wiki:
     main_page: int | None
 
 
+class InputFile(NamedTuple):
+    #: What its captures give as `warc_filename`, if it has any.
+    name: str | None = None
+    #: Its place among all inputs, with the oldest first.
+    place: int = 0
+
+
 @dataclass(frozen=True)
 class Split:
     #: Holds a .parquet file for each of its tables.
@@ -26,8 +35,8 @@ class Split:
     first_doc: int
     #: The wiki that its titles belong to, if it has any.
     wiki: Wiki | None = None
-    #: What its captures give as `warc_filename`, if it has any.
-    filename: str | None = None
+    #: The files that its rows come from, by their column `member`, in which NULL means 0.
+    files: Sequence[InputFile] = (InputFile(),)
 
 
 #: For each table that a step reads, the splits that have it, oldest input first.
@@ -45,12 +54,31 @@ SELECT
     unnest($main_page::BIGINT[]) AS main_page
 """
 
+_FILES = """
+CREATE TABLE {table} AS
+SELECT file_index, member, file.name AS filename, file.place AS input_order
+FROM (
+    SELECT file_index, (generate_subscripts(files, 1) - 1)::INTEGER AS member, unnest(files) AS file
+    FROM (
+        SELECT generate_subscripts(splits, 1) - 1 AS file_index, unnest(splits) AS files
+        FROM (SELECT $files::JSON::STRUCT(name VARCHAR, place INTEGER)[][] AS splits)
+    )
+)
+"""
+
 
 def expose_scanned(db: Database, scanned: Scanned, table: str) -> Sequence[Split]:
     """Make a table the view `scanned_<table>`. Its `file_index` is a place in the returned splits."""
     splits = scanned[table]
     db.expose(f"scanned_{table}", [split.folder / f"{table}.parquet" for split in splits], numbered=True)
     return splits
+
+
+def expose_files(db: Database, splits: Sequence[Split], table: str) -> None:
+    """Make a table of the splits' input files, to be joined on `file_index` and `member`."""
+    # As one string, since DuckDB takes seconds to bind lists of 100,000 values.
+    files = json.dumps([[{"name": name, "place": place} for name, place in each.files] for each in splits])
+    db.execute(_FILES.format(table=table), files=files)
 
 
 def expose_wiki_tables(db: Database, scanned: Scanned, *tables: str) -> None:

@@ -65,6 +65,8 @@ class Archive(ABC):
 
     #: What each split leaves, as NAME.parquet. Steps ask for splits by these names.
     tables: ClassVar[frozenset[str]]
+    #: Whether its scanner reads through `io.folders.each_file`, so that small files can share a split.
+    scans_groups: ClassVar[bool] = False
 
     path: Path
     format: Format

@@ -18,7 +18,7 @@ from archive_ranking.pages import write_pages
 from archive_ranking.profile import load_profile
 from archive_ranking.resolve import COPIES, resolve
 from archive_ranking.schema import table_files
-from archive_ranking.splits import Split, Wiki
+from archive_ranking.splits import InputFile, Split, Wiki
 from archive_ranking.templates import resolve_templates
 from archive_ranking.views import ViewsInput, join_views
 from archive_scanners.mediawiki import tables
@@ -213,7 +213,7 @@ class Workbench:
             rows.append({"doc": doc, **_capture_row(capture)})
         pq.write_table(pa.Table.from_pylist(rows, web.CAPTURES), folder / "captures.parquet")
         pq.write_table(pa.Table.from_pylist(links, web.URL_LINKS), folder / "url_links.parquet")
-        self.splits.append(Split(folder, first_doc, filename=filename))
+        self.splits.append(Split(folder, first_doc, files=[InputFile(filename)]))
 
     def add_views(self, rows, group=0, first_day=None, last_day=None):
         folder = self.folder()

@@ -1,16 +1,18 @@
 """Lists a folder of many small files, and cuts the list into groups that are each scanned as one split."""
 
 import hashlib
+import math
 import os
 import stat
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass, field
 from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from archive_scanners.job import Split
+from archive_scanners.job import Job, Split
 
 MOST_FILES = 256
 #: A range may hold this many times more files for each cut above it. Until they reach MOST_FILES, groups
@@ -22,10 +24,10 @@ class Member(NamedTuple):
     #: The path within the folder.
     name: str
     size: int
-    modified_ns: int
+    modified_ns: int = 0
     #: Unlike the time of modification, the time of change cannot be set back.
-    changed_ns: int
-    inode: int
+    changed_ns: int = 0
+    inode: int = 0
     #: For a name that leads through a symbolic link, the name of the file itself.
     linked_name: str | None = None
 
@@ -66,17 +68,46 @@ class Group(Split):
         return path / self.members[number].name, offset - offsets[number]
 
 
-def group_files(members: Sequence[Member]) -> list[Group]:
-    """Runs of members, which are sorted by name. The cuts depend on the names alone.
+def each_file(job: Job) -> AbstractContextManager[Iterator[None]]:
+    """Points the job at each file of its group in turn, as if that were its whole split.
 
-    A range that is too long is cut before the name with the lowest hash. So a new name seldom moves a cut,
+    A job whose split is no group has one turn.
+    """
+    return closing(_turns(job))
+
+
+def _turns(job: Job) -> Generator[None, None, None]:
+    folder, group, progress = job.path, job.split, job.progress
+    if not isinstance(group, Group):
+        yield
+        return
+    job.progress = lambda offset: None
+    for job.member, (member, start) in enumerate(zip(group.members, group.offsets, strict=True)):
+        progress(start)
+        newest, counts, skipped, known = job.newest, job.counts.copy(), job.skipped.copy(), len(job.problems)
+        job.path, job.split, job.newest = folder / member.name, Split(0, member.size), 0
+        try:
+            yield
+        finally:
+            job.member_tallies.append((job.newest, job.counts - counts, job.skipped - skipped))
+            job.problems[known:] = [(start + offset, reason) for offset, reason in job.problems[known:]]
+            job.newest = max(job.newest, newest)
+
+
+def group_files(
+    members: Sequence[Member], hashes: Sequence[bytes] | None = None, most_bytes: float = math.inf
+) -> list[Group]:
+    """Runs of members, which are sorted by name. `hashes` are those of the names, unless they are given.
+
+    A range that is too long is cut before the file with the lowest hash. So a new file seldom moves a cut,
     and then mostly one near it, while neighbours, which tend to change together, stay together.
     """
-    hashes = [hashlib.blake2b(os.fsencode(member.name), digest_size=8).digest() for member in members]
+    hashes = hashes or [hashlib.blake2b(os.fsencode(each.name), digest_size=8).digest() for each in members]
+    before = list(accumulate((member.size for member in members), initial=0))
     groups, waiting = [], [(0, len(members), 1.0)]
     while waiting:
         start, end, most = waiting.pop()
-        if end - start <= most:
+        if end - start <= (most if before[end] - before[start] <= most_bytes else 1):
             groups.append(Group.of(members[start:end]))
         else:
             cut = hashes.index(min(hashes[start + 1 : end]), start + 1)

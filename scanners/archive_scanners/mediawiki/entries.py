@@ -104,6 +104,7 @@ def write_entries(
         loose_key=numbers(url_keys(urls).loose, pa.int64(), listed[rows]),
         length=numbers(np.where(is_stub, batch.fields[:, e.DECLARED_BYTES], lengths)[rows], pa.int64()),
         content_digest=to_arrow(_digests(batch.texts, rows, has_digest), len(rows), has_digest),
+        member=numbers(np.full(len(rows), job.member), pa.int32()),
     )
     numbered = job.counts["entries"] + np.cumsum(known) - 1
     job.counts["entries"] += len(rows)

@@ -9,6 +9,7 @@ import re
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Self
 from xml.etree import ElementTree
@@ -126,10 +127,15 @@ def _attribute(tag: str, name: str) -> str | None:
 
 def _site(path: Path, siteinfo: str, language: str | None) -> Site:
     try:
-        info = _read_siteinfo(siteinfo)
-        base_url, main_page = split_main_page_url(info.base or "")
+        return _described_site(siteinfo, language)
     except (ElementTree.ParseError, TypeError, ValueError) as error:
         raise BadInput(path, f"its <siteinfo> is cut or damaged ({error})", REFETCH) from None
+
+
+@lru_cache(maxsize=64)  # Thousands of small exports of one wiki share their header.
+def _described_site(siteinfo: str, language: str | None) -> Site:
+    info = _read_siteinfo(siteinfo)
+    base_url, main_page = split_main_page_url(info.base or "")
     namespaces = tuple(
         Namespace(each.id, each.name.strip(), (each.case or info.case) == "case-sensitive")
         for each in info.namespaces or ()
@@ -193,6 +199,7 @@ def _warnings(site: Site, counts: Mapping[str, int]) -> list[str]:
 @dataclass(frozen=True)
 class DumpFile(Archive):
     tables = frozenset({"entries", "links", "url_links", "uses", "labels", "transcluded", "texts"})
+    scans_groups = True
 
     dump: Dump
 

@@ -6,6 +6,7 @@ from contextlib import ExitStack
 import numpy as np
 import pyarrow as pa
 
+from archive_scanners.io.folders import each_file
 from archive_scanners.job import Job
 from archive_scanners.mediawiki import graph, tables
 from archive_scanners.mediawiki.dump.pages import PageReader
@@ -29,7 +30,8 @@ def scan_dump(job: Job, dump: Dump, options: DumpOptions) -> None:
     schemas = {} if options.run_templates else graph.SCHEMAS | ({"texts": TEXTS} if rules else {})
     with open_tables(job.out, {"entries": tables.ENTRIES} | schemas) as out, ExitStack() as stack:
         sources = stack.enter_context(open_sources(job.out)) if options.run_templates else None
-        for batch in PageReader(job, dump.encoding, options.until):
+        files = stack.enter_context(each_file(job))
+        for batch in (batch for _ in files for batch in PageReader(job, dump.encoding, options.until)):
             pages = write_entries(batch, dump, options.namespaces, options.limit, job, out["entries"])
             if sources:
                 write_sources(pages, sources)

@@ -28,6 +28,8 @@ ENTRIES = pa.schema(
         ("loose_key", pa.int64()),
         ("length", pa.int64()),
         ("content_digest", pa.string()),
+        # The number of its file within a group of archives.
+        ("member", pa.int32()),
     ]
 )
 

@@ -73,6 +73,7 @@ def web_options(options: ScanOptions) -> WebOptions:
 @dataclass(frozen=True)
 class WebFile(Archive):
     tables = TABLES
+    scans_groups = True
 
     archive: WebArchive
 

@@ -25,6 +25,7 @@ class Response(NamedTuple):
     payload: int | None
     refers_to_url: str | None
     refers_to_time: int | None
+    member: int = 0
 
 
 def look_ahead(record: Record) -> bytes | None:

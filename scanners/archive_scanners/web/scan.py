@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from archive_scanners.io.folders import each_file
 from archive_scanners.job import Job
 from archive_scanners.native.columns import Strings, from_list, numbers, offsets_of, to_arrow
 from archive_scanners.parquet import TableWriter, open_tables
@@ -43,12 +44,14 @@ class _Row(NamedTuple):
     timestamp: int | None
     record_id: int | None
     offset: int | None
+    member: int
 
 
 def scan_web(job: Job, archive: WebArchive, options: WebOptions) -> None:
-    with TableWriter(job.out / "responses.parquet", tables.RESPONSES) as out:
+    with TableWriter(job.out / "responses.parquet", tables.RESPONSES) as out, each_file(job) as files:
         responses = ResponseWriter(out)
-        write_split(job, read_captures(job, read_records(job, archive), options, responses), options)
+        records = (record for _ in files for record in read_records(job, archive))
+        write_split(job, read_captures(job, records, options, responses), options)
         responses.flush()
 
 
@@ -75,7 +78,7 @@ def read_captures(
             if record.finish():
                 _note_skipped(job, record, skipped)
         if responses and block is not None and record.finish():
-            responses.add(describe_response(record, block, capture))
+            responses.add(describe_response(record, block, capture), job.member)
         if capture and record.finish():
             _note_losses(job, record, capture)
             yield record, capture
@@ -108,7 +111,8 @@ def _row(job: Job, record: Record, capture: Capture) -> _Row:
         job.counts[_COUNTED[capture.outcome]] += 1
         capture = replace(capture, page=Page())
     job.newest = max(job.newest, (record.timestamp or 0) // 1_000_000)
-    return _Row(capture, doc, record.timestamp, id_hash(record.header("WARC-Record-ID")), record.offset)
+    record_id = id_hash(record.header("WARC-Record-ID"))
+    return _Row(capture, doc, record.timestamp, record_id, record.offset, job.member)
 
 
 class _RowWriter:
@@ -144,8 +148,8 @@ class ResponseWriter:
         self._out = out
         self._rows: list[Response] = []
 
-    def add(self, row: Response | None) -> None:
-        self._rows += [row] if row else []
+    def add(self, row: Response | None, member: int = 0) -> None:
+        self._rows += [row._replace(member=member)] if row else []
         if len(self._rows) >= BATCH_ROWS:
             self.flush()
 
@@ -188,6 +192,7 @@ def _write_captures(rows: Sequence[_Row], out: TableWriter) -> None:
         length=_numbers([each.length for each in captures], pa.int64()),
         content_digest=_strings([each.content_digest for each in captures]),
         offset=_numbers([row.offset for row in rows], pa.int64()),
+        member=_numbers([row.member for row in rows], pa.int32()),
         **_for_duplicates([each.page for each in captures]),
     )
 

@@ -63,6 +63,8 @@ CAPTURES = pa.schema(
         ("words", pa.int32()),
         ("text_digest", pa.int64()),
         ("sketch", pa.binary()),
+        # The number of its file within a group of archives.
+        ("member", pa.int32()),
     ]
 )
 
@@ -80,6 +82,7 @@ RESPONSES = pa.schema(
         ("payload", pa.int64()),
         ("refers_to_url", pa.string()),
         ("refers_to_time", pa.timestamp("us")),
+        ("member", pa.int32()),
     ]
 )
 

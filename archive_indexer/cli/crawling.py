@@ -15,6 +15,7 @@ from archive_indexer.cli.terminal import clean
 from archive_indexer.errors import UsageError
 from archive_indexer.units import duration_text
 
+_PAUSES_SHOWN = 10
 _ENDINGS = {
     "finished": "Nothing is left to fetch.",
     "max-pages": "Stopped at --max-pages with {:,} URLs queued. A higher limit continues.",
@@ -81,6 +82,9 @@ def crawl(
     allow_private: Annotated[
         bool, typer.Option("--allow-private", help="Follow links to loopback and private addresses.")
     ] = False,
+    refetch_missing: Annotated[
+        bool, typer.Option("--refetch-missing", help="Fetch again the pages of closed files that are gone.")
+    ] = False,
     cluster: Annotated[
         str | None, option("--cluster", "ADDRESS", "Fetch on a Dask cluster, such as tcp://host:8786.")
     ] = None,
@@ -116,9 +120,10 @@ def crawl(
         "warc_size": warc_size,
         "contact": contact,
         "allow_private": allow_private,
+        "refetch_missing": refetch_missing,
     }
     if explain is not None:
-        explanation = library.explain_crawl(as_typed(explain), **given)
+        explanation = library.explain_crawl(as_typed(explain), output=output, **given)
         print_json(explanation) if as_json else _print_explanation(explanation)
     else:
         with StatusLine() as line:
@@ -142,6 +147,10 @@ def _print_crawl(result: "library.CrawlResult", output: str) -> None:
     if result.harvest_rate is not None:
         say(f"Harvest rate: {result.harvest_rate:.2f}")
     say(_ENDINGS[result.ended].format(result.queued))
+    for host, end in list(result.paused.items())[:_PAUSES_SHOWN]:
+        say(f"{clean(host)} is paused until {end}.")
+    if len(result.paused) > _PAUSES_SHOWN:
+        say(f"{len(result.paused):,} hosts are paused in all, which --json lists.")
     for title, counts in (("Errors", result.errors_by_reason), ("Not fetched", result.refused)):
         if counts:
             heading(title)

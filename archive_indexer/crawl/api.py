@@ -22,7 +22,8 @@ from archive_indexer.crawl.robots import Robots
 from archive_indexer.crawl.seeds import Seeds
 from archive_indexer.crawl.settings import Duration, Settings, read_settings
 from archive_indexer.crawl.storage.corpus import origin_of
-from archive_indexer.crawl.storage.state import State, open_state
+from archive_indexer.crawl.storage.losses import mend_losses
+from archive_indexer.crawl.storage.state import State, open_state, pause_text, stored_pause
 from archive_indexer.crawl.storage.warcs import WarcFiles
 from archive_indexer.errors import InputError, UsageError
 from archive_indexer.path_names import PathName, PathNames, require_local
@@ -58,6 +59,7 @@ def crawl(
     warc_size: int | str = "1GB",
     contact: str | None = None,
     allow_private: bool = False,
+    refetch_missing: bool = False,
     cluster: str | None = None,
     progress: Progress | None = None,
     watch: Callable[[CrawlStatus], None] | None = None,
@@ -97,7 +99,9 @@ def crawl(
     _check_seeds(settings, reporter)
     folder = Path(output).expanduser()
     with nullcontext(transport or Transport()) if cluster is None else _on_cluster(cluster) as chosen:
-        return _on_own_loop(lambda stop: _run_crawl(settings, folder, chosen, reporter, stop))
+        return _on_own_loop(
+            lambda stop: _run_crawl(settings, folder, refetch_missing, chosen, reporter, stop)
+        )
 
 
 @contextmanager
@@ -122,11 +126,18 @@ def _check_seeds(settings: Settings, reporter: Reporter) -> None:
 
 
 async def _run_crawl(
-    settings: Settings, folder: Path, transport: Transport, reporter: Reporter, stop: threading.Event
+    settings: Settings,
+    folder: Path,
+    refetch_missing: bool,
+    transport: Transport,
+    reporter: Reporter,
+    stop: threading.Event,
 ) -> CrawlResult:
     async with transport:
         with open_state(folder) as state:
             warcs = WarcFiles(folder, state, settings.user_agent, settings.warc_size)
+            mend_losses(state, warcs, refetch_missing, reporter.warn)
+            warcs.finish()
             try:
                 manager = Manager(settings, state, warcs, transport, reporter)
                 result = manager.summary(folder, await manager.run(stop))
@@ -139,14 +150,15 @@ async def _run_crawl(
             if not result.pages and result.ended in ("finished", "postponed"):
                 state.note(found_nothing=True)
                 state.commit()
-                raise InputError(_why_no_page(state, result.ended == "postponed"))
+                raise InputError(_why_no_page(state, result))
     return result
 
 
-def _why_no_page(state: State, is_postponed: bool) -> str:
+def _why_no_page(state: State, result: CrawlResult) -> str:
     rows = state.execute("SELECT url, reason FROM urls WHERE reason IS NOT NULL ORDER BY id LIMIT 5")
     causes = "".join(f"\n  {url}: {reason}" for url, reason in rows)
-    if is_postponed:
+    if result.ended == "postponed":
+        causes += "".join(f"\n  {host}: paused until {end}" for host, end in list(result.paused.items())[:5])
         return f"No page so far, since the hosts fail or ask for a long pause. Run this again later.{causes}"
     return f"No seed led to a page. Check the seeds and the scope; the same command tries again.{causes}"
 
@@ -162,13 +174,15 @@ class Explanation:
     delay: float | None = None
 
 
-def explain_crawl(url: str, seeds: PathNames = (), **options: Any) -> Explanation:
+def explain_crawl(url: str, seeds: PathNames = (), output: PathName = "crawl", **options: Any) -> Explanation:
     """Whether `crawl` would fetch the URL, given the same seeds and options. Requests only robots.txt.
 
-    Without seeds, the URL is judged as a link on its own host.
+    Without seeds, the URL is judged as a link on its own host. `output` is read for the host's pause.
     """
+    require_local(output=output)
+    options.pop("refetch_missing", None)
     defaults = dict(crawl.__kwdefaults__ or {})
-    for name in ("cluster", "progress", "watch", "transport"):
+    for name in ("refetch_missing", "cluster", "progress", "watch", "transport"):
         del defaults[name]
     settings = read_settings(seeds=seeds, **defaults | options)
     if not (target := normalise_url(url.strip())):
@@ -176,10 +190,10 @@ def explain_crawl(url: str, seeds: PathNames = (), **options: Any) -> Explanatio
     if not settings.seed_hosts:
         root = origin_of(target)
         settings = replace(settings, seeds=Seeds((root,), ()), listed=frozenset({root}))
-    return _on_own_loop(lambda stop: _explain(target, settings, stop))
+    return _on_own_loop(lambda stop: _explain(target, settings, Path(output).expanduser(), stop))
 
 
-async def _explain(url: str, settings: Settings, stop: threading.Event) -> Explanation:
+async def _explain(url: str, settings: Settings, folder: Path, stop: threading.Event) -> Explanation:
     judge = settings.scope.host_refusal if url in settings.seeds.sitemaps else settings.scope.refusal
     if refusal := judge(url, 0):
         return Explanation(url, False, refusal)
@@ -187,6 +201,8 @@ async def _explain(url: str, settings: Settings, stop: threading.Event) -> Expla
         check_host(host_of(url), settings.rules.private_hosts)
     except PrivateAddress as error:
         return Explanation(url, False, str(error))
+    if until := stored_pause(folder, host_of(url), time.time()):
+        return Explanation(url, False, pause_text(host_of(url), until))
     reading = asyncio.create_task(_read_robots(f"{origin_of(url)}robots.txt", settings))
     while not (await asyncio.wait([reading], timeout=0.1))[0]:
         if stop.is_set():

@@ -3,7 +3,7 @@
 import time
 from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
@@ -49,6 +49,9 @@ class CrawlResult:
     unchanged: int
     requests: int
     seconds: float
+
+    #: The hosts that ask to be left alone, each with the time in UTC at which that ends.
+    paused: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass

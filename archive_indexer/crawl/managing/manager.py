@@ -12,14 +12,14 @@ from archive_indexer.crawl.managing.catching_up import catch_up
 from archive_indexer.crawl.managing.detours import Detours
 from archive_indexer.crawl.managing.discovery import Discovery, fill_queue
 from archive_indexer.crawl.managing.gate import Gate
-from archive_indexer.crawl.managing.router import Router
+from archive_indexer.crawl.managing.router import NOTABLE_PAUSE, Router
 from archive_indexer.crawl.managing.scheduler import Scheduler
 from archive_indexer.crawl.managing.schedules import Planner, SentSchedule, Window, least_priority
 from archive_indexer.crawl.messages import Reply
 from archive_indexer.crawl.reporting import CrawlResult, Ending, Reporter, Tally
 from archive_indexer.crawl.settings import Settings
 from archive_indexer.crawl.storage.corpus import BLOCKED, DONE, FAILED, OUT_OF_SCOPE, Checkpoints, Corpus
-from archive_indexer.crawl.storage.state import Hosts, LinkDB, State
+from archive_indexer.crawl.storage.state import Hosts, LinkDB, State, pause_end, pause_text
 from archive_indexer.crawl.storage.twins import Twins
 from archive_indexer.crawl.storage.warcs import WarcFiles
 from archive_indexer.errors import OutOfResources
@@ -66,6 +66,8 @@ class Manager:
         state.note(is_running=True)
         self._checkpoints.make()
         _count_earlier(state, self._tally)
+        for host in hosts.paused(now + NOTABLE_PAUSE):
+            warn(f"{pause_text(host.name, host.paused_until)}.")
 
     async def run(self, stop: threading.Event) -> Ending:
         try:
@@ -102,6 +104,7 @@ class Manager:
             unchanged=tally.unchanged,
             requests=tally.requests,
             seconds=round(self._now() - self._started, 3),
+            paused={host.name: pause_end(host.paused_until) for host in self._hosts.paused(self._now())},
         )
 
     async def _work(self, stop: threading.Event) -> Ending:

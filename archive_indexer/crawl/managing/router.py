@@ -23,13 +23,13 @@ from archive_indexer.crawl.storage.corpus import (
     KnownUrl,
     is_robots_txt,
 )
-from archive_indexer.crawl.storage.state import Host, Hosts
+from archive_indexer.crawl.storage.state import LONGEST_PAUSE, Host, Hosts, pause_text
 from archive_scanners.web.http import PAGE_STATUSES, Headers, parse_http_date
 
 #: A page that changes at every visit is due after this share of --revisit.
 FASTEST_PACE = 1 / 16
 #: A longer pause is told to the user.
-_NOTABLE_PAUSE = 30
+NOTABLE_PAUSE = 30
 _CUT = {"length": "cut at --max-bytes", "time": "cut at --timeout"}
 
 ATTEMPTS = 3
@@ -39,8 +39,6 @@ FIRST_WAIT = 1.0
 MAX_HOST_FAILURES = 10
 #: All the tries at one robots.txt, with their waits, should fit into this many seconds.
 ROBOTS_RETRY_SECONDS = 50
-#: A Retry-After is cut to a year, which keeps it finite.
-LONGEST_PAUSE = 365 * 86400.0
 BROKE_OFF = "the transfer broke off"
 _MAX_DOUBLINGS = 3
 _BUSY = (429, 503)
@@ -86,8 +84,8 @@ class Router:
         pause = _host_pause(host, response, entry.attempts)
         if pause:
             host.paused_until = max(host.paused_until, now + pause)
-        if pause > _NOTABLE_PAUSE:
-            self._warn(f"{host.name} asks to be left alone for {pause:,.0f} s.")
+        if pause > NOTABLE_PAUSE:
+            self._warn(f"{pause_text(host.name, host.paused_until)}.")
         if host.failures >= MAX_HOST_FAILURES:
             host.place = "given up"
             self._warn(f"{host.name} keeps failing, so its other pages are left for the next run.")

@@ -1,10 +1,12 @@
 """The SQLite database in which a crawl keeps all but its responses, with its tables of hosts and links."""
 
+import math
 import sqlite3
 import struct
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from importlib.resources import files
 from operator import attrgetter
 from pathlib import Path
@@ -19,6 +21,10 @@ from archive_indexer.store.writer import writer_lock
 STATE_FOLDER = ".crawl"
 FORMAT = 1
 _CACHE_KIB = 64 << 10
+#: No Retry-After bars a host for longer than this many seconds.
+LONGEST_PAUSE = 86_400.0
+# An earlier release stored pauses of up to a year, and a clock may have been set back.
+_PAUSE_END = f"min(paused_until, min(last, :now) + {LONGEST_PAUSE})"
 
 _stored_fields = attrgetter("id", "name", "known", "fetched", "last", "paused_until", "crawl_delay")
 
@@ -55,6 +61,29 @@ def open_state(folder: Path) -> Iterator[State]:
         state = stack.enter_context(closing(sqlite3.connect(path, factory=State)))
         _prepare(state, folder)
         yield state
+
+
+def stored_pause(folder: Path, host: str, now: float) -> float | None:
+    """When a host's pause ends, if it has one. Writes nothing, and may run beside a crawl."""
+    path = (folder / STATE_FOLDER / "state.sqlite").absolute()
+    if not path.is_file():
+        return None
+    # Even a reader would leave a log behind where there is none.
+    mode = "mode=ro" if path.with_suffix(".sqlite-wal").exists() else "immutable=1"
+    with _explained(folder), closing(sqlite3.connect(f"{path.as_uri()}?{mode}", uri=True)) as state:
+        if state.execute("PRAGMA user_version").fetchone()[0] != FORMAT:
+            return None
+        query = f"SELECT {_PAUSE_END} FROM hosts WHERE name = :host AND {_PAUSE_END} > :now"
+        row = state.execute(query, {"host": host, "now": now}).fetchone()
+    return row[0] if row else None
+
+
+def pause_end(until: float) -> str:
+    return f"{datetime.fromtimestamp(math.ceil(until), UTC):%Y-%m-%dT%H:%M:%SZ}"
+
+
+def pause_text(host: str, until: float) -> str:
+    return f"{host} asks to be left alone until {pause_end(until)}"
 
 
 def _prepare(state: State, folder: Path) -> None:
@@ -125,6 +154,7 @@ class Host:
 class Hosts:
     def __init__(self, state: State, now: float) -> None:
         self._state = state
+        state.execute(f"UPDATE hosts SET paused_until = {_PAUSE_END} WHERE paused_until > 0", {"now": now})
         # A killed run may have asked any host just before it died, and a clock may have been set back.
         was_killed = state.fact("is_running", False)
         state.execute(
@@ -139,6 +169,9 @@ class Hosts:
 
     def __iter__(self) -> Iterator[Host]:
         return iter(self._by_id)
+
+    def paused(self, beyond: float) -> list[Host]:
+        return [host for host in self._by_id if host.paused_until > beyond]
 
     def named(self, name: str) -> Host:
         if not (host := self._by_name.get(name)):

@@ -1,7 +1,8 @@
 """A crawl's rotating WARC files, in which each record is a gzip member of its own.
 
 The state holds the growing file's length as of the last commit. Cutting the file back to it undoes
-whatever a killed run wrote later, so the files and the state always agree.
+whatever a killed run wrote later, so the files and the state always agree. It also holds the length
+of each closed file, by which `losses` tells what has happened to them since.
 """
 
 import base64
@@ -44,7 +45,6 @@ class WarcFiles:
         state.commit()
         self._file: BinaryIO | None = None
         self._number = self._size = 0
-        self.finish()
 
     @property
     def is_full(self) -> bool:
@@ -53,9 +53,9 @@ class WarcFiles:
     def append(self, records: bytes) -> tuple[int, int]:
         """Returns the file's number, and where the records start in it."""
         if self._file is None:
-            self._file = self._growing(self._number).open("xb", buffering=0)
+            self._file = self.growing(self._number).open("xb", buffering=0)
             sync(self._folder)
-            self._write(self._file, _warcinfo(self._closed(self._number).name, self._user_agent, time.time()))
+            self._write(self._file, _warcinfo(self.closed(self._number).name, self._user_agent, time.time()))
         start = self._size
         self._write(self._file, records)
         return self._number, start
@@ -67,26 +67,28 @@ class WarcFiles:
             self._state.note(warc_number=self._number, warc_size=self._size)
 
     def finish(self) -> None:
-        """Ends the growing file at its committed length. The state must have no open transaction."""
+        """Ends the growing file at its committed length. The state must have no open transaction.
+
+        A run also starts with this, for the file that a killed one left.
+        """
         if self._file:
             self._file.close()
         number, size = self._state.fact("warc_number", 0), self._state.fact("warc_size", 0)
-        if (path := self._growing(number)).exists():
-            if path.stat().st_size < size:
-                raise InputError(
-                    f"{path}: is shorter than the crawl left it. Restore it, or move it away to go on "
-                    "without its pages."
-                )
+        if number and self.closed_size(number) is None:
+            if not (path := self.growing(number)).exists() or path.stat().st_size < size:
+                raise _changed(path)
             os.truncate(path, size)
             sync(path)
-            path.rename(self._closed(number))
+            path.rename(self.closed(number))
             sync(self._folder)
-        self._growing(number + 1).unlink(missing_ok=True)
+            self.note_closed(number, size)
+            self._state.commit()
+        self.growing(number + 1).unlink(missing_ok=True)
         self._file, self._number, self._size = None, number + 1, 0
 
     def read(self, number: int, start: int) -> tuple[bytes, str | None] | None:
         """A record's block and its WARC-Truncated. None if the file has been moved away or changed."""
-        path = self._growing(number) if number == self._number else self._closed(number)
+        path = self.growing(number) if number == self._number else self.closed(number)
         try:
             with path.open("rb") as file:
                 file.seek(start)
@@ -94,11 +96,18 @@ class WarcFiles:
                 block = record.raw_stream.read()
         except (OSError, ArchiveLoadFailed, StopIteration):
             if number == self._number:
-                raise InputError(f"{path}: was removed or changed while the crawl wrote it.") from None
+                raise _changed(path) from None
             return None
         return (
             (block, record.rec_headers.get_header("WARC-Truncated")) if len(block) == record.length else None
         )
+
+    def closed_size(self, number: int) -> int | None:
+        size: int | None = self._state.fact(f"closed_size_{number}")
+        return size
+
+    def note_closed(self, number: int, size: int) -> None:
+        self._state.note(**{f"closed_size_{number}": size})
 
     def _write(self, file: BinaryIO, data: bytes) -> None:
         left = memoryview(data)
@@ -106,11 +115,17 @@ class WarcFiles:
             left = left[file.write(left) :]
         self._size += len(data)
 
-    def _closed(self, number: int) -> Path:
+    def closed(self, number: int) -> Path:
         return self._folder / f"{self._name}-{number:05}.warc.gz"
 
-    def _growing(self, number: int) -> Path:
-        return self._closed(number).with_suffix(".gz.open")
+    def growing(self, number: int) -> Path:
+        return self.closed(number).with_suffix(".gz.open")
+
+
+def _changed(path: Path) -> InputError:
+    return InputError(
+        f"{path}: was removed or changed while the crawl wrote it. The same command fetches its pages again."
+    )
 
 
 def digest_of(data: bytes) -> str:

@@ -1,6 +1,7 @@
 """What a generation was made from and which files it consists of."""
 
 import hashlib
+import io
 import json
 import re
 from dataclasses import asdict, dataclass, field, fields
@@ -61,7 +62,9 @@ class Manifest:
 
     def to_json(self) -> str:
         # Escaped to ASCII, since a file's name need not be valid Unicode.
-        body = json.dumps(asdict(self), indent=2, allow_nan=False).removeprefix("{\n") + "\n"
+        # Not `dumps`, which holds every token at once, and there may be 100,000 inputs.
+        json.dump(vars(self), text := io.StringIO(), indent=2, allow_nan=False, default=asdict)
+        body = text.getvalue().removeprefix("{\n") + "\n"
         return _checksum_lines(body.encode()).decode() + body
 
     @classmethod

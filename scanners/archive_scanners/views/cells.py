@@ -29,6 +29,8 @@ _IN_NAME = re.compile(
 )
 _YEAR_FIRST = re.compile(r"((?:19|20)\d\d)(?:[-/.](\d\d?)(?:[-/.](\d\d?))?|(\d\d)(\d\d)(?:\d\d){0,3})")
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)")
+# Matomo's weeks and ranges.
+_RANGE = re.compile(r"(\d{4}-\d\d-\d\d)(?:,| to )(\d{4}-\d\d-\d\d)")
 _TIME = re.compile(r"[T ,]+\d\d?:\d\d.*")
 _WITH_MONTH_NAME = ("%d %b %Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y", "%d-%b-%Y", "%d-%b-%y")
 _SPREADSHEET_EPOCH = date(1899, 12, 30)
@@ -68,8 +70,10 @@ def span(periods: Iterable[Period | None]) -> Period | None:
 
 
 def period_in_cell(cell: str, date_format: str | None) -> Period | None:
-    """The day or month that a cell names. 01/02/2024 needs `date_format`."""
+    """The day, month or range that a cell names. 01/02/2024 needs `date_format`."""
     cell = cell.strip()
+    if ends := _RANGE.fullmatch(cell):
+        return span(period_in_cell(day, None) for day in ends.groups())
     bare = _TIME.sub("", cell)
     if date_format and (day := _parse(cell, date_format) or _parse(bare, date_format)):
         return day, day

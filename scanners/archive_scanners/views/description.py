@@ -38,8 +38,10 @@ class Columns:
     #: A row's wiki or host.
     project: int | None = None
     namespace: int | None = None
-    #: In Matomo's report, beside the label in `title`: the page's URL, and whether the row sums a folder.
+    #: In Matomo's report, beside the label in `title`: the page's URL, the filter that selects the
+    #: row's visits, and whether the row sums a folder.
     url: int | None = None
+    segment: int | None = None
     aggregate: int | None = None
 
     def by_role(self) -> dict[str, int]:

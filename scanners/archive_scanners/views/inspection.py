@@ -25,9 +25,10 @@ from archive_scanners.views.description import (
 from archive_scanners.views.logs.head import inspect_log, is_access_log, refuse_other_log
 from archive_scanners.views.projects import Wikis
 from archive_scanners.views.tables.analytics import is_google_export, period_in_comments
-from archive_scanners.views.tables.columns import Sample, needed_roles
+from archive_scanners.views.tables.columns import needed_roles
 from archive_scanners.views.tables.head import FORMATS_REMEDY, describe_rows, read_table_head
 from archive_scanners.views.tables.json_records import is_json, read_records
+from archive_scanners.views.tables.sample import Sample
 
 HEAD_BYTES = 256 << 10
 SAMPLE_ROWS = 2000

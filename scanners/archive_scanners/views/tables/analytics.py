@@ -14,7 +14,9 @@ from collections.abc import Sequence
 from archive_scanners.io.tables import is_missing, is_numeric, plain
 from archive_scanners.views.cells import Period, is_address, period_in_name, span
 
-_DATES = re.compile(r'^"?# *(?:[^\W\d][^:\n]*(?:date|datum|fecha)[^:\n]*: *\d{8}|\d{8}-\d{8})\b', re.I | re.M)
+# GA4 gives the first day and the last on a line each, after translated words. Explorations give a range.
+_DAY_LINE = r'"?#.*[:：][^\w\n]*(\d{8})[^\w\n]*'
+_DATES = re.compile(rf'^{_DAY_LINE}\n{_DAY_LINE}$|^"?#[^\w\n]*(\d{{8}})-(\d{{8}})\b', re.M)
 _TIME_SERIES = re.compile(r"(hour|day|week|month)index|nth(hour|day|week|month)")
 
 #: How to read a label that does not start with a slash.
@@ -22,8 +24,9 @@ AS_FOLDER, AS_PATH = "folder", "path"
 #: In place of the address of a row that sums a folder.
 FOLDER_ROW = "folder"
 
-# The remainder of a folder that has more rows than Matomo keeps, and views tracked without a URL.
-_NO_PAGE = re.compile(r"(?:.*(?:/| - ))?(?:Others|Andere|Autres|Otros|-1)|/?Page URL not defined")
+# The remainder of a folder that has more rows than Matomo keeps, and views tracked without a URL. In other
+# languages they are known by the dash, or by having neither a URL nor a segment.
+_NO_PAGE = re.compile(r".*/ - [^/]+|(?:.*(?:/| - ))?(?:Others|-1)|/?Page URL not defined")
 
 
 def is_google_export(lines: Sequence[str]) -> bool:
@@ -31,7 +34,7 @@ def is_google_export(lines: Sequence[str]) -> bool:
 
 
 def period_in_comments(text: str) -> Period | None:
-    return span(map(period_in_name, _DATES.findall(text)))
+    return span(period_in_name(" ".join(days)) for days in _DATES.findall(text))
 
 
 def opens_table(cells: Sequence[str], in_export: bool) -> bool:
@@ -55,13 +58,16 @@ def label_style(labels: Sequence[str], has_urls: bool) -> str | None:
     return AS_PATH if sum("/" in label for label in labels) > len(labels) / 4 else None
 
 
-def address_in_row(label: str, url: str, is_aggregate: str, style: str | None) -> str:
-    """A URL or a path, FOLDER_ROW, or "" for a row of no page in particular."""
+def address_in_row(label: str, url: str, segment: str | None, is_aggregate: str, style: str | None) -> str:
+    """A URL or a path, FOLDER_ROW, or "" for a row of no page in particular.
+
+    `segment` is None in a report that has none.
+    """
     if is_aggregate.lower() in ("1", "true"):
         return FOLDER_ROW
     if url.lower().startswith(("http://", "https://")):
         return url
-    if not label or _NO_PAGE.fullmatch(label):
+    if not label or segment == "" or _NO_PAGE.fullmatch(label):
         return ""
     if style == AS_FOLDER and "/" not in label:
         return FOLDER_ROW

@@ -1,10 +1,8 @@
 """Which column holds what: by the user's word, else by its heading, else by its cells."""
 
 import re
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from itertools import pairwise
-from pathlib import Path
 
 from archive_scanners.errors import BadInput
 from archive_scanners.io.tables import is_missing, is_numeric, matching, plain
@@ -18,6 +16,15 @@ from archive_scanners.views.cells import (
 )
 from archive_scanners.views.description import Columns
 from archive_scanners.views.projects import Wikis, project_named
+from archive_scanners.views.tables.reports import (
+    MatomoReport,
+    google_day,
+    google_host,
+    google_views,
+    matomo_report,
+    matomo_views,
+)
+from archive_scanners.views.tables.sample import Sample
 
 
 def _any_of(*names: str) -> tuple[re.Pattern[str], ...]:
@@ -28,11 +35,11 @@ def _any_of(*names: str) -> tuple[re.Pattern[str], ...]:
 TITLE_HEADINGS = _any_of(
     "title|article|articletitle|articlename|pagetitle|pagename|curr|currtitle|lemma",
     "titles|articles|pages?|titel|titre|t[ií]tulo|titolo|artikel|art[ií]culo|seite|p[aá]gina|статья",
-    "name|label|bezeichnung",
+    "name|label",
 )
 ADDRESS_HEADINGS = _any_of(
     "(page|article|full|fullpage)?(url|uri|address)|link|pagelocation",
-    "(page|article|full)?path|pagepath.*|unifiedpagepath.*|seitenpfad.*|chemindelapage.*|rutadelapágina.*",
+    "(page|article|full)?path|pagepath.*|unifiedpagepath.*",
 )
 VIEWS_HEADINGS = _any_of(
     "(total|sum|num|numberof|count)?(page)?views?(count|total|sum|ceil)?|(screen|ga)pageviews|nbhits",
@@ -44,11 +51,6 @@ _DAY_HEADINGS = _any_of("date|day|viewdate|datum|fecha|tag|jour|dt", "timestamp|
 _PROJECT_HEADINGS = _any_of(
     "project|wiki|wikidb|dbname|domain|domaincode|wikicode|site|v?host|hostname", "lang|language"
 )
-#: Columns that only Matomo's reports have.
-_MATOMO_METRIC_HEADINGS = _any_of("nbhits|uniquepageviews|eindeutigeseitenansichten|m[eé]tad.+")
-_MATOMO_LABEL_HEADINGS = _any_of("label|bezeichnung|libellé|etiqueta")
-_MATOMO_URL_HEADINGS = _any_of("(m[eé]tad(ata|aten|onnées|atos))?url")
-_MATOMO_AGGREGATE_HEADINGS = _any_of("(m[eé]tad.+)?isaggregate")
 _PAGE_ID_HEADINGS = _any_of("pageid|curid|articleid")
 _NAMESPACE_HEADINGS = _any_of("ns|(page)?namespace(id)?")
 #: Numbers that are no views, even in a table's only numeric column.
@@ -57,61 +59,38 @@ _OTHER_NUMBERS = _any_of(
     "|date|hour|timestamp|ns|(page)?namespace(id)?|edits|editors|(page)?len|length|size|bytes|.*(percent|%).*"
 )
 
-
-COLUMNS_REMEDY = "Name the columns with --freq-columns TITLE,VIEWS, by heading or by number from 1."
-
 _WIKI_ADDRESS = re.compile(r"/.*|.*(/wiki/|/index\.php).*")
 _DEVICE = re.compile(r"desktop|mobile(-web|-app)?|all-access|all-agents|user|spider|automated")
 
 
-@dataclass(frozen=True)
-class Sample:
-    """The first rows of a table, all as wide as `names`."""
-
-    path: Path
-    names: tuple[str, ...]
-    rows: Sequence[Sequence[str]]
-
-    def cells(self, column: int | None) -> list[str]:
-        return [] if column is None else [cell for row in self.rows if (cell := row[column].strip())]
-
-    def share(self, column: int, test: Callable[[str], object]) -> float:
-        cells = self.cells(column)
-        return sum(bool(test(cell)) for cell in cells) / len(cells) if cells else 0
-
-    def describe(self, columns: Sequence[int]) -> str:
-        """Such as `1 (title), 2 (views)`, with a first cell in place of a missing name."""
-        shown = [(n + 1, self.names[n] or "".join(self.cells(n)[:1]) or "empty") for n in columns[:12]]
-        return ", ".join(f"{number} ({name[:40]!r})" for number, name in shown)
-
-    def refuse(self, cause: str) -> BadInput:
-        return BadInput(self.path, cause, COLUMNS_REMEDY)
-
-
 def choose_columns(sample: Sample, wikis: Wikis, wanted: str | None) -> Columns:
     given = _given(sample, wanted) if wanted else []
+    matomo = matomo_report(sample)
     day = given[2] if len(given) > 2 else _day(sample, given)
+    if day is None and matomo and matomo.day not in given:
+        day = matomo.day
     project = _project(sample, wikis, given)
     page_id = _first(matching(sample.names, _PAGE_ID_HEADINGS))
-    label = _matomo_label(sample)
-    title = (
-        given[0] if given else label if label is not None else _title(sample, wikis, {day, project}, page_id)
-    )
+    title = given[0] if given else matomo.label if matomo else _title(sample, wikis, {day, project}, page_id)
     if title is not None and mostly_addresses(sample.cells(title)):
         project = _host(sample, wikis, project, [title, *given])
-    views = given[1] if given else _views(sample, {title, day, project})
+    views = given[1] if given else _views(sample, {title, day, project}, matomo)
     if sample.share(views, lambda cell: is_numeric(cell) or is_missing(cell)) < 0.5:
         raise sample.refuse(f"column {sample.describe([views])} should hold the views, but has no numbers")
     if title is None or title == page_id:
         return Columns(views, None, page_id, day, project)
     if not sample.cells(title):
         raise sample.refuse(f"column {sample.describe([title])} should hold the titles, but is empty")
-    if title == label:
-        url, aggregate = (
-            _first(matching(sample.names, role))
-            for role in (_MATOMO_URL_HEADINGS, _MATOMO_AGGREGATE_HEADINGS)
+    if matomo and title == matomo.label:
+        return Columns(
+            views,
+            title,
+            day=day,
+            project=project,
+            url=matomo.url,
+            segment=matomo.segment,
+            aggregate=matomo.aggregate,
         )
-        return Columns(views, title, day=day, project=project, url=url, aggregate=aggregate)
     if plain(sample.names[title]).startswith("pagepathlevel"):
         raise BadInput(sample.path, "it sums folders, not pages", "Export the report of all pages instead.")
     return Columns(views, title, None, day, project, _first(matching(sample.names, _NAMESPACE_HEADINGS)))
@@ -138,13 +117,9 @@ def _first(columns: Sequence[int]) -> int | None:
     return columns[0] if columns else None
 
 
-def _matomo_label(sample: Sample) -> int | None:
-    labels = matching(sample.names, _MATOMO_LABEL_HEADINGS)
-    return _first(labels) if matching(sample.names, _MATOMO_METRIC_HEADINGS) else None
-
-
 def is_matomo(sample: Sample, columns: Columns) -> bool:
-    return columns.title is not None and columns.title == _matomo_label(sample)
+    report = matomo_report(sample)
+    return report is not None and columns.title == report.label
 
 
 def _given(sample: Sample, wanted: str) -> list[int]:
@@ -167,6 +142,8 @@ def _day(sample: Sample, taken: Sequence[int]) -> int | None:
         is_date = sample.share(column, lambda cell: is_written_date(cell) or period_in_cell(cell, None))
         if column not in taken and is_date > 0.5:
             return column
+    if sample.is_google and (found := google_day(sample)) not in (None, *taken):
+        return found
     # Under another heading, dates may be those of a last edit.
     unnamed = [n for n, name in enumerate(sample.names) if not name and n not in taken]
     return _first([column for column in unnamed if sample.share(column, is_written_date) > 0.8])
@@ -188,6 +165,8 @@ def _host(sample: Sample, wikis: Wikis, project: int | None, taken: Sequence[int
     """The column that says where addresses are. A site's column of languages does not."""
     named = [n for n in matching(sample.names, _PROJECT_HEADINGS[:1]) if n not in taken]
     hosts = [n for n in named if plain(sample.names[n]) == "hostname" or sample.share(n, _is_host) > 0.5]
+    if not hosts and sample.is_google and (found := google_host(sample)) not in (None, *taken):
+        return found
     if not hosts and wikis.web and project is not None:
         return project if sample.share(project, wikis.named) else None
     return hosts[0] if hosts else project
@@ -207,7 +186,10 @@ def _address_columns(sample: Sample, wikis: Wikis) -> list[int]:
             return found
     # Universal Analytics calls its paths "Page".
     titled = [n for pattern in TITLE_HEADINGS for n in matching(sample.names, [pattern])]
-    return [n for n in titled if sample.share(n, is_ours) > 0.5]
+    found = [n for n in titled if sample.share(n, is_ours) > 0.5]
+    if sample.is_google and not found:
+        return [n for n in range(len(sample.names)) if sample.share(n, is_ours) > 0.5]
+    return found
 
 
 def _title(sample: Sample, wikis: Wikis, taken: set[int | None], page_id: int | None) -> int | None:
@@ -236,7 +218,13 @@ def _text_columns(sample: Sample, free: list[int]) -> list[int]:
     return [n for n in filled if len(set(sample.cells(n))) > 1] or filled
 
 
-def _views(sample: Sample, taken: set[int | None]) -> int:
+def _views(sample: Sample, taken: set[int | None], matomo: MatomoReport | None) -> int:
+    # Beside a report's other counts, a word that means views elsewhere may well mean visits.
+    if not matching(sample.names, VIEWS_HEADINGS[:1]):
+        if matomo:
+            return matomo_views(sample, matomo)
+        if sample.is_google and (views := google_views(sample)) is not None:
+            return views
     free = [column for column in range(len(sample.names)) if column not in taken]
     found = [free[n] for n in matching([sample.names[column] for column in free], VIEWS_HEADINGS)]
     if not found:

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -48,12 +49,13 @@ from archive_scanners.views.tables.analytics import address_in_row, is_google_ex
 from archive_scanners.views.tables.columns import (
     ADDRESS_HEADINGS,
     TITLE_HEADINGS,
-    Sample,
     choose_columns,
     is_matomo,
     is_numbering,
     needed_roles,
 )
+from archive_scanners.views.tables.reports import google_views, has_matomo_names
+from archive_scanners.views.tables.sample import Sample
 
 FORMATS_REMEDY = "Give a Wikimedia page-view file, or a table with a column of titles and one of views."
 
@@ -73,7 +75,8 @@ class TableHead:
 def read_table_head(path: Path, lines: list[str], wanted_columns: str | None) -> TableHead:
     dialect = find_dialect(lines, is_data, (*DELIMITERS, LAST_SPACE, FIRST_SPACE), share=0.5)
     rows = [(number, cells) for number, cells in records(lines, dialect) if filled(cells)]
-    rows = _table_of_pages(rows, is_google_export(lines), wanted_columns)
+    is_google = is_google_export(lines)
+    rows = _table_of_pages(path, rows, is_google, wanted_columns)
     header = _find_header(rows, wanted_columns)
     first_row = next((number for number, cells in rows if is_data(cells) and not is_comment(cells)), 1)
     header_line, names = header or (first_row - 1, [])
@@ -88,11 +91,15 @@ def read_table_head(path: Path, lines: list[str], wanted_columns: str | None) ->
     regular = [cells for cells in data if not any(map(str.strip, cells[len(names) :]))]
     if not regular:
         regular = [_without_surplus(cells, len(names)) for cells in data]
-    sample = Sample(path, tuple(names), [(cells + [""] * len(names))[: len(names)] for cells in regular])
+    sample = Sample(
+        path, tuple(names), [(cells + [""] * len(names))[: len(names)] for cells in regular], is_google
+    )
     return TableHead(sample, dialect, header_line, "\n".join(lines[:header_line]))
 
 
-def _table_of_pages(rows: list[Record], in_export: bool, wanted_columns: str | None) -> list[Record]:
+def _table_of_pages(
+    path: Path, rows: list[Record], in_export: bool, wanted_columns: str | None
+) -> list[Record]:
     """Of several tables, the first with addresses and views, else with the likeliest headings."""
     tables: list[list[Record]] = [[]]
     for number, cells in rows:
@@ -100,13 +107,25 @@ def _table_of_pages(rows: list[Record], in_export: bool, wanted_columns: str | N
             tables.append([])
         tables[-1].append((number, cells))
 
-    def promise(table: list[Record]) -> tuple[int, bool]:
-        data = [cells for _, cells in table if is_data(cells) and not is_comment(cells)]
-        score = _heading_score(table[0][1], wanted_columns) if data else -1
-        return score, any(is_address(cell) for cells in data[:10] for cell in cells)
-
     # Outside an export, only the chart's table is set apart, and it comes last.
-    return max(tables[1:], key=promise) if in_export and tables[1:] else tables[0] or rows
+    if not (in_export and tables[1:]):
+        return tables[0] or rows
+
+    def promise(table: list[Record]) -> tuple[int, bool, bool, int]:
+        names = table[0][1]
+        data = [cells for _, cells in table if is_data(cells) and not is_comment(cells)]
+        score = _heading_score(names, wanted_columns) if data else -1
+        sample = Sample(path, tuple(names), [cells for cells in data if len(cells) == len(names)])
+        has_addresses = any(is_address(cell) for cells in data[:10] for cell in cells)
+        return score if score >= SURE else 0, has_addresses, google_views(sample) is not None, score
+
+    promises = [promise(table) for table in tables[1:]]
+    best = [table for table, each in zip(tables[1:], promises, strict=True) if each == max(promises)]
+    headers = dict.fromkeys(",".join(table[0][1][:2])[:80] for table in best)
+    if len(headers) > 1 and max(promises)[:2] == (0, True):
+        cause = f"the views could be in any of its tables {', '.join(map(repr, headers))}"
+        raise BadInput(path, cause, "Name the headings of one with --freq-columns TITLE,VIEWS.")
+    return best[0]
 
 
 def _check_is_table(path: Path, dialect: Dialect, data_rows: int, rows: int) -> None:
@@ -121,7 +140,7 @@ def _heading_score(cells: list[str], wanted_columns: str | None) -> int:
     wanted = [plain(word) for word in (wanted_columns or "").split(",")[:2]]
     if not all(map(str.isdigit, wanted)) and wanted_columns and {*wanted} <= {*map(plain, cells)}:
         return 3
-    return needed_roles(cells)
+    return SURE if has_matomo_names(cells) else needed_roles(cells)
 
 
 def _find_header(rows: list[Record], wanted_columns: str | None) -> Record | None:
@@ -204,7 +223,7 @@ def describe_rows(
     days = [first == last for first, last in filter(None, periods.values() if dates else [period])]
     names, labels = _page_names(sample, columns)
     addresses = bool(labels) or mostly_addresses(names)
-    headed = columns.title in matching(sample.names, ADDRESS_HEADINGS)
+    headed = sample.is_google or columns.title in matching(sample.names, ADDRESS_HEADINGS)
     only_addresses = addresses and bool(labels or not wikis.sites or (headed and wikis.web))
     sites, default = _covered_sites(sample, names, columns.project, addresses, wikis, whole, preamble)
     return ViewsFile(
@@ -232,10 +251,14 @@ def _page_names(sample: Sample, columns: Columns) -> tuple[list[str], str | None
     style = label_style(names, bool(sample.cells(columns.url))) if is_matomo(sample, columns) else None
     if not style:
         return names, None
-    roles = (columns.title, columns.url, columns.aggregate)
-    rows = (["" if column is None else row[column].strip() for column in roles] for row in sample.rows)
-    found = [address_in_row(label, url, summed, style) for label, url, summed in rows]
-    return list(filter(is_address, found)), style
+
+    def address(row: Sequence[str]) -> str:
+        roles = (columns.title, columns.url, columns.aggregate)
+        label, url, summed = ("" if column is None else row[column].strip() for column in roles)
+        segment = None if columns.segment is None else row[columns.segment].strip()
+        return address_in_row(label, url, segment, summed, style)
+
+    return list(filter(is_address, map(address, sample.rows))), style
 
 
 def _decimal_mark(sample: Sample, column: int) -> str | None:

@@ -121,7 +121,8 @@ class _TableRows:
     def _could_be_row(self, number: int, cells: list[str]) -> bool:
         """Such lines above the rows count as skipped. A header of unknown words may be a faulty row."""
         if number == self._layout.header_line and any(self._layout.names):
-            return not matching(cells, TITLE_HEADINGS + VIEWS_HEADINGS)
+            is_report = self._layout.labels or self._layout.several_tables
+            return not is_report and not matching(cells, TITLE_HEADINGS + VIEWS_HEADINGS)
         return is_data(cells)
 
     def _fit(self, number: int, cells: list[str], width: int) -> list[str]:

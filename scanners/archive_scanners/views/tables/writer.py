@@ -84,10 +84,10 @@ class CellWriter:
 
     def _matomo_addresses(self, cells: dict[str, pa.Array]) -> pa.Array:
         blank = pa.repeat(text(""), len(cells["title"]))
-        rows = zip(
-            *(cells.get(role, blank).to_pylist() for role in ("title", "url", "aggregate")), strict=True
-        )
-        return texts(address_in_row(label, url, summed, self.layout.labels) for label, url, summed in rows)
+        labels, urls, sums = (cells.get(role, blank).to_pylist() for role in ("title", "url", "aggregate"))
+        segments = cells["segment"].to_pylist() if "segment" in cells else [None] * len(labels)
+        rows = zip(labels, urls, segments, sums, strict=True)
+        return texts(address_in_row(*row, self.layout.labels) for row in rows)
 
     def _pages(self, cells: dict[str, pa.Array]) -> tuple[Pages, Mask]:
         """Where each row belongs, and which rows name no page."""

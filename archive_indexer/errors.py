@@ -39,6 +39,14 @@ class OutOfResources(IndexerError):
     exit_code = 5
 
 
+class DiskFull(OutOfResources):
+    """`missing` is the number of bytes that are lacking, where that is known."""
+
+    def __init__(self, message: str, missing: float = 0) -> None:
+        super().__init__(message)
+        self.missing = missing
+
+
 def require_positive(**values: int | None) -> None:
     """Each keyword is named as its flag."""
     for name, value in values.items():

@@ -5,12 +5,13 @@ import itertools
 import json
 import os
 import shutil
-from collections.abc import Iterable
+import threading
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-MARKER = "entry.json"
+ENTRIES, MARKER = "entries", "entry.json"
 
 
 def digest(*parts: object) -> str:
@@ -71,20 +72,29 @@ def read_checked(path: Path) -> Any:
 
 
 class Cache:
-    """One process uses it at a time. `scratch` is an empty folder on the same file system."""
+    """One process uses it at a time. `scratch` is an empty folder on the same file system.
 
-    def __init__(self, folder: Path, scratch: Path) -> None:
+    Before an entry appears, `note` is given its key, and those of the entries found since the last call.
+    """
+
+    def __init__(
+        self, folder: Path, scratch: Path, note: Callable[[Iterable[str]], None] = lambda keys: None
+    ) -> None:
         self.folder = folder
-        self._entries, self._runs = self.folder / "entries", self.folder / "runs"
-        self._scratch = scratch
+        self._entries = self.folder / ENTRIES
+        self._scratch, self._note = scratch, note
         self._attempts = itertools.count(1)
-        self._used: set[str] = set()
+        #: The keys that were looked up, and those that were found or committed.
+        self.asked: set[str] = set()
+        self.used: set[str] = set()
+        self._unnoted: list[str] = []
+        self._noting = threading.Lock()
         self._trusted: dict[str, CacheEntry] = {}
-        for each in (self._entries, self._runs):
-            each.mkdir(parents=True, exist_ok=True)
+        self._entries.mkdir(parents=True, exist_ok=True)
 
     def get(self, key: str, read_files: bool = True) -> CacheEntry | None:
         """An entry that is whole. Without `read_files`, only its files' sizes vouch for that."""
+        self.asked.add(key)
         if key in self._trusted:
             return self._trusted[key]
         stored = read_checked(self._entries / key / MARKER)
@@ -96,7 +106,9 @@ class Cache:
                 return None
         except OSError:
             return None
-        self._used.add(key)
+        self.used.add(key)
+        with self._noting:
+            self._unnoted.append(key)
         if read_files:
             self._trusted[key] = entry
         return entry
@@ -109,26 +121,18 @@ class Cache:
 
     def commit(self, key: str, sealed: Path) -> CacheEntry:
         target = self._entries / key
-        _remove(target)
+        with self._noting:
+            self._note([*self._unnoted, key])
+            self._unnoted.clear()
+        remove(target)
         os.rename(sealed, target)
-        self._used.add(key)
+        self.used.add(key)
         self._trusted[key] = CacheEntry(target, **read_checked(target / MARKER))
         return self._trusted[key]
 
-    def remember(self, run: str) -> None:
-        """Ties the entries used so far to a run's fingerprint, so they last as long as its generation."""
-        write_checked(self._runs / f"{run}.json", sorted(self._used))
 
-    def prune(self, runs: Iterable[str]) -> None:
-        """Removes every entry that none of these runs used."""
-        records = {self._runs / f"{run}.json" for run in runs}
-        needed = {self._entries / key for record in records for key in read_checked(record) or ()}
-        for path in {*self._entries.iterdir(), *self._runs.iterdir()} - needed - records:
-            _remove(path)
-
-
-def _remove(path: Path) -> None:
-    if path.is_dir():
+def remove(path: Path) -> None:
+    if path.is_dir() and not path.is_symlink():
         shutil.rmtree(path)
     else:
         path.unlink(missing_ok=True)

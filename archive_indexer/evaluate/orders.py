@@ -11,7 +11,8 @@ from archive_indexer.engine.resources import Resources, require_plain_folder
 from archive_indexer.errors import OutOfResources
 from archive_indexer.path_names import PathName
 from archive_indexer.query.database import Database, terms_of
-from archive_indexer.scanning.update import RESUME, explained
+from archive_indexer.scanning.room import RESUME
+from archive_indexer.scanning.update import explained
 from archive_ranking import database as ranking
 from archive_ranking.profile import Profile, load_profile, reweigh
 from archive_scanners.io.text import decode
@@ -51,7 +52,9 @@ def _explained(database: Database) -> Iterator[None]:
         with explained():
             yield
     except OutOfResources as error:
-        raise OutOfResources(str(error).replace(f" {RESUME}", "").replace("-o or ", "")) from error
+        raise OutOfResources(
+            str(error).replace(f" {RESUME}", "").replace("with -o.", "with --temp-dir.")
+        ) from error
     except duckdb.InterruptException:
         raise
     except duckdb.Error as error:

@@ -109,7 +109,6 @@ def scan(
         # Imported only now, while the workers' server starts.
         from archive_indexer.scanning.inputs import find_inputs
         from archive_indexer.scanning.update import Update, explained
-        from archive_indexer.store.writer import open_writer
         from archive_ranking.profile import load_profile
         from archive_scanners.io.text import decode
         from archive_scanners.mediawiki.templates.rules import load_rules
@@ -137,14 +136,13 @@ def scan(
             )
             found = find_inputs(given, settings)
             update = Update(found, given.size, settings, resources, runner, keep, max_shrink, timed)
-            with open_writer(output) as writer:
-                outcome = update.run(writer)
+            outcome = update.run(Path(output).absolute())
     manifest, counts = outcome.manifest, outcome.manifest.counts
     unread = manifest.notes.get(UNREAD_MEDIA, {})
     return ScanResult(
         status="published" if outcome.is_new else "unchanged",
         generation=manifest.generation,
-        path=writer.path,
+        path=Path(output).absolute(),
         pages=counts["pages"],
         links=counts["links"],
         redirects=counts["redirects"],

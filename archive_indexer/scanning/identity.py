@@ -14,6 +14,7 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple, Self
 
 from archive_indexer.engine.cache import digest, read_checked, write_checked
+from archive_indexer.engine.retention import CHECKSUMS
 from archive_indexer.errors import InputError
 from archive_indexer.progress import Progress
 from archive_scanners.io.folders import Group, Member
@@ -118,7 +119,7 @@ def identify(
 ) -> dict[Path, Identity]:
     """Hashes the files that were touched since `folder` last saw them. A trial reads no large file whole."""
     states = {path: _state(path) for path in paths}
-    listed, known = _listed_checksums(states), read_checked(folder / "checksums.json") or {}
+    listed, known = _listed_checksums(states), read_checked(folder / CHECKSUMS) or {}
     checksums: dict[Path, dict[str, str]] = {
         path: known.get(repr(state), {}) for path, state in states.items()
     }
@@ -136,9 +137,11 @@ def identify(
                 checksums[path] = checksums[path] | _hash(path, algorithms, before, advance)
                 before += states[path][0]
     found = {path: _identity(path, state, checksums[path], listed[path]) for path, state in states.items()}
-    write_checked(
-        folder / "checksums.json", {repr(states[path]): checksums[path] for path in states.keys() - unsettled}
-    )
+    # On a full disk the run must still learn which work it needs, and so which can go.
+    with suppress(OSError):
+        write_checked(
+            folder / CHECKSUMS, {repr(states[path]): checksums[path] for path in states.keys() - unsettled}
+        )
     return found
 
 

@@ -1,6 +1,7 @@
 """One run under the writer's lock: decides whether anything changed, and if so builds and publishes."""
 
-import shutil
+import errno
+import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
@@ -11,9 +12,10 @@ import duckdb
 
 from archive_indexer.engine.cache import Cache, CacheEntry, digest
 from archive_indexer.engine.resources import Resources
+from archive_indexer.engine.retention import Retention
 from archive_indexer.engine.steps import Engine, Lane, entries_of
 from archive_indexer.engine.tasks import Runner
-from archive_indexer.errors import CheckFailed, InputError, OutOfResources, UsageError
+from archive_indexer.errors import CheckFailed, DiskFull, InputError, OutOfResources, UsageError
 from archive_indexer.progress import TimedProgress
 from archive_indexer.scanning.identity import (
     FolderIdentity,
@@ -24,12 +26,13 @@ from archive_indexer.scanning.identity import (
 )
 from archive_indexer.scanning.inputs import Inputs
 from archive_indexer.scanning.release import scanning_code, step_code
+from archive_indexer.scanning.room import RESUME, prune, with_remedies
 from archive_indexer.scanning.settings import Settings
-from archive_indexer.store.disk import FULL
+from archive_indexer.store.disk import FULL, TOO_LARGE
 from archive_indexer.store.integrity import is_whole
-from archive_indexer.store.layout import CACHE, DAMAGED, GENERATIONS, MANIFEST, generation_ids
+from archive_indexer.store.layout import CACHE, DAMAGED
 from archive_indexer.store.manifest import Manifest
-from archive_indexer.store.writer import TableFile, Writer
+from archive_indexer.store.writer import TableFile, Writer, open_writer
 from archive_ranking.database import Database
 from archive_ranking.profile import ProfileError
 from archive_ranking.schema import TABLES
@@ -40,8 +43,7 @@ WORTH_THREADS = 8 << 20
 #: With less, one query seldom keeps them all busy, so a second database runs other steps beside it.
 FILLS_THREADS, SIDE_BYTES = 64 << 20, 400 * 10**6
 
-RESUME = "The previous index stands, and the next run resumes from the finished work."
-_FULL_DISK_WORDS = ("No space left", "quota exceeded", "File too large", "max_temp_directory_size")
+_FULL_DISK_WORDS = ("No space left", "quota exceeded", "max_temp_directory_size")
 
 
 class Outcome(NamedTuple):
@@ -62,10 +64,26 @@ class Update:
     max_shrink: float | None
     progress: TimedProgress
 
-    def run(self, writer: Writer) -> Outcome:
+    def run(self, index: Path) -> Outcome:
+        retention = Retention(index / CACHE, scanning_code(), self.settings.limit is not None)
+        try:
+            with (
+                open_writer(index, lambda writer: prune(writer, self.keep, retention)) as writer,
+                explained(),
+            ):
+                outcome = self._update(writer, retention)
+        except DiskFull as error:
+            raise with_remedies(error, index) from error
+        for warning in outcome.manifest.warnings:
+            self.progress.warn(warning)
+        return outcome
+
+    def _update(self, writer: Writer, retention: Retention) -> Outcome:
         self.runner.require_access([*self.inputs.paths, *self.inputs.samples], writer.scratch)
-        cache = Cache(writer.path / CACHE, writer.scratch)
-        identities = identify(self.inputs.paths, cache.folder, self.progress, self.settings.limit is not None)
+        (writer.path / CACHE).mkdir(exist_ok=True)
+        identities = identify(
+            self.inputs.paths, writer.path / CACHE, self.progress, self.settings.limit is not None
+        )
         for each in self.inputs.archives:
             if each.members is not None:
                 identities[each.path] = FolderIdentity.of(each.path, each.members)
@@ -73,31 +91,37 @@ class Update:
         warnings += absent_part_warnings(self.inputs.paths, self.inputs.passed_over)
         # A list of checksums may arrive after its files, and the manifest must then tell what it shows.
         fingerprint, current = digest(self._fingerprint(identities), warnings), writer.current()
-        with self._spill_folder(writer) as spill:
-            if current and current.fingerprint == fingerprint and is_whole(current, writer.path):
-                outcome = Outcome(current, False, current.counts["splits"])
-            else:
-                with _unchanged(identities.values()), self._engine(cache, spill) as engine:
-                    manifest, files, reused = self._build(identities, engine)
-                if current and self.max_shrink is not None:
-                    _refuse_shrinking(current, manifest, self.max_shrink)
-                cache.remember(fingerprint)
-                manifest = replace(
-                    manifest,
-                    fingerprint=fingerprint,
-                    timings=self.progress.seconds(),
-                    warnings=warnings + manifest.warnings,
-                )
-                outcome = Outcome(writer.publish(manifest, files), True, reused)
+        outcome = None
+        if current and current.fingerprint == fingerprint and is_whole(current, writer.path):
+            outcome = Outcome(current, False, current.counts["splits"])
+        while outcome is None:
+            cache = Cache(writer.path / CACHE, writer.scratch, retention.note)
+            try:
+                with explained(), writer.workspace(self.resources.temp_dir) as spill:
+                    with _unchanged(identities.values()), self._engine(cache, spill) as engine:
+                        manifest, files, reused = self._build(identities, engine, cache)
+                    if current and self.max_shrink is not None:
+                        _refuse_shrinking(current, manifest, self.max_shrink)
+                    retention.remember(fingerprint, cache.used)
+                    manifest = replace(
+                        manifest,
+                        fingerprint=fingerprint,
+                        timings=self.progress.seconds(),
+                        warnings=warnings + manifest.warnings,
+                    )
+                    outcome = Outcome(writer.publish(manifest, files), True, reused)
+            except DiskFull:
+                if not retention.make_room(cache):
+                    raise
+                writer.scratch.mkdir(parents=True, exist_ok=True)
         (writer.path / DAMAGED).unlink(missing_ok=True)
-        writer.prune(self.keep)
-        cache.prune(_fingerprints(writer.path))
-        for warning in outcome.manifest.warnings:
-            self.progress.warn(warning)
+        # The index is published, so a disk that is full by now is no reason to fail.
+        with suppress(OSError):
+            retention.succeed(fingerprint)
         return outcome
 
     def _build(
-        self, identities: Mapping[Path, Identity], engine: Engine
+        self, identities: Mapping[Path, Identity], engine: Engine, cache: Cache
     ) -> tuple[Manifest, list[TableFile], int]:
         # Imported here, since a run that finds nothing changed has no use for any step.
         from archive_indexer.scanning.archives import ScannedArchives
@@ -107,7 +131,11 @@ class Update:
 
         inputs, settings = self.inputs, self.settings
         # Views go first, so that a table which is damaged or for another wiki fails before the long part.
-        tables = plan_tables(inputs, identities, settings.views, engine)
+        try:
+            tables = plan_tables(inputs, identities, settings.views, engine)
+        finally:
+            # Planning may scan a few tables, which must not pass for all the splits that this run needs.
+            cache.asked.clear()
         archives = ScannedArchives(inputs.archives, identities, settings, engine, table_batch(tables, inputs))
         if settings.templates == "run" and inputs.sites:
             from archive_indexer.scanning.expansion import run_templates
@@ -136,18 +164,6 @@ class Update:
                 )
             main = Lane(stack.enter_context(Database(memory, threads, spill, is_small)), self.progress)
             yield Engine(cache, self.runner, step_code(), main, side)
-
-    @contextmanager
-    def _spill_folder(self, writer: Writer) -> Iterator[Path]:
-        """Named after the index, so that the next run finds what a killed one left under --temp-dir."""
-        folder = (
-            self.resources.temp_dir or writer.scratch
-        ) / f"archive-indexer-{digest(writer.path.resolve())}"
-        shutil.rmtree(folder, ignore_errors=True)
-        try:
-            yield folder
-        finally:
-            shutil.rmtree(folder, ignore_errors=True)
 
     def _fingerprint(self, identities: Mapping[Path, Identity]) -> str:
         archives = [
@@ -179,9 +195,13 @@ def explained() -> Iterator[None]:
         raise UsageError(str(error)) from None
     except (OSError, MemoryError, RuntimeError, duckdb.Error) as error:
         cause = str(error).partition("\n")[0]
+        if os.strerror(errno.EFBIG) in str(error):
+            raise OutOfResources(f"A file cannot grow ({cause}). {TOO_LARGE} {RESUME}") from error
         if getattr(error, "errno", None) in FULL or any(words in str(error) for words in _FULL_DISK_WORDS):
-            remedy = "Free some space, or choose another disk with -o or --temp-dir."
-            raise OutOfResources(f"The disk is full ({cause}). {remedy} {RESUME}") from error
+            # --temp-dir moves only what sorts spill, and -o does not move that once --temp-dir is given.
+            is_spill = "duckdb_temp" in str(error) or "max_temp_directory_size" in str(error)
+            remedy = f"Free some space, or choose another disk with {'--temp-dir' if is_spill else '-o'}."
+            raise DiskFull(f"The disk is full ({cause}). {remedy} {RESUME}") from error
         if isinstance(error, MemoryError | duckdb.OutOfMemoryException):
             raise OutOfResources(
                 f"Out of memory ({cause}). Raise --memory or lower --workers. {RESUME}"
@@ -205,16 +225,6 @@ def _table_files(entry: CacheEntry) -> list[TableFile]:
         for name, file in entry.files.items()
         if "/" in name
     ]
-
-
-def _fingerprints(index: Path) -> list[str]:
-    found = []
-    for generation in generation_ids(index):
-        with suppress(OSError, InputError):
-            found.append(
-                Manifest.from_json((index / GENERATIONS / generation / MANIFEST).read_bytes()).fingerprint
-            )
-    return found
 
 
 def _refuse_shrinking(old: Manifest, new: Manifest, most: float) -> None:

@@ -6,11 +6,14 @@ import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import chain
 from pathlib import Path
 
-from archive_indexer.errors import IndexerError, OutOfResources, UsageError
+from archive_indexer.errors import DiskFull, IndexerError, OutOfResources, UsageError
 
 FULL = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG}
+#: Freeing space does not help then.
+TOO_LARGE = "Raise the limit on a file's size that `ulimit -f` shows, or use a disk that allows larger files."
 
 
 @contextmanager
@@ -20,8 +23,10 @@ def explained(index: Path, otherwise: type[IndexerError] = IndexerError) -> Iter
         yield
     except OSError as error:
         cause = f"Cannot write the index {index}: {error.strerror or error}"
+        if error.errno == errno.EFBIG:
+            raise OutOfResources(f"{cause}. {TOO_LARGE}") from error
         if error.errno in FULL:
-            raise OutOfResources(f"{cause}. Free some space, or choose another disk with -o.") from error
+            raise DiskFull(f"{cause}. Free some space, or choose another disk with -o.") from error
         where = f" ({error.filename})" if error.filename else ""
         raise otherwise(f"{cause}{where}. Choose a folder that you can write to with -o.") from error
 
@@ -90,10 +95,10 @@ def require_atomic_swap(index: Path, scratch: Path) -> None:
         ) from error
 
 
-def folder_bytes(folder: Path) -> int:
-    """The sizes of the files below it. One with several names counts once."""
+def folder_bytes(*folders: Path) -> int:
+    """The sizes of the files below them. One with several names counts once."""
     sizes = {}
-    for parent, _, names in os.walk(folder):
+    for parent, _, names in chain.from_iterable(map(os.walk, folders)):
         for name in names:
             # A scan may be removing files meanwhile.
             with suppress(OSError):

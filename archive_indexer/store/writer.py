@@ -4,14 +4,15 @@ import fcntl
 import os
 import shutil
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from archive_indexer.errors import IndexBusy, UsageError
+from archive_indexer.engine.cache import digest
+from archive_indexer.errors import IndexBusy, IndexerError, UsageError
 from archive_indexer.store import disk
 from archive_indexer.store.generation import discard_unless_held, earlier_generations
 from archive_indexer.store.layout import (
@@ -28,6 +29,8 @@ from archive_indexer.store.layout import (
     next_id,
 )
 from archive_indexer.store.manifest import TABLE_FILE, DamagedManifest, Manifest, read_intact
+
+SPILL_PREFIX, TRASH_PREFIX = "archive-indexer-", ".discarded-"
 
 
 class TableFile(NamedTuple):
@@ -47,6 +50,25 @@ class Writer:
         #: An empty folder on the index's file system, removed when the writer closes.
         self.scratch = self._own / "work"
         self._pending = self._own / PENDING
+        self._spill_link = self._own / "spill"
+
+    @contextmanager
+    def workspace(self, temp_dir: Path | None) -> Iterator[Path]:
+        """Yields a folder for sorts to spill into. Afterwards that is gone, and `scratch` is empty again."""
+        spill = (temp_dir or self.scratch).absolute() / self._spill_name
+        # So that the next run finds what a killed one left, even under another --temp-dir.
+        os.symlink(spill, self._spill_link)
+        shutil.rmtree(spill, ignore_errors=True)
+        try:
+            yield spill
+        finally:
+            with suppress(OSError):
+                self._clear_debris()
+                self.scratch.mkdir(parents=True)
+
+    @property
+    def _spill_name(self) -> str:
+        return f"{SPILL_PREFIX}{digest(self.path.resolve())}"
 
     def current(self) -> Manifest | None:
         """What is published. A damaged manifest counts as nothing, so that a scan can replace it."""
@@ -114,7 +136,8 @@ class Writer:
         disk.sync(self.path)
 
     def _remove(self, generation: str) -> bool:
-        trash = self._own / f"trash-{generation}"
+        # Beside the generations, since a full disk may have no room for the scratch folder.
+        trash = self.path / GENERATIONS / f"{TRASH_PREFIX}{generation}"
         discarded = discard_unless_held(self.path / GENERATIONS / generation, trash)
         shutil.rmtree(trash, ignore_errors=True)
         return discarded
@@ -126,14 +149,24 @@ class Writer:
         self._pending.unlink(missing_ok=True)
 
     def _clear_debris(self) -> None:
+        for trash in (self.path / GENERATIONS).glob(f"{TRASH_PREFIX}*"):
+            shutil.rmtree(trash, ignore_errors=True)
+        # The name differs in a copy of the index, whose original may still be using that folder.
+        if self._spill_link.is_symlink() and (spill := self._spill_link.readlink()).name == self._spill_name:
+            shutil.rmtree(spill, ignore_errors=True)
         self._withdraw_unpublished()
         if self._own.exists():
             shutil.rmtree(self._own)
 
 
 @contextmanager
-def open_writer(path: str | os.PathLike[str]) -> Iterator[Writer]:
-    """Creates or takes over an index folder, and refuses at once if publishing there would fail."""
+def open_writer(
+    path: str | os.PathLike[str], prune: Callable[[Writer], None] = lambda writer: None
+) -> Iterator[Writer]:
+    """Creates or takes over an index folder, and refuses at once if publishing there would fail.
+
+    `prune` is called before anything needs room on the disk, and again at the end, whatever the outcome.
+    """
     writer = Writer(Path(path).absolute())
     with ExitStack() as stack:
         with disk.explained(writer.path, UsageError):
@@ -142,16 +175,18 @@ def open_writer(path: str | os.PathLike[str]) -> Iterator[Writer]:
             stack.enter_context(writer_lock(writer.path))
             writer.current()  # Refuses a newer format, whose files we must not take for debris.
             writer._clear_debris()
-            stack.callback(_tidy, writer)
+            prune(writer)
+            stack.callback(_tidy, writer, prune)
             writer.scratch.mkdir(parents=True)
             disk.require_atomic_swap(writer.path, writer.scratch)
         yield writer
 
 
-def _tidy(writer: Writer) -> None:
+def _tidy(writer: Writer, prune: Callable[[Writer], None]) -> None:
     # A failure here must not hide the run's outcome, and the next run clears what is left.
-    with suppress(OSError):
+    with suppress(OSError, IndexerError):
         writer._clear_debris()
+        prune(writer)
 
 
 def _require_index_or_empty(path: Path) -> None:

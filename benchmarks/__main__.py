@@ -19,6 +19,7 @@ from benchmarks import (
     search,
     search_cost,
     search_scale,
+    soak,
     speed,
     templates,
     view_files,
@@ -42,9 +43,10 @@ SUITES: dict[str, Callable[[Workspace], str]] = {
     "growth": growth.run,
     "scale": scale.run,
     "search-scale": search_scale.run,
+    "soak": soak.run,
 }
 #: These take from minutes to most of an hour, so they run only when named.
-LONG_SUITES = ("growth", "scale", "search-scale")
+LONG_SUITES = ("growth", "scale", "search-scale", "soak")
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -61,21 +63,26 @@ def parse_arguments() -> argparse.Namespace:
         default=1,
         help="for scale and search-scale, the share of English Wikipedia (default: 1)",
     )
+    add("--nights", type=int, default=soak.NIGHTS, help="for soak, how many (default: %(default)s)")
+    add("--seed", type=int, default=0, help="for soak, what chooses the changes and faults (default: 0)")
     arguments = parser.parse_args()
     if not 0.001 <= arguments.size <= 10:
         parser.error("--size must lie between 0.001 and 10")
     if unknown := [name for name in arguments.suites if name not in SUITES]:
         parser.error(f"no suite is called {unknown[0]}; choose from: {', '.join(SUITES)}")
-    if arguments.runs < 1:
-        parser.error("--runs must be at least 1")
+    for name in ("runs", "nights"):
+        if getattr(arguments, name) < 1:
+            parser.error(f"--{name} must be at least 1")
     return arguments
 
 
-def run_suites(names: list[str], workspace: Workspace, site: Path | None, size: float) -> None:
+def run_suites(names: list[str], workspace: Workspace, options: argparse.Namespace) -> None:
+    site, size = options.site, options.size
     suites = SUITES | {
         "search": partial(search.run, site=site),
         "scale": partial(scale.run, size=size),
         "search-scale": partial(search_scale.run, size=size),
+        "soak": partial(soak.run, nights=options.nights, seed=options.seed),
     }
     workspace.work.mkdir(parents=True, exist_ok=True)
     hardware = machine.describe()
@@ -90,7 +97,7 @@ def main() -> None:
     workspace = Workspace(arguments.data.resolve(), arguments.work.resolve(), arguments.runs)
     try:
         names = arguments.suites or [name for name in SUITES if name not in LONG_SUITES]
-        run_suites(names, workspace, arguments.site, arguments.size)
+        run_suites(names, workspace, arguments)
     except (BenchmarkError, OSError) as error:
         sys.exit(f"error: {error}")
     except KeyboardInterrupt:

@@ -125,6 +125,11 @@ def test_a_sum_below_ga4s_rows(tmp_path):
     assert read_content(tmp_path, COMMENTS + table, **WEB).views == {"/": 1234, "/owl": 50, "/a": 4}
 
 
+def test_referrers_are_not_the_pages(tmp_path):
+    table = "리퍼러,경로,조회수\nhttps://b.example/,/,1\n,/,2\n,/owl,4\n"
+    assert read_content(tmp_path, COMMENTS + table, **WEB).views == {"/": 3, "/owl": 4}
+
+
 def test_ga4s_days_and_hosts(tmp_path):
     table = PAGES.replace("경로", "날짜,호스트,경로").replace("\n/,", "\n20260801,a.example,/,")
     table = table.replace("\n/owl", "\n20260831,b.example,/owl")

@@ -188,7 +188,9 @@ def _address_columns(sample: Sample, wikis: Wikis) -> list[int]:
     titled = [n for pattern in TITLE_HEADINGS for n in matching(sample.names, [pattern])]
     found = [n for n in titled if sample.share(n, is_ours) > 0.5]
     if sample.is_google and not found:
-        return [n for n in range(len(sample.names)) if sample.share(n, is_ours) > 0.5]
+        # Referrers are addresses too, but direct visits have none. Only a row of totals has no page.
+        filled = [n for n in range(len(sample.names)) if len(sample.cells(n)) >= len(sample.rows) - 1]
+        return [n for n in filled if sample.share(n, is_ours) > 0.5]
     return found
 
 

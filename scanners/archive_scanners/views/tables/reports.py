@@ -103,7 +103,7 @@ def google_day(sample: Sample) -> int | None:
 
 def google_host(sample: Sample) -> int | None:
     """Sources of traffic look like hosts too, but have `(direct)` and `google` among them."""
-    return _only(sample, re.compile(HOST).match)
+    return _only(sample, lambda cell: "/" not in cell and re.match(HOST, cell))
 
 
 def _only(sample: Sample, test: Callable[[str], object]) -> int | None:

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from archive_indexer.index import Index, diff, open_index, rollback, verify
     from archive_indexer.progress import Progress
     from archive_indexer.query.diff import ChangedPage, Diff
-    from archive_indexer.query.info import IndexInfo
+    from archive_indexer.query.info import AgeLimits, IndexInfo
     from archive_indexer.query.page import Capture, LinkedPage, PageReport, TermShare
     from archive_indexer.query.verify import Verification
     from archive_indexer.report.sections import ReportResult
@@ -39,6 +39,7 @@ if TYPE_CHECKING:
     from archive_indexer.version import __version__
 
 __all__ = [
+    "AgeLimits",
     "Capture",
     "ChangedPage",
     "CheckFailed",
@@ -102,7 +103,7 @@ _MODULES = {
     "scanning.settings": "FreqOptions",
     "progress": "Progress",
     "query.diff": "ChangedPage Diff",
-    "query.info": "IndexInfo",
+    "query.info": "AgeLimits IndexInfo",
     "query.page": "Capture LinkedPage PageReport TermShare",
     "query.verify": "Verification",
     "report.sections": "ReportResult",

@@ -80,8 +80,8 @@ def test_no_code_asks_which_format_an_input_has(package):
 
 #: A part of archive_indexer imports only from the rows before its own.
 LAYERS = [
-    {"errors", "path_names", "progress", "serialisation", "version"},
-    {"spellings", "units"},
+    {"errors", "progress", "serialisation", "version"},
+    {"path_names", "spellings", "units"},
     {"engine"},
     {"store"},
     {"destination", "search"},

@@ -51,9 +51,7 @@ def info(
 
     Prints its inputs, settings, counts, disk use and timings. --json gives the whole manifest.
     """
-    from archive_indexer.query.info import AgeLimits
-
-    limits = AgeLimits(max_age, max_archive_age)
+    limits = library.AgeLimits(max_age, max_archive_age)
     with library.open_index(index) as handle:
         described = handle.info()
     if as_json:

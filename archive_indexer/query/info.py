@@ -42,7 +42,7 @@ class IndexInfo(Manifest):
 
 
 class AgeLimits:
-    """`--max-age` and `--max-archive-age`."""
+    """`--max-age` and `--max-archive-age`, for a caller that wants the description even if it is stale."""
 
     def __init__(self, max_age: str | None, max_archive_age: str | None) -> None:
         self._max_age, self._max_archive_age = max_age, max_archive_age
@@ -50,6 +50,7 @@ class AgeLimits:
         self._archive_seconds = _limit("--max-archive-age", max_archive_age)
 
     def check(self, index: IndexInfo) -> None:
+        """Raises `CheckFailed` if the index is past a limit."""
         faults = []
         if self._seconds is not None and index.age_seconds > self._seconds:
             faults.append(

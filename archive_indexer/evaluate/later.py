@@ -30,6 +30,7 @@ from archive_indexer.scanning.views import (
     PlannedTable,
     keyed_tables,
     plan_tables,
+    scanned_files,
     table_batch,
     table_warnings,
     unmatched_arguments,
@@ -105,7 +106,7 @@ def read_later(
         raise InputError(unmatched[0])
     warnings = [*unmatched, *table_warnings(tables, settings), *_unread(inputs, tables)]
     built_from = {each.get("sha256") for each in database.manifest.inputs}
-    seen = [each.table.path for each in tables if each.file.identity.sha256 in built_from]
+    seen = [each.table.path for each in tables if each.identity.sha256 in built_from]
     return LaterViews(matched, seen, warnings)
 
 
@@ -119,10 +120,7 @@ def _resolved(database: Database, db: ranking.Database, scratch: Path, progress:
 
 def _unread(inputs: Inputs, tables: Sequence[PlannedTable]) -> list[str]:
     problems = list(inputs.passed_over.items()) + [
-        (each.table.path, reason)
-        for each in tables
-        for entry in each.file.entries
-        for _, reason in entry.result["problems"]
+        (path, reason) for file in scanned_files(tables) for path, _, reason in file.problems()
     ]
     more = f", and {len(problems) - 1:,} more" if len(problems) > 1 else ""
     return [f"Some input was passed over. {path}: {cause}{more}." for path, cause in problems[:1]]

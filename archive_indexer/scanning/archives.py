@@ -1,6 +1,5 @@
 """Scans the archives, and puts their splits in the order that gives the doc ids."""
 
-import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -158,7 +157,7 @@ class ScannedArchives:
             as_of=last_microsecond(settings.as_of),
         )
         splits = [archive.whole()] if limit else archive.splits()
-        identity = archive.identity() if isinstance(archive, Bundle) else self._identities[archive.path]
+        identity = archive.identity if isinstance(archive, Bundle) else self._identities[archive.path]
         scanner = archive.format.scanner
         later = EXPANSION_MODULES if options.run_templates and archive.site else ()
         return plan_file(identity, scanner, archive.arguments(options), splits, settings.allow_damaged, later)
@@ -183,12 +182,12 @@ def _inputs_by_split(archive: Archive, file: ScannedFile) -> Iterator[list[Scann
         whole = ScannedInput(archive, file.identity, file.newest, file.total("counts"), file.total("skipped"))
         yield from [[whole]] * len(file.entries)
         return
-    for task, entry in zip(file.tasks, file.entries, strict=True):
+    for number, task in enumerate(file.tasks):
         assert isinstance(task.split, Group)
         # A trial stops before the last member.
-        members = zip(task.split.members, json.loads(entry.result["members"]), strict=False)
+        members = zip(task.split.members, file.member_tallies(number), strict=False)
         yield [
-            ScannedInput(archive.archives[member.name], archive.identities[member.name], *tallies)
+            ScannedInput(archive.archives[member.name], archive.identity.members[member.name], *tallies)
             for member, tallies in members
         ]
 

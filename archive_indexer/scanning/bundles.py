@@ -1,4 +1,4 @@
-"""Bundles many small archives of one kind, so that they are scanned in groups and not a task for each.
+"""Bundles many small files of one kind, so that they are scanned in groups and not a task for each.
 
 A file in a bundle is still recognised, hashed, checked and listed by itself.
 """
@@ -27,20 +27,53 @@ FEWEST_FILES = 100
 
 
 @dataclass(frozen=True)
-class Bundle(Archive):
+class BundleIdentity(Identity):
     """Its `path` is the folder that holds all the files."""
 
-    #: Both by the names of the members.
+    #: By their paths within that folder.
+    members: Mapping[str, Identity] = field(repr=False)
+
+    @classmethod
+    def of(cls, files: Sequence[Identity]) -> Self:
+        paths = [str(each.path) for each in files]
+        folder = os.path.commonpath([min(paths), max(paths)])
+        named = {path[len(folder) :].lstrip("/"): each for path, each in zip(paths, files, strict=True)}
+        content = digest(sorted(each.sha256 for each in files))
+        return cls(Path(folder), content, (sum(each.size for each in files),), None, named)
+
+    def listed(self) -> list[Member]:
+        return [Member(name, each.size) for name, each in self.members.items()]
+
+    def groups(self, by_name: bool = False) -> list[Group]:
+        """Cut by content, so that renamed files keep their groups, and also by name if it may repeat."""
+        hashes = [
+            digest(each.path.name, each.sha256) if by_name else each.sha256 for each in self.members.values()
+        ]
+        return group_files(self.listed(), [each.encode() for each in hashes], GROUP_BYTES)
+
+    def within(self, split: Split) -> list[Identity]:
+        assert isinstance(split, Group)
+        return [self.members[member.name] for member in split.members]
+
+    def split_key(self, source: str, split: Split) -> str:
+        return digest(source, [each.sha256 for each in self.within(split)])
+
+    def require_split_unchanged(self, split: Split) -> None:
+        for each in self.within(split):
+            each.require_unchanged()
+
+
+@dataclass(frozen=True)
+class Bundle(Archive):
+    #: By the names of the members.
     archives: Mapping[str, Archive] = field(repr=False)
-    identities: Mapping[str, Identity] = field(repr=False)
+    identity: BundleIdentity = field(repr=False)
 
     @classmethod
     def of(cls, archives: Sequence[Archive], identities: Mapping[Path, Identity]) -> Self:
-        paths = [str(each.path) for each in archives]
-        folder = os.path.commonpath([min(paths), max(paths)])
-        named = {path[len(folder) :].lstrip("/"): each for path, each in zip(paths, archives, strict=True)}
-        known = {name: identities[each.path] for name, each in named.items()}
-        return cls(Path(folder), archives[0].format, named, known)
+        identity = BundleIdentity.of([identities[each.path] for each in archives])
+        named = dict(zip(identity.members, archives, strict=True))
+        return cls(identity.path, archives[0].format, named, identity)
 
     @classmethod
     def recognise(cls, path: Path, format: Format) -> Self | None:
@@ -58,44 +91,17 @@ class Bundle(Archive):
     def site(self) -> "Site | None":
         return self._first.site
 
-    @property
-    def members(self) -> list[Member]:
-        return [Member(name, each.size) for name, each in self.identities.items()]
-
     def splits(self) -> list[Split]:
-        # Cut by content, so that a folder which is moved keeps its groups.
-        hashes = [each.sha256.encode() for each in self.identities.values()]
-        return [*group_files(self.members, hashes, GROUP_BYTES)]
+        return [*self.identity.groups()]
 
     def whole(self) -> Split:
-        return Group.of(self.members)
+        return Group.of(self.identity.listed())
 
     def arguments(self, options: ScanOptions) -> tuple[object, ...]:
         return self._first.arguments(options)
 
     def described(self) -> dict[str, str]:
         return self._first.described()
-
-    def identity(self) -> Identity:
-        content = digest(sorted(each.sha256 for each in self.identities.values()))
-        size = sum(each.size for each in self.identities.values())
-        return _BundleIdentity(self.path, content, (size,), None, self.identities)
-
-
-@dataclass(frozen=True)
-class _BundleIdentity(Identity):
-    members: Mapping[str, Identity] = field(repr=False)
-
-    def _within(self, split: Split) -> list[Identity]:
-        assert isinstance(split, Group)
-        return [self.members[member.name] for member in split.members]
-
-    def split_key(self, source: str, split: Split) -> str:
-        return digest(source, [each.sha256 for each in self._within(split)])
-
-    def require_split_unchanged(self, split: Split) -> None:
-        for each in self._within(split):
-            each.require_unchanged()
 
 
 def bundled(

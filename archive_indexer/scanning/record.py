@@ -17,7 +17,13 @@ from archive_indexer.scanning.inputs import Inputs
 from archive_indexer.scanning.media import UNREAD_MEDIA
 from archive_indexer.scanning.paths import printable
 from archive_indexer.scanning.steps import Scan
-from archive_indexer.scanning.views import PlannedTable, describe_views, table_warnings, unmatched_arguments
+from archive_indexer.scanning.views import (
+    PlannedTable,
+    describe_views,
+    scanned_files,
+    table_warnings,
+    unmatched_arguments,
+)
 from archive_indexer.store.manifest import Manifest
 from archive_ranking.schema import Problem
 from archive_scanners.web.media import unasked_documents
@@ -54,7 +60,7 @@ def _list_inputs(archives: ScannedArchives, tables: Sequence[PlannedTable]) -> l
     for each in tables:
         first, last = (day and str(day) for day in (each.table.file.first_day, each.table.file.last_day))
         listed.append(
-            _described(each.file.identity, "views", each.table.file.format, first_day=first, last_day=last)
+            _described(each.identity, "views", each.table.file.format, first_day=first, last_day=last)
         )
     return listed
 
@@ -112,13 +118,9 @@ def _list_notes(archives: ScannedArchives, links: CacheEntry) -> dict[str, dict[
 
 
 def list_problems(archives: ScannedArchives, tables: Sequence[PlannedTable], inputs: Inputs) -> list[Problem]:
-    files = [file for _, file in archives.files] + [each.file for each in tables]
+    files = [file for _, file in archives.files] + scanned_files(tables)
     problems: list[Problem] = [(printable(path), None, cause) for path, cause in inputs.passed_over.items()]
-    for file in files:
-        for task, entry in zip(file.tasks, file.entries, strict=True):
-            for offset, reason in entry.result["problems"]:
-                path, byte = task.split.locate(task.path, offset)
-                problems.append((printable(path), byte, reason))
+    problems += [(printable(path), byte, reason) for file in files for path, byte, reason in file.problems()]
     return sorted(problems, key=lambda problem: (problem[0], problem[1] or 0, problem[2]))
 
 

@@ -3,7 +3,7 @@
 import json
 import shutil
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from pkgutil import resolve_name
@@ -95,6 +95,16 @@ class ScannedFile:
     @property
     def newest(self) -> int:
         return int(max(entry.result["newest"] for entry in self.entries))
+
+    def problems(self) -> Iterator[tuple[Path, int, str]]:
+        """The file, the byte and the reason."""
+        for task, entry in zip(self.tasks, self.entries, strict=True):
+            for offset, reason in entry.result["problems"]:
+                yield *task.split.locate(task.path, offset), reason
+
+    def member_tallies(self, split: int) -> list[tuple[int, dict[str, int], dict[str, int]]]:
+        """What `Job.member_tallies` held for a group."""
+        return list(map(tuple, json.loads(self.entries[split].result["members"])))
 
 
 def plan_file(

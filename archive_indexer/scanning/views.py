@@ -11,6 +11,7 @@ from typing import Any
 from archive_indexer.engine.cache import CacheEntry
 from archive_indexer.engine.steps import Engine, Keyed, Work
 from archive_indexer.errors import InputError
+from archive_indexer.scanning import bundles
 from archive_indexer.scanning.identity import Identity
 from archive_indexer.scanning.inputs import Inputs, ViewTable
 from archive_indexer.scanning.settings import ViewSettings
@@ -19,6 +20,7 @@ from archive_ranking.views import Combine, ViewsInput, ViewsReport, join_views
 from archive_scanners.io import plan_splits, read_head, whole
 
 SCANNER = "archive_scanners.views.scan:scan_views"
+GROUP_SCANNER = "archive_scanners.views.scan:scan_view_group"
 DIGESTER = "archive_scanners.digest:digest_data"
 HEAD_BYTES = 1 << 20
 
@@ -26,28 +28,60 @@ HEAD_BYTES = 1 << 20
 @dataclass(frozen=True)
 class PlannedTable:
     table: ViewTable
+    identity: Identity
+    #: Small tables share one, which has a single split. `member` is the table's place in that group.
     file: ScannedFile
+    member: int = 0
 
 
 def plan_tables(
     inputs: Inputs, identities: Mapping[Path, Identity], settings: ViewSettings, engine: Engine
 ) -> list[PlannedTable]:
-    planned, sites, by_day, allow_damaged = [], inputs.sites, settings.by_day, settings.allow_damaged
-    for table in _distinct_tables(inputs.tables, identities, allow_damaged, engine):
-        splits = plan_splits(table.path) if table.file.splittable else [whole(table.path)]
-        file = plan_file(identities[table.path], SCANNER, (table.file, sites, by_day), splits, allow_damaged)
-        planned.append(PlannedTable(table, file))
-    return planned
+    sites, by_day, allow_damaged = inputs.sites, settings.by_day, settings.allow_damaged
+    tables = {
+        table.path: table for table in _distinct_tables(inputs.tables, identities, allow_damaged, engine)
+    }
+    planned: dict[Path, PlannedTable] = {}
+    for bundle in _bundles(list(tables.values()), identities):
+        for group in bundle.groups(by_name=True):
+            members = bundle.within(group)
+            files = tuple(tables[each.path].file for each in members)
+            file = plan_file(bundle, GROUP_SCANNER, (files, sites, by_day), [group], allow_damaged)
+            for number, each in enumerate(members):
+                planned[each.path] = PlannedTable(tables[each.path], each, file, number)
+    for path, table in tables.items():
+        if path not in planned:
+            splits = plan_splits(path) if table.file.splittable else [whole(path)]
+            file = plan_file(identities[path], SCANNER, (table.file, sites, by_day), splits, allow_damaged)
+            planned[path] = PlannedTable(table, identities[path], file)
+    return [planned[path] for path in tables]
+
+
+def _bundles(
+    tables: Sequence[ViewTable], identities: Mapping[Path, Identity]
+) -> list[bundles.BundleIdentity]:
+    """One for each --freq argument that has many small files, since tallies are judged by argument."""
+    small = defaultdict(list)
+    for table in sorted(tables, key=lambda table: str(table.path)):
+        if identities[table.path].size <= bundles.SMALL_BYTES:
+            small[table.group].append(identities[table.path])
+    return [
+        bundles.BundleIdentity.of(files) for files in small.values() if len(files) >= bundles.FEWEST_FILES
+    ]
+
+
+def scanned_files(tables: Sequence[PlannedTable]) -> list[ScannedFile]:
+    return [each.file for each in tables if not each.member]
 
 
 def table_batch(tables: Sequence[PlannedTable], inputs: Inputs) -> Batch:
-    return Batch([each.file for each in tables], "Reading views", check=lambda: _require_rows(tables, inputs))
+    return Batch(scanned_files(tables), "Reading views", check=lambda: _require_rows(tables, inputs))
 
 
 def _require_rows(tables: Sequence[PlannedTable], inputs: Inputs) -> None:
     """Refuses, before the archives are scanned, an argument with no row for any of their wikis."""
     for group in sorted({each.table.group for each in tables}):
-        files = [each.file for each in tables if each.table.group == group]
+        files = scanned_files([each for each in tables if each.table.group == group])
         if all(file.total("counts")["rows"] <= file.total("skipped").total() for file in files):
             hosts = ", ".join(site.host for site in inputs.sites) or "a web page"
             raise InputError(
@@ -58,7 +92,7 @@ def _require_rows(tables: Sequence[PlannedTable], inputs: Inputs) -> None:
 
 def keyed_tables(tables: Sequence[PlannedTable]) -> Keyed:
     """The tables, as a step reads them."""
-    return Keyed(tables, [(each.table.group, each.file.keys) for each in tables])
+    return Keyed(tables, [(each.table.group, each.file.keys, each.member) for each in tables])
 
 
 def match_views(
@@ -71,6 +105,7 @@ def match_views(
             each.table.file.first_day,
             each.table.file.last_day,
             combine == "median" and each.table.file.lists_every_wiki,
+            each.member,
         )
         for each in tables
     ]
@@ -79,14 +114,21 @@ def match_views(
 
 
 def _host_of_paths(tables: Sequence[PlannedTable], resolved: CacheEntry) -> str | None:
-    with_paths = [each.table.path for each in tables if each.file.total("counts")["paths"]]
+    with_paths = next((each.table.path for each in tables if _has_paths(each)), None)
     largest: list[str] = resolved.result["largest_hosts"]
     if with_paths and len(largest) > 1:
         raise InputError(
-            f"{with_paths[0]}: it has paths without a host, and the index has several, such as "
+            f"{with_paths}: it has paths without a host, and the index has several, such as "
             f"{', '.join(largest)}. Name the one that it is for with --freq-host."
         )
     return largest[0] if with_paths else None
+
+
+def _has_paths(planned: PlannedTable) -> bool:
+    if not planned.file.total("counts")["paths"]:
+        return False
+    tallies = planned.file.member_tallies(0)
+    return not tallies or "paths" in tallies[planned.member][1]
 
 
 def unmatched_arguments(views: CacheEntry, inputs: Inputs) -> list[str]:
@@ -109,7 +151,7 @@ def _renamed_copies(tables: Sequence[PlannedTable]) -> list[str]:
     return [
         f"{each.table.path} is a copy of {first}, and both count. Remove one unless that is meant."
         for each in tables
-        if (first := firsts.setdefault((each.file.identity.sha256, each.table.file), each.table.path))
+        if (first := firsts.setdefault((each.identity.sha256, each.table.file), each.table.path))
         != each.table.path
     ][:1]
 
@@ -133,7 +175,7 @@ def describe_views(views: CacheEntry, tables: Sequence[PlannedTable]) -> dict[st
     days = [
         str(day) for each in tables for day in (each.table.file.first_day, each.table.file.last_day) if day
     ]
-    skipped = sum((each.file.total("skipped") for each in tables), Counter())
+    skipped = sum((file.total("skipped") for file in scanned_files(tables)), Counter())
     return {
         **{name: views.result[name] for name in ("rows", "matched_rows", "views", "matched_views", "days")},
         "first_day": min(days, default=None),

@@ -38,6 +38,8 @@ class ViewsInput:
     last_day: date | None = None
     #: Whether those days count for every covered wiki, also one that has no row in the file.
     lists_every_site: bool = False
+    #: Where several view files share a Parquet file, its rows are those with this in the column `member`.
+    member: int = 0
 
 
 class GroupReport(TypedDict):
@@ -102,6 +104,8 @@ def _match(db: Database, scratch: Path, path_host: str | None) -> None:
 
 def _expose_inputs(db: Database, resolved: Path, inputs: Sequence[ViewsInput]) -> None:
     expose_resolved(db, resolved, DOCS, TITLES, PAGE_IDS, URLS, LOOSE_NAMES)
+    files = list(dict.fromkeys(file for one in inputs for file in one.files))
+    indexes = {file: index for index, file in enumerate(files)}
     db.execute(
         SQL["inputs"],
         groups=[one.group for one in inputs],
@@ -109,8 +113,10 @@ def _expose_inputs(db: Database, resolved: Path, inputs: Sequence[ViewsInput]) -
         last_days=[one.last_day for one in inputs],
         lists_every_site=[one.lists_every_site for one in inputs],
         file_inputs=[number for number, one in enumerate(inputs) for _ in one.files],
+        file_indexes=[indexes[file] for one in inputs for file in one.files],
+        file_members=[one.member for one in inputs for _ in one.files],
     )
-    if files := [file for one in inputs for file in one.files]:
+    if files:
         db.expose("view_rows", files, numbered=True, mixed=True)
     else:
         db.execute(SQL["none"])

@@ -1,8 +1,8 @@
 -- Each page's views, from the rows of the view files.
 
 -- ## inputs
--- In:  bound lists, with an element per view file, or per Parquet file for $file_inputs.
--- Out: inputs, a row per view file. input_files, a row per Parquet file, with the view file it is from.
+-- In:  bound lists, with an element per view file, or per Parquet file of each for those named $file_*.
+-- Out: inputs, a row per view file. input_files, a row per Parquet file and view file that it is from.
 --      medians, still empty, for a row per viewed page.
 CREATE TABLE inputs AS
 SELECT
@@ -14,7 +14,8 @@ SELECT
 
 CREATE TABLE input_files AS
 SELECT
-    generate_subscripts($file_inputs::INTEGER[], 1) - 1 AS file_index,
+    unnest($file_indexes::BIGINT[]) AS file_index,
+    unnest($file_members::INTEGER[]) AS member,
     unnest($file_inputs::INTEGER[]) AS input;
 
 CREATE TABLE medians (doc_id BIGINT, median DOUBLE);
@@ -56,10 +57,12 @@ COPY (
         UNION ALL BY NAME
         SELECT
             NULL::BIGINT AS loose_key, NULL::BIGINT AS slash_key, NULL::BIGINT AS www_key,
-            NULL::BIGINT AS www_slash_key, NULL::STRUCT(day DATE, views BIGINT)[] AS series
+            NULL::BIGINT AS www_slash_key, NULL::STRUCT(day DATE, views BIGINT)[] AS series,
+            NULL::INTEGER AS member
         WHERE false
     ) AS view_rows
-    JOIN input_files USING (file_index)
+    JOIN input_files
+        ON input_files.file_index = view_rows.file_index AND input_files.member = coalesce(view_rows.member, 0)
     LEFT JOIN page_ids ON page_ids.site = view_rows.site AND page_ids.page_id = view_rows.page_id
     LEFT JOIN titles USING (key)
 ) TO $path (FORMAT parquet);

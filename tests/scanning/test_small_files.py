@@ -1,4 +1,4 @@
-"""Small archives that are scanned in groups give what they give when each is a split of its own."""
+"""Small files that are scanned in groups give what they give when each is a split of its own."""
 
 import hashlib
 import json
@@ -61,24 +61,40 @@ def both(tmp_path_factory):
         write(folder / f"{number}.xml", dump(moved, own))
     write(folder / "1-stubs.xml", dump(page("Stub", "", id=700)))
     write(folder / "2-cut.xml", dump(page("Template:Greeting", "Hello.", ns=10), page("Lost", "Words"))[:-60])
-    grouped = scan(folder, output=root / "grouped", allow_damaged=True, workers=1)
+    for day in range(1, 10):
+        write(
+            root / "views" / f"pageviews-202401{day:02}-000000", f"en Own_{day % 3} {day} 0\nde Own_1 5 0\n"
+        )
+        # Equal files of different days, with a row that cannot be used in one more.
+        write(root / "views" / f"2024-02-{day:02}.csv", f"url,views\n{HOST}/1,7\n{HOST}/2,3\n")
+    write(
+        root / "views" / "2024-02-10.csv", f"url,views\n{HOST}/1,7\n{HOST}/2,3\n{HOST}/4,2\n{HOST}/3,many\n"
+    )
+    options = {"freq": root / "views", "freq_combine": "median", "allow_damaged": True, "workers": 1}
+    grouped = scan(folder, output=root / "grouped", **options)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(bundles, "SMALL_BYTES", 0)
-        return grouped, scan(folder, output=root / "alone", allow_damaged=True, workers=1)
+        return grouped, scan(folder, output=root / "alone", **options)
 
 
 @pytest.mark.parametrize("query", QUERIES)
 def test_the_rows_are_those_of_files_that_stand_alone(both, query):
     grouped, alone = both
-    assert grouped.splits["total"] < alone.splits["total"] - 10
     assert rows(grouped, query) == rows(alone, query) != []
 
 
-@pytest.mark.parametrize("key", ["inputs", "skipped", "warnings", "notes"])
+@pytest.mark.parametrize("key", ["inputs", "skipped", "warnings", "notes", "views"])
 def test_the_manifest_tells_of_each_file(both, key):
     grouped, alone = map(manifest, both)
     assert grouped[key] == alone[key]
     assert grouped[key]
+
+
+def test_files_share_their_cache_entries(both):
+    grouped, alone = both
+    assert grouped.splits["total"] < alone.splits["total"] - 10
+    of_views = [len(list((each.path / "cache").rglob("views.parquet"))) for each in both]
+    assert of_views[0] < of_views[1] - 4
 
 
 def test_the_right_file_wins_and_is_named(both):
@@ -87,7 +103,9 @@ def test_the_right_file_wins_and_is_named(both):
     named = "SELECT parse_filename(warc_filename), warc_record_offset FROM pages WHERE title = 'Page 5'"
     assert rows(grouped, named) == [("again.warc.gz", len(packed(capture(100))))]
     problems = {name.rpartition("/")[2]: offset for name, offset, _ in rows(grouped, "FROM problems")}
-    assert problems.keys() == {"07-cut.warc.gz", "2-cut.xml", "notes.txt"}
+    assert problems.keys() == {"07-cut.warc.gz", "2-cut.xml", "notes.txt", "2024-02-10.csv"}
+    viewed = dict(rows(grouped, "SELECT title, views FROM pages WHERE views > 0"))
+    assert viewed == {"Own 0": 18, "Own 1": 12, "Own 2": 15, "Page 1": 70, "Page 2": 30, "Page 4": 2}
     assert problems["07-cut.warc.gz"] == len(packed(capture(101)))
 
 

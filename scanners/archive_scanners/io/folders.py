@@ -84,14 +84,14 @@ def _turns(job: Job) -> Generator[None, None, None]:
     job.progress = lambda offset: None
     for job.member, (member, start) in enumerate(zip(group.members, group.offsets, strict=True)):
         progress(start)
-        newest, counts, skipped, known = job.newest, job.counts.copy(), job.skipped.copy(), len(job.problems)
-        job.path, job.split, job.newest = folder / member.name, Split(0, member.size), 0
+        newest, problems, counts, skipped = job.newest, job.problems, job.counts.copy(), job.skipped.copy()
+        job.path, job.split, job.newest, job.problems = folder / member.name, Split(0, member.size), 0, []
         try:
             yield
         finally:
             job.member_tallies.append((job.newest, job.counts - counts, job.skipped - skipped))
-            job.problems[known:] = [(start + offset, reason) for offset, reason in job.problems[known:]]
-            job.newest = max(job.newest, newest)
+            problems += [(start + offset, reason) for offset, reason in job.problems]
+            job.newest, job.problems = max(job.newest, newest), problems
 
 
 def group_files(

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
@@ -198,15 +199,20 @@ def explained() -> Iterator[None]:
         if os.strerror(errno.EFBIG) in str(error):
             raise OutOfResources(f"A file cannot grow ({cause}). {TOO_LARGE} {RESUME}") from error
         if getattr(error, "errno", None) in FULL or any(words in str(error) for words in _FULL_DISK_WORDS):
-            # --temp-dir moves only what sorts spill, and -o does not move that once --temp-dir is given.
-            is_spill = "duckdb_temp" in str(error) or "max_temp_directory_size" in str(error)
-            remedy = f"Free some space, or choose another disk with {'--temp-dir' if is_spill else '-o'}."
+            remedy = f"Free some space, or choose another disk with {_what_moves(error)}."
             raise DiskFull(f"The disk is full ({cause}). {remedy} {RESUME}") from error
         if isinstance(error, MemoryError | duckdb.OutOfMemoryException):
             raise OutOfResources(
                 f"Out of memory ({cause}). Raise --memory or lower --workers. {RESUME}"
             ) from error
         raise
+
+
+def _what_moves(error: Exception) -> str:
+    """The option that puts the file which could not be written elsewhere."""
+    if "duckdb_temp" in str(error) or "max_temp_directory_size" in str(error):
+        return "--temp-dir"
+    return "TMPDIR" if tempfile.tempdir and getattr(error, "filename", None) == tempfile.tempdir else "-o"
 
 
 @contextmanager

@@ -52,6 +52,15 @@ fetch_dump() {
     echo "$listed" > "dumps/$dated-sha1sums.txt"
 }
 
+# Runs before the downloads too, so that neither failing scans nor a full disk let them pile up. Of the
+# dumps it keeps the newest, and the oldest, which is the last that gave a good index.
+tidy() {
+    printf '%s\n' dumps/"$WIKI"-*-"$DUMP" | sed '1d;$d' | while read -r old; do rm -f "${old%"$DUMP"}"*; done
+    printf '%s\n' views/pageviews-*-user.bz2 | head -n "-$DAYS" | xargs -r rm
+    find partial -type f -mtime +7 -delete
+}
+tidy
+
 status=0
 fetch_dump || { echo "The newest dump could not be fetched. Going on with the one here." >&2; status=3; }
 
@@ -62,6 +71,7 @@ for ago in $(seq "$DAYS"); do
         echo "No views yet for ${day##*-}." >&2
 done
 
+tidy
 dump=$(printf '%s\n' dumps/"$WIKI"-*-"$DUMP" | tail -n 1)
 scan() { "$INDEXER" scan "$dump" --freq views --freq-days "$DAYS" --max-shrink 0.1 -o index "$@"; }
 
@@ -69,8 +79,6 @@ scan "$@"
 # After verify has found damage, a scan rebuilds it.
 "$INDEXER" verify -i index || { scan "$@"; "$INDEXER" verify -i index; }
 
-# Old downloads go only after a good index was made without them.
+# The old dump goes only after a good index was made without it.
 find dumps -name "$WIKI-*" ! -path "${dump%"$DUMP"}*" -delete
-printf '%s\n' views/pageviews-*-user.bz2 | head -n "-$DAYS" | xargs -r rm
-find partial -type f -mtime +7 -delete
 exit "$status"

@@ -123,3 +123,16 @@ def test_a_second_run_exits_4(mirror, tmp_path):
     with open(tmp_path / "nightly.lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         assert (night(mirror, tmp_path).returncode, mirror.asked) == (4, [])
+
+
+def test_downloads_do_not_pile_up_while_scans_fail(mirror, tmp_path):
+    for name in ("dumps", "views"):
+        (tmp_path / name).mkdir()
+    for month in range(1, 6):
+        (tmp_path / f"dumps/enwiki-20240{month}01-pages-articles-multistream.xml.bz2").write_text("no dump")
+        (tmp_path / f"dumps/enwiki-20240{month}01-sha1sums.txt").touch()
+    for day in range(10, 30):
+        (tmp_path / f"views/pageviews-202401{day}-user.bz2").touch()
+    assert night(mirror, tmp_path).returncode == 3
+    assert sorted(name[7:13] for name in os.listdir(tmp_path / "dumps")) == ["202401"] * 2 + ["202405"] * 2
+    assert len(os.listdir(tmp_path / "views")) < 5

@@ -21,7 +21,12 @@ def open_parquet(path: Path) -> Iterator[pq.ParquetFile]:
         if file.read(4) != b"PAR1":
             # Parquet is read from its end, which a compressed stream cannot offer.
             unpacked = stack.enter_context(tempfile.TemporaryFile())
-            unpacked.writelines(read_all(path))
+            try:
+                unpacked.writelines(read_all(path))
+                unpacked.flush()
+            except OSError as error:
+                unpacked.raw.close()  # Else closing would flush, and fail without the folder's name.
+                raise OSError(error.errno, error.strerror, tempfile.gettempdir()) from error
             file = unpacked  # type: ignore[assignment]
         try:
             yield pq.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False, page_checksum_verification=True)

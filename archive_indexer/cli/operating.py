@@ -30,7 +30,7 @@ _LISTED = 20
     """
     archive-indexer info
     archive-indexer info -i /srv/wiki-index --json
-    archive-indexer info --max-age 36h --max-archive-age 45d
+    archive-indexer info --max-age 36h
     """
 )
 def info(

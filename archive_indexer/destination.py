@@ -1,5 +1,6 @@
 """Where an export or a report goes. A file appears under its name only when it is whole."""
 
+import errno
 import fcntl
 import os
 import stat
@@ -47,6 +48,8 @@ def explained(place: Path | str, option: str) -> Iterator[None]:
         yield
     except OSError as error:
         cause = f"Cannot write to {place}: {error.strerror or error}"
+        if error.errno == errno.EFBIG:
+            raise OutOfResources(f"{cause}. {disk.TOO_LARGE}") from error
         if error.errno in disk.FULL:
             raise OutOfResources(
                 f"{cause}. Free some space, or choose another disk with {option}."

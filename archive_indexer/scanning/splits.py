@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from archive_indexer.engine.cache import CacheEntry, digest, seal
 from archive_indexer.engine.tasks import Task, Watch, largest_first
-from archive_indexer.errors import InputError, OutOfResources
+from archive_indexer.errors import DiskFull, InputError
 from archive_scanners.errors import BadInput
 from archive_scanners.job import Job, Split
 
@@ -176,7 +176,7 @@ class DiskEstimate:
         self._splits = self._scanned = self._text = self._other = self._sources = 0
 
     def add(self, input_bytes: int, folder: Path) -> None:
-        """Takes in a finished split, and raises OutOfResources if the rest cannot fit beside it."""
+        """Takes in a finished split, and raises DiskFull if the rest cannot fit beside it."""
         sizes = {path.name: path.stat().st_size for path in folder.iterdir()}
         self._text += sizes.pop("texts.parquet", 0)
         self._sources += sizes.pop("sources.parquet", 0)
@@ -184,18 +184,19 @@ class DiskEstimate:
         self._splits, self._scanned = self._splits + 1, self._scanned + input_bytes
         if self._splits < SAMPLE_SPLITS and self._scanned < SAMPLE_SHARE * self._input_bytes:
             return
-        needed, free = self.still_needed(), shutil.disk_usage(folder).free
+        needed, free = self.still_needed(self._wants_text or self._text > 0), shutil.disk_usage(folder).free
         if needed > free:
-            rank_only = ", rank with --no-text" if self._text or self._wants_text else ""
-            raise OutOfResources(
+            # Such a scan first removes what this one wrote, as the estimate allows for.
+            rank_only = ", or rank with --no-text" if self.still_needed(False) <= free else ""
+            raise DiskFull(
                 f"This scan needs about {needed / 1e6:,.0f} MB more disk, and {free / 1e6:,.0f} MB is free. "
-                f"Free some space, choose another disk with -o{rank_only}, or hold fewer generations with "
-                "--keep. The previous index stands, and the next run resumes from the finished work."
+                f"Free some space, or choose another disk with -o{rank_only}.",
+                needed - free,
             )
 
-    def still_needed(self) -> float:
+    def still_needed(self, with_text: bool) -> float:
         scale = self._input_bytes / max(1, self._scanned)
-        text = self._text + self._sources * TEXT_PER_SOURCE_BYTE * self._wants_text
+        text = (self._text + self._sources * TEXT_PER_SOURCE_BYTE) * with_text
         other = self._other + self._sources * OTHER_PER_SOURCE_BYTE
         in_all = self._sources + text * (1 + PER_TEXT_BYTE) + other * (1 + PER_OTHER_BYTE)
         return scale * in_all - self._text - self._other - self._sources

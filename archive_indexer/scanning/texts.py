@@ -17,7 +17,7 @@ SCHEMA = pa.schema(
 )
 #: Small, since a reader who wants one page's text must decompress its whole row group.
 ROW_GROUP_BYTES = 16 << 10
-COPIED_AT_ONCE = 256
+COPIED_BYTES = 4 << 20
 
 
 def write_texts(splits: Sequence[tuple[Path, int]], pages: tuple[Path, range], out: Path) -> None:
@@ -70,7 +70,8 @@ def _numbered(splits: Sequence[tuple[Path, int]], doc_ids: Any, sources: Any) ->
 def _chosen(texts: pa.RecordBatch, rows: Any, doc_ids: Any) -> Iterator[pa.RecordBatch]:
     """In pieces, since many pages may copy one text."""
     is_whole = np.array_equal(rows, np.arange(len(texts)))
-    step = len(rows) if is_whole else COPIED_AT_ONCE
+    longest = int(np.diff(from_arrow(texts["text"]).offsets).max(initial=1))
+    step = len(rows) if is_whole else max(1, COPIED_BYTES // longest)
     for start in range(0, len(rows), step):
         piece = texts if is_whole else texts.take(numbers(rows[start : start + step], pa.int64()))
         yield pa.record_batch([numbers(doc_ids[start : start + step], pa.int64()), *piece.columns], SCHEMA)

@@ -13,6 +13,7 @@ import re
 import threading
 import unicodedata
 from array import array
+from collections.abc import Iterator
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -374,6 +375,28 @@ def tokenise_into(texts: Strings, out: Tokens, cursor: Ints) -> int:
 
 
 @kernel
+def tokenise_on(text: Text, at: int, enough: int, out: Tokens, cursor: Ints) -> int:
+    """Reads until `enough` is passed, and returns where to go on. `text` ends there, or may be cut."""
+    if at == 0:
+        start_text(text, cursor)
+    cursor[COUNT] = cursor[FIRST_OF_TEXT] = 0
+    while at < len(text):
+        if text[at] == c.SPACE:
+            at += 1
+            continue
+        if at >= enough and not (_kind_at(text, at) == UNSPACED and _follows_word(text, at, out, cursor)):
+            break
+        first = cursor[COUNT]
+        at = read_on(text, at, out, cursor)
+        if enough < at == len(text) and cursor[COUNT] - first > 2:
+            # The cut has ended this run, so its last tokens are read again with what follows.
+            cursor[COUNT] -= 2
+            cursor[NEXT_POSITION] = out.fields[cursor[COUNT] * FIELDS + POSITION]
+            return out.fields[cursor[COUNT] * FIELDS + START]
+    return at
+
+
+@kernel
 def fold_into(names: Strings, out: Strings) -> int:
     size = 0
     for row in range(len(names.offsets) - 1):
@@ -406,7 +429,22 @@ def new_tokens(text_bytes: int, texts: int) -> Tokens:
 
 def tokenise(texts: Strings) -> Tokens:
     out = new_tokens(texts.offsets[-1] - texts.offsets[0], len(texts.offsets) - 1)
-    count = tokenise_into(texts, out, new_ints(4))
+    return _head(out, tokenise_into(texts, out, new_ints(4)))
+
+
+def tokenise_in_pieces(text: Text, piece_bytes: int = 128 << 10) -> Iterator[Tokens]:
+    """The tokens of one long text, which take up to 27 times its size. Each piece overwrites the last."""
+    out, cursor, at = new_tokens(2 * piece_bytes + 4, 1), new_ints(4), 0
+    while at < len(text):
+        end = min(at + 2 * piece_bytes, len(text))
+        while end < len(text) and text[end] & 0xC0 == 0x80:
+            end += 1
+        at = tokenise_on(text[:end], at, end if end == len(text) else at + piece_bytes, out, cursor)
+        out.ends[0] = cursor[COUNT]
+        yield _head(out, cursor[COUNT])
+
+
+def _head(out: Tokens, count: int) -> Tokens:
     return Tokens(
         out.terms.head(count),
         out.spelled.head(count),

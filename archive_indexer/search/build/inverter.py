@@ -1,6 +1,7 @@
 """Turns the texts of one part, or the names of one range of pages, into runs, in bounded memory."""
 
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,11 +22,12 @@ from archive_indexer.search.build.runs import (
     write_run,
 )
 from archive_indexer.search.tables import FIELDS, FOLDED_FILE, LENGTHS_FILE, LOOSE_FILE
-from archive_indexer.search.tokens import LONGEST_TERM, Tokens, fold, tokenise
+from archive_indexer.search.tokens import LONGEST_TERM, Tokens, fold, tokenise, tokenise_in_pieces
 from archive_indexer.search.words import language_bits, loose_names
 from archive_scanners.native import (
     Ints,
     Ints32,
+    Text,
     copy,
     kernel,
     new_bytes,
@@ -53,6 +55,8 @@ HASH, LAST_DOC, PAGES, LANGUAGES, USE = range(5)
 
 RUN_TOKENS = 8_000_000
 RUN_TERMS = 500_000
+#: A longer text gets runs of its own, one for each so many bytes, since Chinese can have a new term in three.
+LONG_TEXT_BYTES = 3 * RUN_TERMS
 #: Stands for the body, or a heading on a line that is one.
 BY_LINE = -1
 ANCHOR = FIELDS["name_postings"].index("anchor")
@@ -143,6 +147,32 @@ def add_tokens(inverter: Inverter, tokens: Tokens, batch: Batch, lengths: Ints32
     return items
 
 
+def _new_inverter(terms: int, term_bytes: int, items: int) -> Inverter:
+    return Inverter(
+        np.zeros(1 << (3 * terms // 2).bit_length(), np.int32).data,
+        new_ints(terms * USE),
+        new_strings(terms, term_bytes),
+        new_ints32(items),
+        np.zeros(4, np.int64).data,
+    )
+
+
+def _owners(tokens: Tokens, runs: int) -> Any:
+    """By high bits, since the low ones choose the slot."""
+    return (np.asarray(tokens.hashes) >> 32) % runs
+
+
+def _taken(tokens: Tokens, rows: Any) -> Tokens:
+    """A copy of some tokens of one text."""
+    return Tokens(
+        tokens.terms.take(rows),
+        tokens.spelled.take(rows),
+        np.asarray(tokens.hashes)[rows].data,
+        np.asarray(tokens.fields).reshape(-1, t.FIELDS)[rows].ravel().data,
+        np.array([len(rows)], np.int64).data,
+    )
+
+
 class RunWriter:
     """Takes texts in the order of their doc ids. All texts of one doc come in one call."""
 
@@ -154,7 +184,33 @@ class RunWriter:
     def add(self, docs: Any, fields: Any, texts: Strings, languages: Any = 0) -> Any:
         """Returns the number of tokens per text and field."""
         tokens = tokenise(texts)
-        inverter = self._with_room(tokens, len(docs), int(docs[0]))
+        return self._add(self._with_room(tokens, len(docs), int(docs[0])), tokens, docs, fields, languages)
+
+    def add_long(self, docs: Any, text: Text, languages: Any) -> Any:
+        """As `add`, for the only text of one doc.
+
+        A term's postings in one doc must lie in one run, so the runs share out the terms, by their hashes.
+        """
+        self.flush()
+        runs = -(-len(text) // LONG_TEXT_BYTES)
+        counts, sizes = np.zeros(runs, np.int64), np.zeros(runs, np.int64)
+        for tokens in tokenise_in_pieces(text):
+            owners = _owners(tokens, runs)
+            np.add.at(counts, owners, 1 + (t.field(tokens, t.SPELLING) != 0))
+            np.add.at(sizes, owners, np.diff(tokens.terms.offsets) + np.diff(tokens.spelled.offsets))
+        self._first_doc, lengths = int(docs[0]), np.zeros((1, self._fields), np.int32)
+        for run, (count, size) in enumerate(zip(counts.tolist(), sizes.tolist(), strict=True)):
+            self._inverter = _new_inverter(count, size, 2 * count + 1)
+            for tokens in tokenise_in_pieces(text):
+                own = _taken(tokens, np.flatnonzero(_owners(tokens, runs) == run))
+                if following := self._inverter.progress[POSITION]:
+                    # The kernel takes a piece for another text, and puts it on a new line.
+                    t.field(own, t.POSITION)[:] -= following + t.LINE_GAP
+                lengths += self._add(self._inverter, own, docs, BY_LINE, languages)
+            self.flush(f"-{run:03}")
+        return lengths
+
+    def _add(self, inverter: Inverter, tokens: Tokens, docs: Any, fields: Any, languages: Any) -> Any:
         lengths = np.zeros((len(docs), self._fields), np.int32)
         columns = (
             np.full(len(docs), each, np.int64).data for each in (docs - self._first_doc, fields, languages)
@@ -174,16 +230,10 @@ class RunWriter:
         if self._inverter is None:
             terms = max(RUN_TERMS, count)
             self._first_doc = first_doc
-            self._inverter = Inverter(
-                np.zeros(1 << (3 * terms // 2).bit_length(), np.int32).data,
-                new_ints(terms * USE),
-                new_strings(terms, 2 * LONGEST_TERM * terms),
-                new_ints32(max(RUN_TOKENS, 2 * count + texts)),
-                np.zeros(4, np.int64).data,
-            )
+            self._inverter = _new_inverter(terms, 2 * LONGEST_TERM * terms, max(RUN_TOKENS, 2 * count + texts))
         return self._inverter
 
-    def flush(self) -> None:
+    def flush(self, suffix: str = "") -> None:
         inverter, self._inverter = self._inverter, None
         if inverter is None or not (count := inverter.progress[TERMS]):
             return
@@ -197,7 +247,7 @@ class RunWriter:
         states[rows, SIZE] = offsets[:-1]
         blocks = new_bytes(offsets[-1])
         write_blocks(stream, states, blocks)
-        path = self._out / f"{self._first_doc:012}.run"
+        path = self._out / f"{self._first_doc:012}{suffix}.run"
         ordered, uses = from_arrow(terms.take(order)).head(count), np.asarray(inverter.uses).reshape(-1, USE)
         records = np.empty(count, RECORD)
         records["term"], records["block"] = np.diff(ordered.offsets), np.diff(offsets)
@@ -213,7 +263,14 @@ def index_texts(batches: Iterable[pa.RecordBatch], doc_ids: Any, languages: pa.A
         docs = to_numpy(batch["doc_id"])
         return docs, BY_LINE, batch["text"], bits[doc_ids.searchsorted(docs)]
 
-    _index("postings", map(columns, _gathered(batches)), out)
+    _index("postings", map(columns, _long_apart(_gathered(batches))), out)
+
+
+def _long_apart(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    for batch in batches:
+        long = np.flatnonzero(np.diff(from_arrow(batch["text"]).offsets) > LONG_TEXT_BYTES).tolist()
+        for start, end in pairwise(sorted({0, *long, *(row + 1 for row in long), len(batch)})):
+            yield batch[start:end]
 
 
 def _gathered(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
@@ -270,7 +327,12 @@ def _index(table: str, batches: Iterable[tuple[Any, Any, pa.Array, Any]], out: P
     schema = pa.schema([("doc_id", pa.int64()), *((name, pa.int32()) for name in names)])
     with TableWriter(out / LENGTHS_FILE, schema) as writer:
         for docs, fields, texts, languages in batches:
-            lengths = runs.add(docs, fields, from_arrow(texts), languages)
+            column = from_arrow(texts)
+            start, end = column.offsets[0], column.offsets[-1]
+            if table == "postings" and len(docs) == 1 and end - start > LONG_TEXT_BYTES:
+                lengths = runs.add_long(docs, column.data[start:end], languages)
+            else:
+                lengths = runs.add(docs, fields, column, languages)
             counts = {
                 name: numbers(column, pa.int32()) for name, column in zip(names, lengths.T, strict=True)
             }

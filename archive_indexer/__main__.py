@@ -10,6 +10,9 @@ def main() -> None:
     gc.set_threshold(200_000)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
+        from archive_indexer.engine.ulimits import reserve_little
+
+        reserve_little()
         from archive_indexer.cli.app import run
     except KeyboardInterrupt:
         sys.exit(130)

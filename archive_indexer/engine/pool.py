@@ -27,6 +27,7 @@ from archive_indexer.engine.tasks import (
     modules_of,
     run_in_parallel,
 )
+from archive_indexer.engine.ulimits import memory_remedy, thrifty_environment
 from archive_indexer.errors import OutOfResources
 from archive_indexer.progress import Progress
 
@@ -65,6 +66,7 @@ class ForkServer:
                 stdout=subprocess.DEVNULL,
                 pass_fds=[theirs.fileno()],
                 env=_SMALL_PAGES
+                | thrifty_environment()
                 | os.environ
                 | _ONE_THREAD
                 | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
@@ -237,6 +239,14 @@ class Pool(Runner):
     def __init__(self, size: int) -> None:
         self._size, self.workers = size, Workers()
 
+    @contextmanager
+    def at_most(self, workers: Callable[[], int]) -> Iterator[None]:
+        usual, self._size = self._size, min(self._size, workers())
+        try:
+            yield
+        finally:
+            self._size = usual
+
     def prepare(self, tasks: Sequence[Task], progress: Progress) -> None:
         self.workers.prepare(modules_of(tasks), progress)
 
@@ -253,9 +263,10 @@ class Pool(Runner):
             try:
                 return self.workers.run(task, new_folder, tick)
             except WorkersDied as how:
+                remedy = memory_remedy("If memory ran out, use fewer --workers or a lower --memory.")
                 raise OutOfResources(
-                    f"{task}: {ATTEMPTS} workers died on it ({how}). If memory ran out, use fewer "
-                    "--workers or a lower --memory. The next run resumes from the finished work."
+                    f"{task}: {ATTEMPTS} workers died on it ({how}). {remedy} "
+                    "The next run resumes from the finished work."
                 ) from None
             finally:
                 unfinished.discard(number)

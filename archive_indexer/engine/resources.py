@@ -4,10 +4,12 @@ import math
 import os
 import re
 import tempfile
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from archive_indexer.engine.ulimits import process_limits
 from archive_indexer.errors import OutOfResources, UsageError, require_positive
 from archive_indexer.path_names import PathName
 from archive_indexer.units import parse_size
@@ -24,7 +26,9 @@ LEAST_BYTES = COORDINATOR_BYTES + max(WORKER_BYTES, COMPILERS_BYTES)
 DEFAULT_SHARE = 0.6
 #: DuckDB's limit is soft, so it is set this far below what is left.
 DATABASE_SHARE = 0.7
-CGROUPS = Path("/sys/fs/cgroup")
+#: A worker's share has room for this much of a decoder's history.
+USUAL_HISTORY = 16 << 20
+CGROUPS, MEMBERSHIP = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,34 @@ class Resources:
     database_threads: int
     database_bytes: int
     temp_dir: Path | None
+    budget: int
+    #: Whether --memory set the budget. If not, it grows where an input needs that.
+    is_chosen: bool
+    worker_bytes: int
+
+    def workers_for(self, histories: Mapping[Path, int]) -> int:
+        """How many may read at once, given the memory that the decoder of each file fills."""
+        large = sorted(
+            ((size, path) for path, size in histories.items() if size > USUAL_HISTORY), reverse=True
+        )
+        if not large:
+            return self.workers
+        self._require_room(*large[0])
+        spare, sizes = self.budget - COORDINATOR_BYTES, [size for size, _ in large]
+        counts = range(1, self.workers + 1)
+        return max((n for n in counts if n * self.worker_bytes + sum(sizes[:n]) <= spare), default=1)
+
+    def _require_room(self, history: int, path: Path) -> None:
+        least = -(-(COORDINATOR_BYTES + self.worker_bytes + history) // MB)
+        cause = f"{path}: unpacking it takes {-(-history // MB)}MB for the window that it was packed with"
+        other = "Or unpack it first, or pack it with a smaller window."
+        if least * MB > (allowed := _allowed_bytes()):
+            raise OutOfResources(
+                f"{cause}, so the run needs {least}MB, and this machine or its control group allows "
+                f"{allowed // MB}MB. Give it more. {other}"
+            )
+        if self.is_chosen and least * MB > self.budget:
+            raise UsageError(f"{cause}. The least that works is --memory {least}MB. {other}")
 
 
 def plan_resources(
@@ -41,14 +73,25 @@ def plan_resources(
     """`helper_bytes` is for a process that each worker starts. The least budget has room for one."""
     require_positive(workers=workers)
     require_plain_folder(temp_dir)
-    budget = _default_budget() if memory is None else _chosen_budget(memory)
-    if budget < LEAST_BYTES:
+    chosen = None if memory is None else _chosen_budget(memory)
+    if chosen is not None and chosen < LEAST_BYTES:
         raise UsageError(f"--memory {memory} is too little. The least that works is {LEAST_BYTES // MB}MB.")
-    cores = workers or usable_cores()
-    spare = budget - COORDINATOR_BYTES
-    fitting = min(cores, spare // (WORKER_BYTES + helper_bytes))
+    if (allowed := _allowed_bytes()) < LEAST_BYTES:
+        raise OutOfResources(
+            f"This machine or its control group allows {allowed // MB}MB of memory; "
+            f"a scan needs {LEAST_BYTES // MB}MB."
+        )
+    budget = min(allowed, chosen or max(LEAST_BYTES, int(allowed * DEFAULT_SHARE)))
+    spare, worker_bytes = budget - COORDINATOR_BYTES, WORKER_BYTES + helper_bytes
+    threads = fitting = min(workers or usable_cores(), spare // worker_bytes)
+    for limit in process_limits():
+        # It binds each process apart, so it bounds the database and not the number of workers.
+        spare = min(spare, limit.spare_bytes())
+        threads = max(1, min(threads, spare // WORKER_BYTES))
     folder = None if temp_dir is None else _writable(Path(temp_dir))
-    return Resources(fitting, fitting, int(spare * DATABASE_SHARE), folder)
+    return Resources(
+        fitting, threads, int(spare * DATABASE_SHARE), folder, budget, chosen is not None, worker_bytes
+    )
 
 
 def require_plain_folder(folder: PathName | None) -> None:
@@ -85,25 +128,22 @@ def usable_cores() -> int:
     return min([cores, *(math.ceil(quota / period) for quota, period in quotas if quota > 0)])
 
 
-def _default_budget() -> int:
+def _allowed_bytes() -> int:
     machine = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    allowed = min(
-        [machine, *(limit for (limit,) in _limits("memory.max") + _limits("memory/memory.limit_in_bytes"))]
-    )
-    if allowed < LEAST_BYTES:
-        raise OutOfResources(
-            f"This machine allows {allowed // MB}MB of memory; a scan needs {LEAST_BYTES // MB}MB."
-        )
-    return max(LEAST_BYTES, int(allowed * DEFAULT_SHARE))
+    limits = _limits("memory.max") + _limits("memory/memory.limit_in_bytes")
+    return min([machine, *(limit for (limit,) in limits)])
 
 
 def _limits(name: str) -> list[list[int]]:
     """The numbers in a file of this process's control group and of each group above it."""
+    # The first version of control groups has a tree for each controller, and the second one for all.
+    controller, _, name = name.rpartition("/")
     group = Path()
-    with suppress(OSError, IndexError):
-        group = Path(re.findall(r"^0::/(.*)", Path("/proc/self/cgroup").read_text(), re.MULTILINE)[0])
+    with suppress(OSError):
+        for listed, path in re.findall(r"^\d+:([^:]*):/(.*)", MEMBERSHIP.read_text(), re.MULTILINE):
+            group = Path(path) if controller in listed.split(",") else group
     found = []
     for folder in (group, *group.parents):
         with suppress(OSError, ValueError):  # "max" means no limit.
-            found.append([int(word) for word in (CGROUPS / folder / name).read_text().split()])
+            found.append([int(word) for word in (CGROUPS / controller / folder / name).read_text().split()])
     return found

@@ -5,6 +5,7 @@ A task is plain data, so it can run in this process, in a pool or on a cluster.
 
 from collections.abc import Callable, Collection, Generator, Iterable, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from importlib import import_module
@@ -70,6 +71,11 @@ class Runner:
 
     def require_access(self, inputs: Iterable[Path], scratch: Path) -> None:
         """Raises unless the tasks will be able to read the one and write in the other."""
+
+    def at_most(self, workers: Callable[[], int]) -> AbstractContextManager[None]:
+        """Runs no more tasks at once within the block. Only a runner on this machine calls `workers`."""
+        workers()
+        return nullcontext()
 
     def prepare(self, tasks: Sequence[Task], progress: Progress) -> None:
         """Does what is needed once before these tasks can run."""

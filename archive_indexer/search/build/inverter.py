@@ -230,7 +230,9 @@ class RunWriter:
         if self._inverter is None:
             terms = max(RUN_TERMS, count)
             self._first_doc = first_doc
-            self._inverter = _new_inverter(terms, 2 * LONGEST_TERM * terms, max(RUN_TOKENS, 2 * count + texts))
+            self._inverter = _new_inverter(
+                terms, 2 * LONGEST_TERM * terms, max(RUN_TOKENS, 2 * count + texts)
+            )
         return self._inverter
 
     def flush(self, suffix: str = "") -> None:

@@ -18,6 +18,8 @@ from archive_scanners.io.stored import Pieces, StoredFile
 
 #: The most history that a file may ask a decoder to keep, as a power of two: `zstd --long=31`.
 WINDOW_LOG = 31
+#: The most that zstd accepts unless told, as it is within zip and 7z.
+USUAL_ZSTD_WINDOW = 1 << 27
 _READ_AHEAD = 1 << 16
 
 _Listed = TypeVar("_Listed")
@@ -79,6 +81,11 @@ def lzma_decoder(filters: Sequence[tuple[int, bytes]]) -> Decoder:
     """
     chain = [{"id": number, **_lzma_settings(number, stored)} for number, stored in filters]
     return lzma.LZMADecompressor(lzma.FORMAT_RAW, filters=chain)
+
+
+def lzma_history(filters: Sequence[tuple[int, bytes]]) -> int:
+    """The size of the dictionary of that decoder."""
+    return sum(_lzma_settings(number, stored).get("dict_size", 0) for number, stored in filters)
 
 
 def _lzma_settings(number: int, stored: bytes) -> dict[str, int]:
@@ -145,6 +152,8 @@ def _decompress(decoder: Decoder, data: bytes, limit: int) -> bytes:
     try:
         return decoder.decompress(data, limit)
     except (zlib.error, lzma.LZMAError, OSError, ValueError, zstd_module().ZstdError) as error:
+        if "Allocation error" in str(error):  # zstd's words. The file is not at fault.
+            raise MemoryError("no room for the window of a zstd file") from error
         raise Corrupt(str(error).rpartition(": ")[2].rstrip(".").lower()) from error
 
 

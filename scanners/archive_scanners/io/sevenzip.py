@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 from archive_scanners.errors import Damage
 from archive_scanners.io.decompression import (
+    USUAL_ZSTD_WINDOW,
     Copier,
     Corrupt,
     Cursor,
@@ -23,6 +24,7 @@ from archive_scanners.io.decompression import (
     Member,
     encrypted,
     lzma_decoder,
+    lzma_history,
     only_file,
     read_member,
     salvage,
@@ -48,6 +50,11 @@ _LZMA_FILTERS = {
 # 7-Zip's usual literal settings and its largest preset dictionary, 256 MiB.
 _GUESSED_LZMA1 = (lzma.FILTER_LZMA1, b"\x5d\x00\x00\x00\x10")
 _GUESSED_LZMA2 = (lzma.FILTER_LZMA2, b"\x20")
+_BAD_DIRECTORY = (ValueError, IndexError, OverflowError, struct.error, lzma.LZMAError)
+#: LZMA packs no data smaller than by this factor.
+_BEST_RATIO = 7100
+#: For each byte and order, PPMd's model grows by at most a context and a state.
+_PPMD_GROWTH = 24
 
 
 def read_7z(cursor: Cursor) -> Pieces:
@@ -56,14 +63,35 @@ def read_7z(cursor: Cursor) -> Pieces:
         directory, end = _directory(stored)
         file = only_file(stored.path, "7z", _files(directory))
         only = _member(stored, file) if file else Member(Copier(), end, end, 0, None)
-    except (ValueError, IndexError, OverflowError, struct.error, lzma.LZMAError):
-        # LZMA data starts with a zero; in LZMA2 a zero is the end.
-        guess = _GUESSED_LZMA1 if stored.read(start, 1) == b"\0" else _GUESSED_LZMA2
-        yield from salvage(cursor, "7z", lzma_decoder([guess]), start)
+    except _BAD_DIRECTORY:
+        yield from salvage(cursor, "7z", lzma_decoder([_guessed_filter(stored)]), start)
         return
     yield from read_member(cursor, "7z", only)
     if end < stored.size:
         yield Damage(end, "the 7z archive is followed by foreign data")
+
+
+def _guessed_filter(stored: StoredFile) -> tuple[int, bytes]:
+    """LZMA data starts with a zero; in LZMA2 a zero is the end."""
+    return _GUESSED_LZMA1 if stored.read(_START_HEADER.size, 1) == b"\0" else _GUESSED_LZMA2
+
+
+def history_of_7z(stored: StoredFile) -> int:
+    """The memory that the decoder's dictionary or model comes to fill."""
+    try:
+        if not (file := only_file(stored.path, "7z", _files(_directory(stored)[0]))):
+            return 0
+        coders, size = file.folder.coders, file.folder.size
+        match coders:
+            case [("030401", properties)]:
+                order, memory = struct.unpack_from("<BI", properties)
+                return int(min(memory, _PPMD_GROWTH * order * size))
+            case [("04f71101", _)]:
+                return min(USUAL_ZSTD_WINDOW, size)
+        filters = [(_LZMA_FILTERS[method], each) for method, each in coders if method in _LZMA_FILTERS]
+        return min(lzma_history(filters), size)
+    except _BAD_DIRECTORY:
+        return min(lzma_history([_guessed_filter(stored)]), _BEST_RATIO * stored.size)
 
 
 class _Fields:

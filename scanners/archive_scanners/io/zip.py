@@ -8,16 +8,19 @@ import bz2
 import lzma
 import re
 import struct
+import sys
 import zipfile
 import zlib
 from bisect import bisect_right
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import pairwise
 from typing import NamedTuple
 
 from archive_scanners.errors import Damage
 from archive_scanners.io.containers import ZIP_END_MAGIC, ZIP_MAGIC
 from archive_scanners.io.decompression import (
+    USUAL_ZSTD_WINDOW,
     Copier,
     Cursor,
     Decoder,
@@ -25,6 +28,7 @@ from archive_scanners.io.decompression import (
     Member,
     encrypted,
     lzma_decoder,
+    lzma_history,
     only_file,
     read_member,
     salvage,
@@ -159,6 +163,20 @@ def read_zip(cursor: Cursor) -> Pieces:
     yield from read_member(cursor, "zip", only)
     if not directory.ends_the_file:
         yield Damage(only.end, "the zip archive is followed by foreign data")
+
+
+def history_of_zip(stored: StoredFile) -> int:
+    """The most memory that the decoder of a member comes to fill."""
+    if directory := read_directory(stored):
+        return max((_history(stored, each.header, each.size) for each in directory.entries), default=0)
+    return _history(stored, _local_header(stored, 0), sys.maxsize)
+
+
+def _history(stored: StoredFile, header: LocalHeader | None, size: int) -> int:
+    if header and header.method == _LZMA:
+        with suppress(ValueError):
+            return min(lzma_history([(lzma.FILTER_LZMA1, stored.read(header.data_start + 4, 5))]), size)
+    return min(USUAL_ZSTD_WINDOW, size) if header and header.method == _ZSTD else 0
 
 
 def _only_member(stored: StoredFile, entries: list[ZipEntry]) -> Member | None:

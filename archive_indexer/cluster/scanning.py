@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Future
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
 from distributed import KilledWorker, get_worker
@@ -37,6 +38,10 @@ class ClusterRunner(Runner):
         folder.mkdir()
         stamps = {path: _stamp(path) for path in inputs}
         self._cluster.loop.run(self._cluster.require(_require_access, stamps, folder, self._libraries))
+
+    def at_most(self, workers: Callable[[], int]) -> AbstractContextManager[None]:
+        """The budget is for this machine alone."""
+        return nullcontext()
 
     def prepare(self, tasks: Sequence[Task], progress: Progress) -> None:
         """Each worker prepares itself, at its first task."""

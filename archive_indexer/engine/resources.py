@@ -4,7 +4,7 @@ import math
 import os
 import re
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -42,11 +42,12 @@ class Resources:
     is_chosen: bool
     worker_bytes: int
 
-    def workers_for(self, histories: Mapping[Path, int]) -> int:
-        """How many may read at once, given the memory that the decoder of each file fills."""
-        large = sorted(
-            ((size, path) for path, size in histories.items() if size > USUAL_HISTORY), reverse=True
-        )
+    def workers_for(self, paths: Iterable[Path]) -> int:
+        """How many may read these files at once, given the memory that their decoders fill."""
+        from archive_scanners.io.history import history_bytes
+
+        histories = ((history_bytes(path), path) for path in paths)
+        large = sorted((each for each in histories if each[0] > USUAL_HISTORY), reverse=True)
         if not large:
             return self.workers
         self._require_room(*large[0])

@@ -73,7 +73,7 @@ class Runner:
         """Raises unless the tasks will be able to read the one and write in the other."""
 
     def at_most(self, workers: Callable[[], int]) -> AbstractContextManager[None]:
-        """Runs no more tasks at once within the block. Only a runner on this machine calls `workers`."""
+        """Runs no more tasks at once within the block. `workers` raises if not even one fits."""
         workers()
         return nullcontext()
 

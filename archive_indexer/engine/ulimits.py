@@ -6,11 +6,19 @@ import sys
 from contextlib import suppress
 from typing import NamedTuple
 
-from archive_indexer.errors import OutOfResources
+from archive_indexer.errors import IndexerError, OutOfResources
 
 #: By default Arrow's allocator reserves 1 GB at once, and glibc's 64 MB for each thread.
 _THRIFTY = {"ARROW_DEFAULT_MEMORY_POOL": "system", "MALLOC_ARENA_MAX": "1"}
 _M_ARENA_MAX = -8
+_REFUSALS = (
+    "failed to map",
+    "cannot map",
+    "annot allocate",
+    "start new thread",
+    "launch worker thread",
+    "bad_alloc",
+)
 
 
 class Limit(NamedTuple):
@@ -66,3 +74,9 @@ def memory_remedy(otherwise: str) -> str:
             "Raise or lift it; --memory bounds what is used."
         )
     return otherwise
+
+
+def is_refused_memory(error: BaseException) -> bool:
+    """Whether a limit has kept a library from loading or a thread from starting."""
+    is_explained = isinstance(error, IndexerError)
+    return not is_explained and bool(process_limits()) and any(words in str(error) for words in _REFUSALS)

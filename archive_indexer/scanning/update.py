@@ -16,6 +16,7 @@ from archive_indexer.engine.resources import Resources
 from archive_indexer.engine.retention import Retention
 from archive_indexer.engine.steps import Engine, Lane, entries_of
 from archive_indexer.engine.tasks import Runner
+from archive_indexer.engine.ulimits import is_refused_memory, memory_remedy
 from archive_indexer.errors import CheckFailed, DiskFull, InputError, OutOfResources, UsageError
 from archive_indexer.progress import TimedProgress
 from archive_indexer.scanning.identity import (
@@ -131,13 +132,16 @@ class Update:
         from archive_indexer.scanning.views import plan_tables, table_batch
 
         inputs, settings = self.inputs, self.settings
-        # Views go first, so that a table which is damaged or for another wiki fails before the long part.
-        try:
-            tables = plan_tables(inputs, identities, settings.views, engine)
-        finally:
-            # Planning may scan a few tables, which must not pass for all the splits that this run needs.
-            cache.asked.clear()
-        archives = ScannedArchives(inputs.archives, identities, settings, engine, table_batch(tables, inputs))
+        with self.runner.at_most(lambda: self.resources.workers_for(inputs.paths)):
+            # Views go first, so that a table which is damaged or for another wiki fails before the long part.
+            try:
+                tables = plan_tables(inputs, identities, settings.views, engine)
+            finally:
+                # Planning may scan a few tables, which must not pass for all the splits that this run needs.
+                cache.asked.clear()
+            archives = ScannedArchives(
+                inputs.archives, identities, settings, engine, table_batch(tables, inputs)
+            )
         if settings.templates == "run" and inputs.sites:
             from archive_indexer.scanning.expansion import run_templates
 
@@ -194,16 +198,17 @@ def explained() -> Iterator[None]:
         raise InputError(str(error)) from None
     except ProfileError as error:
         raise UsageError(str(error)) from None
-    except (OSError, MemoryError, RuntimeError, duckdb.Error) as error:
+    except (OSError, MemoryError, RuntimeError, ImportError, duckdb.Error) as error:
         cause = str(error).partition("\n")[0]
         if os.strerror(errno.EFBIG) in str(error):
             raise OutOfResources(f"A file cannot grow ({cause}). {TOO_LARGE} {RESUME}") from error
         if getattr(error, "errno", None) in FULL or any(words in str(error) for words in _FULL_DISK_WORDS):
             remedy = f"Free some space, or choose another disk with {_what_moves(error)}."
             raise DiskFull(f"The disk is full ({cause}). {remedy} {RESUME}") from error
-        if isinstance(error, MemoryError | duckdb.OutOfMemoryException):
+        if isinstance(error, duckdb.OutOfMemoryException | MemoryError) or is_refused_memory(error):
+            remedy = memory_remedy("Raise --memory or lower --workers.")
             raise OutOfResources(
-                f"Out of memory ({cause}). Raise --memory or lower --workers. {RESUME}"
+                f"Out of memory ({cause or 'none was granted'}). {remedy} {RESUME}"
             ) from error
         raise
 

@@ -69,7 +69,9 @@ def write_names(
 
 def write_words(db: Database, of_texts: Sequence[Path], of_names: Sequence[Path], out: Path) -> None:
     """Write the table `search_words`."""
-    with db.step():
+    with db.step(), db.scratch() as scratch:
         db.expose("text_words", of_texts)
         db.expose("name_words", of_names)
+        db.execute(SQL["words_merge"], path=scratch / "words.parquet")
+        db.expose("words", [scratch / "words.parquet"])
         db.execute(SQL["words_write"], path=new_part(out, "search_words"))

@@ -70,9 +70,9 @@ COPY (
     SELECT name, doc_id, bool_and(is_alias) AS is_alias FROM loose WHERE name <> '' GROUP BY ALL ORDER BY ALL
 ) TO $path (FORMAT parquet, COMPRESSION zstd, PARQUET_VERSION v2, ROW_GROUP_SIZE 4096);
 
--- ## words_write
+-- ## words_merge
 -- In:  text_words and name_words, a row per word and key that finds it.
--- Out: $path, the table search_words: the same rows of both, sorted by key.
+-- Out: $path, the same rows of both. Grouping and sorting in one statement starve each other of memory.
 COPY (
     SELECT key, word, is_stem, max(texts) AS texts, max(names) AS names
     FROM (
@@ -81,5 +81,11 @@ COPY (
         SELECT key, word, is_stem, 0, pages FROM name_words
     )
     GROUP BY key, word, is_stem
-    ORDER BY key, word
+) TO $path (FORMAT parquet);
+
+-- ## words_write
+-- In:  words, those rows.
+-- Out: $path, the table search_words.
+COPY (
+    FROM words ORDER BY key, word
 ) TO $path (FORMAT parquet, COMPRESSION zstd, PARQUET_VERSION v2, ROW_GROUP_SIZE 4096);

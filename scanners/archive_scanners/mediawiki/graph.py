@@ -5,6 +5,7 @@ may include it, as they see it.
 """
 
 import tomllib
+from array import array
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
@@ -26,7 +27,7 @@ from archive_scanners.mediawiki.wikitext.annotations import likelihood
 from archive_scanners.mediawiki.wikitext.links import ExternalLinks
 from archive_scanners.mediawiki.wikitext.mentions import CONDITIONAL, SWITCH, find_mentions, new_found
 from archive_scanners.mediawiki.wikitext.preprocessor import new_markup
-from archive_scanners.native.columns import Strings, from_list, numbers, to_arrow
+from archive_scanners.native.columns import Strings, from_list, numbers, offsets_of, to_arrow
 from archive_scanners.parquet import TableWriter
 from archive_scanners.web.tables import URL_LINKS
 from archive_scanners.web.urls.keys import normalise_urls, url_keys
@@ -223,15 +224,16 @@ def _with_other_scripts(typed: Strings, origins: Any, site: Site) -> tuple[Strin
     """Appends each target's spelling in the wiki's other script. Only one should find a page."""
     if not (scripts := scripts_of(site.language)):
         return typed, origins
-    targets = [typed.row(row).decode(errors="replace") for row in range(len(origins))]
-    others = [
-        (row, other.encode())
-        for row, target in enumerate(targets)
-        for script in scripts
-        if (other := script.convert(target)) != target
-    ]
-    rows = np.array([row for row, _ in others], np.int64)
-    return typed.then(from_list([other for _, other in others])), np.append(origins, origins[rows])
+    rows, lengths, others = array("q"), array("q"), bytearray()
+    for row in range(len(origins)):
+        target = typed.row(row).decode(errors="replace")
+        for script in scripts:
+            if (other := script.convert(target)) != target:
+                others += (data := other.encode())
+                rows.append(row)
+                lengths.append(len(data))
+    added = Strings(memoryview(others), offsets_of(lengths).data)
+    return typed.then(added), np.append(origins, origins[np.asarray(rows)])
 
 
 def _classify(kinds: Any, conditional: Any, titles: Titles, site: Site) -> tuple[Any, Any]:

@@ -3,8 +3,9 @@
 import codecs
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from archive_scanners.io import SplitReader, detect
 from archive_scanners.job import Job
 from archive_scanners.mediawiki.dump import elements as e
 from archive_scanners.mediawiki.dump.xml import INCOMPLETE
-from archive_scanners.native.columns import Strings, new_strings
+from archive_scanners.native.columns import Strings, from_list, new_strings
 
 PAGE = b"<page>"
 BATCH_BYTES = 2 << 20
@@ -23,6 +24,8 @@ SHORTEST_PAGE = len(b"<page></page>")
 #: Kept while skipping, since it may hold the start of a page or the closing tag.
 LOOK_BACK = 64
 TOO_LARGE = f"over {e.LARGEST_REVISION >> 20} MiB"
+#: A link takes some 300 bytes of memory and a call 1,000, so the size alone does not bound a page's.
+MOST_MARKS = {rb"\[\[|//": (500_000, "links"), rb"\{\{": (200_000, "calls")}
 DAMAGED = "damaged"
 CLOSED_EARLY = "more pages follow the </mediawiki>"
 #: Of the year 9999, which an invalid hour can overrun.
@@ -135,7 +138,20 @@ class PageReader:
             self._too_large(titles.row(page), fields[page, e.START])
             batch.usable[page] = False
         self._last_title = _named(titles.row(len(fields) - 1))
-        return batch
+        return replace(batch, texts=self._within_limits(batch))
+
+    def _within_limits(self, batch: PageBatch) -> Strings:
+        texts, ends = batch.texts, {}
+        for pattern, (most, what) in MOST_MARKS.items():
+            for page in np.flatnonzero(batch.usable & (np.diff(texts.offsets) > 2 * most)).tolist():
+                marks = re.finditer(pattern, texts.row(page, ends.get(page, e.LARGEST_REVISION)))
+                if beyond := next(islice(marks, most, None), None):
+                    ends[page] = beyond.start()
+                    reason = f"{_named(batch.titles.row(page))} is cut after {most:,} {what}"
+                    self._job.problems.append((self._offset(batch.fields[page, e.START]), reason))
+        if not ends:
+            return texts
+        return from_list([texts.row(page)[: ends.get(page)] for page in range(len(batch.usable))])
 
     def _keep_unfinished(self, row: Any) -> None:
         """Leaves pending only the start of the unfinished page, its newest revision and what is unread."""

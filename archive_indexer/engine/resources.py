@@ -42,11 +42,8 @@ class Resources:
     is_chosen: bool
     worker_bytes: int
 
-    def workers_for(self, paths: Iterable[Path]) -> int:
-        """How many may read these files at once, given the memory that their decoders fill."""
-        from archive_scanners.io.history import history_bytes
-
-        histories = ((history_bytes(path), path) for path in paths)
+    def workers_for(self, histories: Iterable[tuple[int, Path]]) -> int:
+        """How many may read at once, given the memory that the decoder of each file fills."""
         large = sorted((each for each in histories if each[0] > USUAL_HISTORY), reverse=True)
         if not large:
             return self.workers

@@ -42,6 +42,12 @@ class Inputs:
         archives = [each.path for each in self.archives if each.members is None]
         return archives + [each.path for each in self.tables]
 
+    def histories(self) -> Iterator[tuple[int, Path]]:
+        """The memory that each file's decoder fills."""
+        from archive_scanners.io.history import history_bytes
+
+        return ((history_bytes(path), path) for path in self.paths)
+
     @property
     def samples(self) -> list[Path]:
         """A file of each of those folders, by which to tell that a cluster sees them."""

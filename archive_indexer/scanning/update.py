@@ -132,7 +132,7 @@ class Update:
         from archive_indexer.scanning.views import plan_tables, table_batch
 
         inputs, settings = self.inputs, self.settings
-        with self.runner.at_most(lambda: self.resources.workers_for(inputs.paths)):
+        with self.runner.at_most(lambda: self.resources.workers_for(inputs.histories())):
             # Views go first, so that a table which is damaged or for another wiki fails before the long part.
             try:
                 tables = plan_tables(inputs, identities, settings.views, engine)

@@ -147,7 +147,7 @@ def test_the_windows_of_views_count_too(tmp_path):
 
 
 def test_fewer_workers_read_where_windows_fill_the_budget(tmp_path):
-    paths = [padded(tmp_path / f"{n}.zst", b"a", b"a", 400 * MB) for n in range(4)]
+    paths = [(400 * MB, tmp_path / f"{n}.zst") for n in range(4)]
     planned = plan_resources(4, "2100MB", None)
     assert [planned.workers_for(paths[:n]) for n in (0, 1, 2, 4)] == [4, 3, 2, 2]
 
@@ -163,9 +163,9 @@ def test_a_control_group_bounds_any_budget(tmp_path, monkeypatch, member, file):
     write(tmp_path / file, str(1200 * MB))
     assert plan_resources(8, "8GB", None).workers == 2
     default = plan_resources(8, None, None)
-    assert default.workers_for([padded(tmp_path / "fits.zst", b"a", b"a", 400 * MB)]) == 1
+    assert default.workers_for([(400 * MB, tmp_path)]) == 1
     with pytest.raises(OutOfResources, match=r"needs 1774MB.*control group allows 1200MB"):
-        default.workers_for([padded(tmp_path / "large.zst", b"a", b"a", 1 << 30)])
+        default.workers_for([(1 << 30, tmp_path)])
     write(tmp_path / file, str(800 * MB))
     with pytest.raises(OutOfResources, match="control group allows 800MB"):
         plan_resources(8, "8GB", None)

@@ -170,12 +170,13 @@ def test_the_estimate_names_only_remedies_that_would_do(job, monkeypatch):
         try:
             scan(job.dump, output=job.index, templates="rules", **options)
         except OutOfResources as error:
-            return str(error)
+            return error
 
-    full = folder_bytes(job.index / "generations")
-    assert "--" not in refusal(0)
-    assert "--keep 1 would free" in refusal(full)
-    assert refusal(full, keep=1) is None
+    hopeless = refusal(0)
+    assert "--" not in str(hopeless)
+    nearly = hopeless.missing - 10_000
+    assert "--keep 1 would free" in str(refusal(nearly))
+    assert refusal(nearly, keep=1) is None
 
 
 def test_a_limit_on_file_size_is_named(job):

@@ -6,7 +6,7 @@ import json
 import os
 import shutil
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -112,6 +112,12 @@ class Cache:
         if read_files:
             self._trusted[key] = entry
         return entry
+
+    def unasked(self) -> Iterator[CacheEntry]:
+        """The entries that this run has not looked up. They are not checked, and do not count as used."""
+        for key in sorted(set(os.listdir(self._entries)) - self.asked):
+            if stored := read_checked(self._entries / key / MARKER):
+                yield CacheEntry(self._entries / key, **stored)
 
     def attempt(self) -> Path:
         """A new folder to work in, so that an abandoned attempt cannot write into a later one."""

@@ -151,6 +151,9 @@ class Engine:
     def cached(self, keys: Iterable[str], read_files: bool = True) -> dict[str, CacheEntry]:
         return {key: entry for key in keys if (entry := self._cache.get(key, read_files))}
 
+    def unasked(self) -> Iterable[CacheEntry]:
+        return self._cache.unasked()
+
     def queue(self, tasks: Mapping[str, Task], approve: Approve = lambda key: None) -> closing[TaskQueue]:
         """Starts on tasks whose keys the caller has made."""
         if tasks:

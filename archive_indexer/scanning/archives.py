@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -56,6 +57,10 @@ class NumberedSplit:
         spare = -candidates % GROUP_IDS if is_group else 0
         return self.first_doc + candidates + spare
 
+    @cached_property
+    def files_key(self) -> str:
+        return digest(self.files)
+
     def has(self, table: str) -> bool:
         return table in self.archive.tables or self.holder(table) is self.expanded
 
@@ -101,8 +106,13 @@ class ScannedArchives:
         places = {order: place for place, order in enumerate(sorted(each.order for each in self.inputs()))}
         self.splits: list[NumberedSplit] = []
         for archive, file in self.files:
-            for entry, inputs in zip(file.entries, _inputs_by_split(archive, file), strict=True):
+            for task, entry, inputs in zip(
+                file.tasks, file.entries, _inputs_by_split(archive, file), strict=True
+            ):
                 files = [InputFile(_filename(each.archive), places[each.order]) for each in inputs]
+                if isinstance(task.split, Group) and not isinstance(archive, Bundle):
+                    # Every file of a site goes by the folder's name.
+                    files *= len(task.split.members)
                 self.splits.append(NumberedSplit(archive, entry, self.end_doc, files))
 
     def inputs(self) -> Iterator[ScannedInput]:
@@ -122,7 +132,7 @@ class ScannedArchives:
     def having(self, table: str) -> Keyed:
         """The splits that have a table, as a step reads them."""
         splits = [split for split in self.splits if split.has(table)]
-        return Keyed(splits, [(split.key(table), digest(split.files)) for split in splits], self._check)
+        return Keyed(splits, [(split.key(table), split.files_key) for split in splits], self._check)
 
     def for_ranking(self, *tables: str) -> Keyed:
         """The same for several tables, as the ranking's `Scanned`."""

@@ -2,9 +2,11 @@
 
 import json
 import shutil
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING
@@ -13,6 +15,7 @@ from archive_indexer.engine.cache import CacheEntry, digest, seal
 from archive_indexer.engine.tasks import Task, Watch, largest_first
 from archive_indexer.errors import DiskFull, InputError
 from archive_scanners.errors import BadInput
+from archive_scanners.io.folders import Group
 from archive_scanners.job import Job, Split
 
 if TYPE_CHECKING:  # Workers import this module, and have no use for these.
@@ -45,6 +48,16 @@ class ScanTask:
     allow_damaged: bool
     #: What its worker will need next. Importing that now spares replacing the workers then.
     later_modules: tuple[str, ...] = ()
+    #: Of a site's group: what its key is made of besides its files, and the entries that may hold their rows.
+    lineage: str | None = None
+    earlier: tuple[Path, ...] = ()
+
+    @property
+    def span(self) -> tuple[str, str, str] | None:
+        """The lineage, and the first and last name."""
+        if self.lineage and isinstance(self.split, Group) and self.split.members:
+            return self.lineage, self.split.members[0].name, self.split.members[-1].name
+        return None
 
     @property
     def size(self) -> int:
@@ -61,6 +74,7 @@ class ScanTask:
         job = Job(
             self.path, self.split, out, self.allow_damaged, lambda at: progress(max(0, at - self.split.start))
         )
+        job.earlier = self.earlier
         try:
             resolve_name(self.scanner)(job, *self.arguments)
         except BadInput as error:
@@ -71,7 +85,8 @@ class ScanTask:
             "problems": job.problems,
             "newest": job.newest,
             # As text, which takes a tenth of the memory while the run holds every entry.
-            "members": json.dumps(job.member_tallies),
+            "members": json.dumps([] if self.lineage else job.member_tallies),
+            "span": self.span,
         }
         seal(out, tallies | {"dropped_templates": dict(job.dropped_templates.most_common(TEMPLATES_NOTED))})
 
@@ -115,12 +130,15 @@ def plan_file(
     allow_damaged: bool,
     later_modules: tuple[str, ...] = (),
 ) -> ScannedFile:
+    from archive_indexer.scanning.identity import FolderIdentity
     from archive_indexer.scanning.release import scanning_code
 
-    tasks = [
-        ScanTask(scanner, arguments, identity.path, split, allow_damaged, later_modules) for split in splits
-    ]
     source = digest(scanning_code(), scanner, arguments, allow_damaged)
+    lineage = source if isinstance(identity, FolderIdentity) else None
+    tasks = [
+        ScanTask(scanner, arguments, identity.path, split, allow_damaged, later_modules, lineage)
+        for split in splits
+    ]
     return ScannedFile(identity, tasks, [identity.split_key(source, split) for split in splits])
 
 
@@ -150,6 +168,7 @@ def scan_files(engine: "Engine", *batches: Batch) -> None:
         entries |= engine.cached(batch.tasks, batch.will_read)
     missing = [largest_first(batch.tasks, without=entries) for batch in batches]
     queued = {key: task for tasks in missing for key, task in tasks.items()}
+    queued |= _with_earlier(queued, engine)
     with engine.queue(queued, lambda key: sources[key].require_split_unchanged(queued[key].split)) as queue:
         for batch, tasks in zip(batches, missing, strict=True):
             if tasks:
@@ -157,6 +176,28 @@ def scan_files(engine: "Engine", *batches: Batch) -> None:
             for file in batch.files:
                 file.entries = [entries[key] for key in file.keys]
             batch.check()
+
+
+def _with_earlier(tasks: Mapping[str, ScanTask], engine: "Engine") -> dict[str, ScanTask]:
+    """Tells each group of a site of the outdated entries that overlap it, so that it reads only changes."""
+    spans = {key: task.span for key, task in tasks.items() if task.span}
+    outdated, entries = defaultdict(list), {}
+    for entry in engine.unasked() if spans else ():
+        if span := entry.result.get("span"):
+            outdated[span[0]].append((*span[1:], entry.folder))
+            entries[entry.folder] = entry
+
+    @cache
+    def is_whole(folder: Path) -> bool:
+        with suppress(OSError):
+            return entries[folder].is_whole(read_files=True)
+        return False
+
+    found = {}
+    for key, (lineage, first, last) in spans.items():
+        overlapping = (folder for start, end, folder in outdated[lineage] if start <= last and first <= end)
+        found[key] = replace(tasks[key], earlier=tuple(filter(is_whole, overlapping)))
+    return found
 
 
 def watch_disk(tasks: Mapping[str, Task], text: bool = False) -> Watch:

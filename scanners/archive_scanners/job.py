@@ -42,10 +42,12 @@ class Job:
     dropped_templates: Counter[str] = field(default_factory=Counter)
     #: The time of the newest record, in seconds since 1970.
     newest: int = 0
-    #: In a group of archives: the number of the one being read, and the `newest`, `counts` and `skipped` of
+    #: In a group of files: the number of the one being read, and the `newest`, `counts` and `skipped` of
     #: each that was.
     member: int = 0
     member_tallies: list[tuple[int, dict[str, int], dict[str, int]]] = field(default_factory=list)
+    #: The folders that earlier scans of overlapping groups filled, with the same arguments.
+    earlier: tuple[Path, ...] = ()
 
     def damaged(self, damage: Damage) -> None:
         if not self.allow_damaged:

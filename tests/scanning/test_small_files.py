@@ -8,8 +8,8 @@ import pytest
 
 from archive_indexer import InputError, scan
 from archive_indexer.scanning import bundles
-from tests.support.dumps import column, dump, page, rows, write
-from tests.support.warcs import packed, response, revisit, warc
+from support.dumps import column, dump, page, rows, write
+from support.warcs import packed, response, revisit, warc
 
 FILES = 24
 HOST = "https://example.org"

@@ -264,3 +264,30 @@ def test_groups_are_bounded_and_a_new_name_changes_few():
     assert len(before) < 300
     added = [f"{n % 37}/{n}-new.html" for n in random.Random(1).sample(range(10_000), 10)]
     assert sum(len(set(groups([*names, name])) - set(before)) for name in added) <= 15
+
+
+@pytest.mark.parametrize("text", [True, False])
+def test_a_rerun_opens_only_changed_files_and_equals_a_cold_scan(tmp_path, monkeypatch, text):
+    from archive_scanners.web.sites import scan as scanner
+    from support.dumps import every_row
+
+    files = {f"p{n:03}.html": page(f"P{n}", f"p{n // 2:03}", f"p{n // 3:03}.html?x=1") for n in range(120)}
+    files |= {f"p{n:03}.png": b"\x89PNG" for n in range(0, 120, 9)}
+    files |= {
+        f"p{n:03}-old.html": '<meta http-equiv=refresh content="0;p001.html">' for n in range(0, 120, 7)
+    }
+    folder, opened, real = write(tmp_path / "site", files), [], scanner._open
+    monkeypatch.setattr(scanner, "_open", lambda job, path: opened.append(path) or real(job, path))
+    options = {"site": {SITE: folder}, "text": text, "workers": 1}
+    scan(output=tmp_path / "index", **options)
+    assert len(opened) == len(files)
+
+    changes = {f"p{n:03}.html": page("Changed", "p050b") for n in (3, 64, 65, 119)}
+    write(folder, changes := changes | {"p050b.html": page("Added", "p003")})
+    (folder / "p090.html").unlink()
+    opened.clear()
+    rerun = scan(output=tmp_path / "index", **options)
+    assert sorted(opened) == sorted(f"{folder}/{name}" for name in changes)
+    cold = scan(output=tmp_path / "cold", **options)
+    assert every_row(rerun) == every_row(cold)
+    assert (rerun.skipped, rerun.pages) == (cold.skipped, 120)

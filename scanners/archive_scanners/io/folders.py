@@ -82,7 +82,7 @@ def _turns(job: Job) -> Generator[None, None, None]:
         yield
         return
     job.progress = lambda offset: None
-    for job.member, (member, start) in enumerate(zip(group.members, group.offsets, strict=True)):
+    for job.member, (member, start) in enumerate(zip(group.members, group.offsets, strict=False)):
         progress(start)
         newest, problems, counts, skipped = job.newest, job.problems, job.counts.copy(), job.skipped.copy()
         job.path, job.split, job.newest, job.problems = folder / member.name, Split(0, member.size), 0, []

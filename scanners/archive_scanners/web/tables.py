@@ -63,7 +63,7 @@ CAPTURES = pa.schema(
         ("words", pa.int32()),
         ("text_digest", pa.int64()),
         ("sketch", pa.binary()),
-        # The number of its file within a group of archives.
+        # The number of its file within a group.
         ("member", pa.int32()),
     ]
 )
@@ -110,6 +110,7 @@ ADDRESSES = pa.schema(
         ("precedence", pa.int8()),
         # Or, for a link with a query that no file may answer, the loose key of the address without it.
         ("same_as", pa.int64()),
+        ("member", pa.int32()),
     ]
 )
 

@@ -6,7 +6,7 @@ import re
 import tempfile
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from archive_indexer.engine.ulimits import process_limits
@@ -28,6 +28,10 @@ DEFAULT_SHARE = 0.6
 DATABASE_SHARE = 0.7
 #: A worker's share has room for this much of a decoder's history.
 USUAL_HISTORY = 16 << 20
+#: What this process holds for each input file throughout, and at most, while no worker is busy.
+FILE_BYTES, FILE_PEAK_BYTES = 2000, 6000
+#: Its share has room for so many.
+USUAL_FILES = 10_000
 CGROUPS, MEMBERSHIP = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
 
 
@@ -41,6 +45,25 @@ class Resources:
     #: Whether --memory set the budget. If not, it grows where an input needs that.
     is_chosen: bool
     worker_bytes: int
+    coordinator_bytes: int = COORDINATOR_BYTES
+
+    def for_files(self, count: int) -> "Resources":
+        """What is left once this process holds its account of so many input files."""
+        if (more := count - USUAL_FILES) <= 0:
+            return self
+        own = COORDINATOR_BYTES + more * FILE_BYTES
+        least = max(own + self.worker_bytes, COORDINATOR_BYTES + more * FILE_PEAK_BYTES)
+        self._require(least, f"There are {count:,} input files", "Or join small files into larger ones.")
+        budget = max(self.budget, least)
+        workers = min(self.workers, (budget - own) // self.worker_bytes)
+        return replace(
+            self,
+            workers=workers,
+            database_threads=min(self.database_threads, workers),
+            database_bytes=min(self.database_bytes, int((budget - own) * DATABASE_SHARE)),
+            budget=budget,
+            coordinator_bytes=own,
+        )
 
     def workers_for(self, histories: Iterable[tuple[int, Path]]) -> int:
         """How many may read at once, given the memory that the decoder of each file fills."""
@@ -48,14 +71,17 @@ class Resources:
         if not large:
             return self.workers
         self._require_room(*large[0])
-        spare, sizes = self.budget - COORDINATOR_BYTES, [size for size, _ in large]
+        spare, sizes = self.budget - self.coordinator_bytes, [size for size, _ in large]
         counts = range(1, self.workers + 1)
         return max((n for n in counts if n * self.worker_bytes + sum(sizes[:n]) <= spare), default=1)
 
     def _require_room(self, history: int, path: Path) -> None:
-        least = -(-(COORDINATOR_BYTES + self.worker_bytes + history) // MB)
         cause = f"{path}: unpacking it takes {-(-history // MB)}MB for the window that it was packed with"
         other = "Or unpack it first, or pack it with a smaller window."
+        self._require(self.coordinator_bytes + self.worker_bytes + history, cause, other)
+
+    def _require(self, size: int, cause: str, other: str) -> None:
+        least = -(-size // MB)
         if least * MB > (allowed := _allowed_bytes()):
             raise OutOfResources(
                 f"{cause}, so the run needs {least}MB, and this machine or its control group allows "

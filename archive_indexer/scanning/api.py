@@ -105,6 +105,7 @@ def scan(
     libraries = require_libraries(media)
     resources = plan_resources(workers, memory, temp_dir, helper_bytes(media))
     given = Given(listed(inputs), listed(freq), find_sites(site, output))
+    resources = resources.for_files(len(given.archive_files) + sum(map(len, given.table_files)))
     with _open_runner(cluster, resources.workers, given, Path(output), libraries) as runner:
         # Imported only now, while the workers' server starts.
         from archive_indexer.scanning.inputs import find_inputs

@@ -184,7 +184,7 @@ def _with_earlier(tasks: Mapping[str, ScanTask], engine: "Engine") -> dict[str, 
     outdated, entries = defaultdict(list), {}
     for entry in engine.unasked() if spans else ():
         if span := entry.result.get("span"):
-            outdated[span[0]].append((*span[1:], entry.folder))
+            outdated[span[0]].append((span[1], span[2], entry.folder))
             entries[entry.folder] = entry
 
     @cache

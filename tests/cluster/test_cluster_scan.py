@@ -19,7 +19,7 @@ from archive_indexer.cluster import connection
 from archive_indexer.cluster.connection import connect
 from archive_indexer.cluster.scanning import ClusterRunner
 from archive_indexer.engine.tasks import Call
-from support import SAMPLES
+from support import SAMPLES, warcs
 from support.clusters import OTHER_VERSION, Endless, descendants, is_gone, wait_for
 from support.dumps import dump, every_row, page, rows, write
 from support.indexes import PROGRAM
@@ -232,3 +232,15 @@ def test_losing_every_worker_ends_the_run(dask, tmp_path, monkeypatch):
             dask.kill(worker)
         with pytest.raises(OutOfResources, match="has no workers"):
             next(finished)
+
+
+def test_small_files_in_groups_give_the_local_rows(dask, tmp_path):
+    for n in range(100):
+        warcs.warc(tmp_path / f"in/{n}.warc.gz", warcs.response(f"https://example.org/{n}", f"<p>Page {n}"))
+        write(tmp_path / f"views/{n}.csv", f"url,views\nhttps://example.org/{n},{n}\n")
+    options = {"freq": tmp_path / "views", "text": False}
+    local = scan(tmp_path / "in", output=tmp_path / "local", **options)
+    remote = scan(tmp_path / "in", output=tmp_path / "remote", cluster=dask.address, **options)
+    assert remote.splits["total"] < 50
+    assert every_row(remote) == every_row(local)
+    assert rows(remote, "SELECT count(DISTINCT warc_filename), sum(views) FROM pages") == [(100, 4950)]

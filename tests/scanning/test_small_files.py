@@ -6,7 +6,8 @@ import shutil
 
 import pytest
 
-from archive_indexer import InputError, scan
+from archive_indexer import InputError, UsageError, scan
+from archive_indexer.engine.resources import plan_resources
 from archive_indexer.scanning import bundles
 from support.dumps import column, dump, page, rows, write
 from support.warcs import packed, response, revisit, warc
@@ -138,3 +139,12 @@ def test_errors_name_the_file(tmp_path):
     write(tmp_path / "in" / "SHA256SUMS", f"{hashlib.sha256().hexdigest()}  11.warc.gz\n")
     with pytest.raises(InputError, match=r"/11\.warc\.gz: its checksum differs"):
         scan(tmp_path / "in", output=tmp_path / "index", workers=1)
+
+
+def test_the_budget_counts_the_files():
+    plenty, least = plan_resources(2, "1150MB", None), plan_resources(1, "900MB", None)
+    assert (plenty.for_files(10_000).workers, plenty.for_files(100_000).workers) == (2, 1)
+    assert least.for_files(110_000).database_bytes < least.database_bytes
+    with pytest.raises(UsageError, match=r"200,000 input files\. The least that works is --memory 1390MB"):
+        least.for_files(200_000)
+    assert plan_resources(1, "1390MB", None).for_files(200_000).workers == 1

@@ -36,8 +36,9 @@ class BundleIdentity(Identity):
     @classmethod
     def of(cls, files: Sequence[Identity]) -> Self:
         paths = [str(each.path) for each in files]
-        folder = os.path.commonpath([min(paths), max(paths)])
-        named = {path[len(folder) :].lstrip("/"): each for path, each in zip(paths, files, strict=True)}
+        # Not `commonpath`, which shortens a path that starts with two slashes.
+        folder = os.path.commonprefix(paths).rpartition("/")[0] + "/"  # noqa: RUF071
+        named = {path[len(folder) :]: each for path, each in zip(paths, files, strict=True)}
         content = digest(sorted(each.sha256 for each in files))
         return cls(Path(folder), content, (sum(each.size for each in files),), None, named)
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from operator import itemgetter
 from pathlib import Path
@@ -42,7 +42,11 @@ def plan_tables(
         table.path: table for table in _distinct_tables(inputs.tables, identities, allow_damaged, engine)
     }
     planned: dict[Path, PlannedTable] = {}
-    for bundle in _bundles(list(tables.values()), identities):
+    small = [
+        identities[path] for path in sorted(tables, key=str) if identities[path].size <= bundles.SMALL_BYTES
+    ]
+    if len(small) >= bundles.FEWEST_FILES:
+        bundle = bundles.BundleIdentity.of(small)
         for group in bundle.groups(by_name=True):
             members = bundle.within(group)
             files = tuple(tables[each.path].file for each in members)
@@ -57,21 +61,19 @@ def plan_tables(
     return [planned[path] for path in tables]
 
 
-def _bundles(
-    tables: Sequence[ViewTable], identities: Mapping[Path, Identity]
-) -> list[bundles.BundleIdentity]:
-    """One for each --freq argument that has many small files, since tallies are judged by argument."""
-    small = defaultdict(list)
-    for table in sorted(tables, key=lambda table: str(table.path)):
-        if identities[table.path].size <= bundles.SMALL_BYTES:
-            small[table.group].append(identities[table.path])
-    return [
-        bundles.BundleIdentity.of(files) for files in small.values() if len(files) >= bundles.FEWEST_FILES
-    ]
-
-
 def scanned_files(tables: Sequence[PlannedTable]) -> list[ScannedFile]:
     return [each.file for each in tables if not each.member]
+
+
+def _tallies(tables: Sequence[PlannedTable]) -> Iterator[tuple[ViewTable, Counter[str], Counter[str]]]:
+    """Each table with its own counts and skipped rows."""
+    of_groups = {file.keys[0]: file.member_tallies(0) for file in scanned_files(tables)}
+    for each in tables:
+        if members := of_groups[each.file.keys[0]]:
+            _, counts, skipped = members[each.member]
+            yield each.table, Counter(counts), Counter(skipped)
+        else:
+            yield each.table, each.file.total("counts"), each.file.total("skipped")
 
 
 def table_batch(tables: Sequence[PlannedTable], inputs: Inputs) -> Batch:
@@ -80,14 +82,15 @@ def table_batch(tables: Sequence[PlannedTable], inputs: Inputs) -> Batch:
 
 def _require_rows(tables: Sequence[PlannedTable], inputs: Inputs) -> None:
     """Refuses, before the archives are scanned, an argument with no row for any of their wikis."""
-    for group in sorted({each.table.group for each in tables}):
-        files = scanned_files([each for each in tables if each.table.group == group])
-        if all(file.total("counts")["rows"] <= file.total("skipped").total() for file in files):
-            hosts = ", ".join(site.host for site in inputs.sites) or "a web page"
-            raise InputError(
-                f"{inputs.groups[group]}: its views match no page, as it has no row for {hosts}. Give that "
-                "wiki's views, or set --base-url if the dump's address is wrong."
-            )
+    with_rows = {
+        table.group for table, counts, skipped in _tallies(tables) if counts["rows"] > skipped.total()
+    }
+    if without := {each.table.group for each in tables} - with_rows:
+        hosts = ", ".join(site.host for site in inputs.sites) or "a web page"
+        raise InputError(
+            f"{inputs.groups[min(without)]}: its views match no page, as it has no row for {hosts}. Give "
+            "that wiki's views, or set --base-url if the dump's address is wrong."
+        )
 
 
 def keyed_tables(tables: Sequence[PlannedTable]) -> Keyed:
@@ -114,7 +117,7 @@ def match_views(
 
 
 def _host_of_paths(tables: Sequence[PlannedTable], resolved: CacheEntry) -> str | None:
-    with_paths = next((each.table.path for each in tables if _has_paths(each)), None)
+    with_paths = next((table.path for table, counts, _ in _tallies(tables) if counts["paths"]), None)
     largest: list[str] = resolved.result["largest_hosts"]
     if with_paths and len(largest) > 1:
         raise InputError(
@@ -122,13 +125,6 @@ def _host_of_paths(tables: Sequence[PlannedTable], resolved: CacheEntry) -> str 
             f"{', '.join(largest)}. Name the one that it is for with --freq-host."
         )
     return largest[0] if with_paths else None
-
-
-def _has_paths(planned: PlannedTable) -> bool:
-    if not planned.file.total("counts")["paths"]:
-        return False
-    tallies = planned.file.member_tallies(0)
-    return not tallies or "paths" in tallies[planned.member][1]
 
 
 def unmatched_arguments(views: CacheEntry, inputs: Inputs) -> list[str]:

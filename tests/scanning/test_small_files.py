@@ -135,10 +135,21 @@ def test_errors_name_the_file(tmp_path):
     files = crawl(tmp_path / "in")
     write(files[9], packed(capture(9), capture(99))[:-20])
     with pytest.raises(InputError, match=rf"/09\.warc\.gz, byte {len(packed(capture(9)))}: "):
-        scan(tmp_path / "in", output=tmp_path / "index", workers=1)
+        scan(f"/{tmp_path}/in", output=tmp_path / "index", workers=1)
     write(tmp_path / "in" / "SHA256SUMS", f"{hashlib.sha256().hexdigest()}  11.warc.gz\n")
     with pytest.raises(InputError, match=r"/11\.warc\.gz: its checksum differs"):
         scan(tmp_path / "in", output=tmp_path / "index", workers=1)
+
+
+def test_a_listed_view_file_without_a_row_for_the_wiki_is_named(tmp_path):
+    views = [
+        write(tmp_path / f"pageviews-202401{day}-000000", f"{'de' if day == 17 else 'en'} Own {day} 0\n")
+        for day in range(10, 30)
+    ]
+    with pytest.raises(InputError, match=r"pageviews-20240117-000000: .* no row for"):
+        scan(
+            write(tmp_path / "dump.xml", dump(page("Own"))), freq=views, output=tmp_path / "index", workers=1
+        )
 
 
 def test_the_budget_counts_the_files():

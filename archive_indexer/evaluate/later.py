@@ -15,6 +15,7 @@ import pyarrow.parquet as pq
 
 from archive_indexer.engine.cache import Cache, CacheEntry
 from archive_indexer.engine.pool import local_runner
+from archive_indexer.engine.resources import Resources
 from archive_indexer.engine.steps import Engine, Lane
 from archive_indexer.errors import InputError
 from archive_indexer.path_names import PathName
@@ -90,12 +91,14 @@ def read_later(
     inputs: LaterInputs,
     settings: ViewSettings,
     db: ranking.Database,
+    resources: Resources,
     scratch: Path,
     progress: Progress,
 ) -> LaterViews:
     """Writes only in `scratch`, which stands in for the index's cache."""
     identities = identify(inputs.paths, scratch, progress)
-    with local_runner(db.threads, sum(identity.size for identity in identities.values())) as runner:
+    workers = resources.workers_for(inputs.histories())
+    with local_runner(workers, sum(identity.size for identity in identities.values())) as runner:
         engine = Engine(Cache(scratch / "cache", scratch), runner, "", Lane(db, progress))
         tables = plan_tables(inputs, identities, settings, engine)
         scan_files(engine, table_batch(tables, inputs))

@@ -64,7 +64,8 @@ def evaluate_views(
         raise UsageError("Give at least one table of later views.")
     chosen, is_trial = chosen_profile(database, profile, weights), profile is not None or bool(weights)
     with scratch_database(database, resources) as (db, scratch):
-        later = read_later(database, find_tables(database, freq, settings), settings, db, scratch, progress)
+        tables = find_tables(database, freq, settings)
+        later = read_later(database, tables, settings, db, resources, scratch, progress)
         result = _judge(database, db, later, chosen, is_trial, progress)
     for warning in result.warnings:
         progress.warn(warning)

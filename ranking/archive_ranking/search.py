@@ -16,6 +16,8 @@ SQL = Script(__file__)
 NAME_FILES = "names-*.parquet"
 #: About this many names, or pages, are sorted at once and make one file.
 RANGE_ROWS = 500_000
+#: About this many words are grouped at once.
+RANGE_WORDS = 1_500_000
 #: doc_id, source_doc, language: the pages in order, each with the candidate that holds its text.
 TEXT_SOURCES = "text_sources.parquet"
 
@@ -72,6 +74,9 @@ def write_words(db: Database, of_texts: Sequence[Path], of_names: Sequence[Path]
     with db.step(), db.scratch() as scratch:
         db.expose("text_words", of_texts)
         db.expose("name_words", of_names)
-        db.execute(SQL["words_merge"], path=scratch / "words.parquet")
-        db.expose("words", [scratch / "words.parquet"])
+        merged = []
+        for number in each_range(db, "all_words", "share", db.count(SQL["words"]), RANGE_WORDS):
+            merged.append(scratch / f"words-{number}.parquet")
+            db.execute(SQL["words_merge"], path=merged[-1])
+        db.expose("words", merged)
         db.execute(SQL["words_write"], path=new_part(out, "search_words"))

@@ -70,21 +70,28 @@ COPY (
     SELECT name, doc_id, bool_and(is_alias) AS is_alias FROM loose WHERE name <> '' GROUP BY ALL ORDER BY ALL
 ) TO $path (FORMAT parquet, COMPRESSION zstd, PARQUET_VERSION v2, ROW_GROUP_SIZE 4096);
 
--- ## words_merge
+-- ## words
 -- In:  text_words and name_words, a row per word and key that finds it.
--- Out: $path, the same rows of both. Grouping and sorting in one statement starve each other of memory.
+-- Out: all_words, the rows of both, in shares by their keys. Returns their number.
+CREATE VIEW all_words AS
+SELECT *, (hash(key) % 4096)::INTEGER AS share
+FROM (
+    SELECT key, word, is_stem, pages AS texts, 0 AS names FROM text_words
+    UNION ALL
+    SELECT key, word, is_stem, 0, pages FROM name_words
+);
+
+SELECT count(*) FROM all_words;
+
+-- ## words_merge
+-- In:  piece, some shares of all_words. Grouping ten million at once runs out of memory at 600 MB.
+-- Out: $path, a row per word and key.
 COPY (
-    SELECT key, word, is_stem, max(texts) AS texts, max(names) AS names
-    FROM (
-        SELECT key, word, is_stem, pages AS texts, 0 AS names FROM text_words
-        UNION ALL
-        SELECT key, word, is_stem, 0, pages FROM name_words
-    )
-    GROUP BY key, word, is_stem
+    SELECT key, word, is_stem, max(texts) AS texts, max(names) AS names FROM piece GROUP BY key, word, is_stem
 ) TO $path (FORMAT parquet);
 
 -- ## words_write
--- In:  words, those rows.
+-- In:  words, the rows of all those files.
 -- Out: $path, the table search_words.
 COPY (
     FROM words ORDER BY key, word

@@ -17,6 +17,7 @@ from archive_indexer.engine import pool, resources
 from archive_indexer.engine.resources import MB, plan_resources
 from archive_indexer.search import tokens
 from archive_indexer.search.build import inverter
+from archive_ranking import search
 from archive_scanners.io.decompression import zstd_module
 from archive_scanners.io.history import history_bytes
 from archive_scanners.mediawiki.dump import pages
@@ -72,6 +73,7 @@ def test_long_texts_are_indexed_as_short_ones_are(tmp_path, monkeypatch):
     path = write(tmp_path / "wiki.xml", dump(*(page(f"P{n}", text) for n, text in enumerate(texts))))
     scan(path, output=tmp_path / "whole")
     monkeypatch.setattr(inverter, "LONG_TEXT_BYTES", 15_000)
+    monkeypatch.setattr(search, "RANGE_WORDS", 20)
     scan(path, output=tmp_path / "shared")
     assert len(list(tmp_path.glob("shared/**/*-0??.run"))) > 20
     assert every_row(tmp_path / "shared") == every_row(tmp_path / "whole")

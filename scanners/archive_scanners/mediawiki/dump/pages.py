@@ -141,7 +141,8 @@ class PageReader:
         return replace(batch, texts=self._within_limits(batch))
 
     def _within_limits(self, batch: PageBatch) -> Strings:
-        texts, ends = batch.texts, {}
+        texts = batch.texts
+        ends: dict[int, int] = {}
         for pattern, (most, what) in MOST_MARKS.items():
             for page in np.flatnonzero(batch.usable & (np.diff(texts.offsets) > 2 * most)).tolist():
                 marks = re.finditer(pattern, texts.row(page, ends.get(page, e.LARGEST_REVISION)))

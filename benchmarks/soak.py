@@ -174,7 +174,9 @@ class _Job:
         share = self._rng.random() ** 2
         if self.has_small_disk:
             return on_small_disk(self.index, int(share * self._cold_bytes), command).returncode
-        limited: Command = ["sh", "-c", f'ulimit -f {int(share * 20)}; exec "$@"', "sh", *command]
+        # Python would keep bytecode that the limit cut.
+        script = f'ulimit -f {int(share * 20)}; PYTHONDONTWRITEBYTECODE=1 exec "$@"'
+        limited: Command = ["sh", "-c", script, "sh", *command]
         return subprocess.run(limited, capture_output=True).returncode
 
 

@@ -179,7 +179,9 @@ def test_the_estimate_names_only_remedies_that_would_do(job, monkeypatch):
     assert refusal(nearly, keep=1) is None
 
 
-def test_a_limit_on_file_size_is_named(job):
+def test_a_limit_on_file_size_is_named(job, monkeypatch):
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")  # Python would keep bytecode that the limit cut.
+
     def limit_files():
         resource.setrlimit(resource.RLIMIT_FSIZE, (300, 300))
 

@@ -44,6 +44,7 @@ from archive_ranking.search import (
 from archive_ranking.splits import Scanned
 from archive_ranking.templates import Templates, resolve_templates
 from archive_ranking.views import Combine, ViewsReport
+from archive_ranking.wikidata import Items, match_items
 
 WRITE_GROUPS = "archive_scanners.web.duplicates.groups:write_groups"
 WRITE_TEXTS = "archive_indexer.scanning.texts:write_texts"
@@ -113,6 +114,16 @@ def resolved(
 
 
 @step(
+    scanned("wikidata_ids"),
+    resolved,
+    stage="Matching Wikidata ids",
+    wanted=lambda scan: scan.archives.having("wikidata_ids").value,
+)
+def items(work: Work, splits: Scanned, resolved: CacheEntry) -> Items:
+    return match_items(work.db, splits, resolved.folder, work.out)
+
+
+@step(
     lambda scan: keyed_tables(scan.view_tables),
     resolved,
     setting("views.combine"),
@@ -161,6 +172,7 @@ def duplicates(run: RunTasks, splits: Scanned, compared: CacheEntry) -> Entries:
     pagerank,
     views,
     duplicates,
+    items,
     setting("profile"),
     setting("shard_rows"),
     stage="Ranking",
@@ -173,12 +185,14 @@ def pages(
     pagerank: CacheEntry,
     views: CacheEntry | None,
     duplicates: Entries | None,
+    items: CacheEntry | None,
     profile: Profile,
     shard_rows: int,
 ) -> Pages:
     folders = (resolved.folder, templates.folder, pagerank.folder, views.folder if views else None)
     groups = duplicates["groups"][0].folder if duplicates else None
-    return write_pages(work.db, *folders, profile, shard_rows, work.out, work.advance, groups)
+    ids = items.folder if items else None
+    return write_pages(work.db, *folders, profile, shard_rows, work.out, work.advance, groups, ids)
 
 
 @step(scanned("url_links"), resolved, links, stage="Ranking hosts")
@@ -311,6 +325,7 @@ def sorted_words(work: Work, postings: Entries) -> None:
 #: Views come early, so that a table which matches no page fails before the long steps.
 STEPS = [
     resolved,
+    items,
     views,
     templates,
     links,

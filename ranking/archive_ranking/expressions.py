@@ -7,11 +7,13 @@ from typing import Any
 
 import duckdb
 
-from archive_ranking.schema import TABLES
+from archive_ranking.schema import ADDED_COLUMNS, TABLES
 
 #: What an expression can read, with the types. `N` is the number of pages.
 SIGNALS = {
-    name: kind for name, kind in TABLES["pages"].items() if name not in ("rank", "score", "duplicate_of")
+    name: kind
+    for name, kind in TABLES["pages"].items()
+    if name not in ("rank", "score", *ADDED_COLUMNS["pages"])
 }
 SIGNALS["N"] = "BIGINT"
 

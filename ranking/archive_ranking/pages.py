@@ -14,6 +14,7 @@ from archive_ranking.resolve import DOCS
 from archive_ranking.schema import new_part, write_empty
 from archive_ranking.templates import DISAMBIGUATIONS
 from archive_ranking.views import VIEWS
+from archive_ranking.wikidata import expose_items
 
 SQL = Script(__file__)
 
@@ -40,6 +41,7 @@ def write_pages(
     out: Path,
     progress: Progress | None = None,
     duplicates: Path | None = None,
+    items: Path | None = None,
 ) -> Pages:
     """Write the table `pages`, given the `out` folders of the earlier steps. Progress is in pages."""
     with db.step():
@@ -55,6 +57,7 @@ def write_pages(
             db.expose("duplicates", [duplicates / DUPLICATES])
         else:
             db.execute(SQL["no_duplicates"])
+        expose_items(db, items)
         pages = db.count(SQL["offsets"])
         if not pages:
             write_empty(db, "pages", out)

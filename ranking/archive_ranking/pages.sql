@@ -72,7 +72,7 @@ FROM terms;
 SELECT term, count(*) FROM (SELECT unnest(undefined) AS term FROM scores) GROUP BY term ORDER BY term;
 
 -- ## rank
--- In:  scores, offsets, signals, duplicates.
+-- In:  scores, offsets, signals, duplicates, items.
 -- Out: ranked, a row per page, with every column of pages, in no order.
 CREATE TABLE ranks AS
 SELECT doc_id, score, row_number() OVER (ORDER BY score DESC, rank_offset) AS rank
@@ -86,8 +86,9 @@ SELECT
     rank, doc_id, key, url, host, title, source, kind, language,
     page_id, revision_id, namespace, timestamp, length, content_digest,
     views, popularity, rank_offset, doc_rank, pagerank, inlinks, outlinks, slash_depth, is_wiki, score,
-    captures, first_seen, gone_at, mime, warc_filename, warc_record_offset, duplicate_of
-FROM signals JOIN ranks USING (doc_id) LEFT JOIN duplicates USING (doc_id);
+    captures, first_seen, gone_at, mime, warc_filename, warc_record_offset, duplicate_of,
+    'Q' || item AS wikidata_id
+FROM signals JOIN ranks USING (doc_id) LEFT JOIN duplicates USING (doc_id) LEFT JOIN items USING (doc_id);
 
 -- ## batches
 -- In:  ranked.

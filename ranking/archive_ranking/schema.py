@@ -40,6 +40,7 @@ TABLES: dict[str, dict[str, str]] = {
         "warc_filename": "VARCHAR",
         "warc_record_offset": "BIGINT",
         "duplicate_of": "BIGINT",
+        "wikidata_id": "VARCHAR",
     },
     "links": {"src": "BIGINT", "dst": "BIGINT", "via_template": "BOOLEAN"},
     "redirects": {"url": "VARCHAR", "title": "VARCHAR", "doc_id": "BIGINT"},
@@ -63,7 +64,7 @@ TABLES: dict[str, dict[str, str]] = {
 TEXT_DIGESTS = "text_digests"
 
 #: The columns that a table gained after its first release, which an older index lacks.
-ADDED_COLUMNS: dict[str, set[str]] = {"pages": {"duplicate_of"}, "texts": {"anchors"}}
+ADDED_COLUMNS: dict[str, set[str]] = {"pages": {"duplicate_of", "wikidata_id"}, "texts": {"anchors"}}
 
 
 #: A file, a byte offset in it or None for all of it, and a reason.

@@ -82,3 +82,19 @@ TRANSCLUDED = pa.schema(
     ]
 )
 SOURCE, LINK, USE, CATEGORY, DISAMBIGUATION = range(5)
+
+#: wikidata_ids.parquet: the Wikidata item of pages of the split's wiki, whichever input gives those pages.
+#: No XML dump has it. A format that does lists it in its `tables`, and has a `site`. Rows for redirects and
+#: for pages that are not indexed are ignored.
+WIKIDATA_IDS = pa.schema(
+    [
+        ("page_id", pa.int64()),
+        # The key of the page's own title, which is read only where `page_id` is NULL.
+        ("key", pa.int64()),
+        # Of several rows for a page, the newest revision's wins. NULL, as from `page_props`, wins over all,
+        # and then the later input does.
+        ("revision_id", pa.int64()),
+        # Such as Q42. A row with NULL or any other text is ignored.
+        ("wikidata_id", pa.string()),
+    ]
+)

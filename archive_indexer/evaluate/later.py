@@ -5,7 +5,7 @@ A generation does not keep the keys by which views find pages, so they are made 
 
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +18,7 @@ from archive_indexer.engine.pool import local_runner
 from archive_indexer.engine.resources import Resources
 from archive_indexer.engine.steps import Engine, Lane
 from archive_indexer.errors import InputError
+from archive_indexer.evaluate.orders import page_files
 from archive_indexer.path_names import PathName
 from archive_indexer.progress import Progress
 from archive_indexer.query.database import Database, sites_of
@@ -35,9 +36,11 @@ from archive_indexer.scanning.views import (
     table_batch,
     table_warnings,
     unmatched_arguments,
+    wikis_without_ids,
 )
 from archive_ranking import database as ranking
 from archive_ranking.evaluation import restore_resolved
+from archive_ranking.wikidata import restore_items
 from archive_scanners.mediawiki.site import Site
 from archive_scanners.mediawiki.titles import STORED, stored_titles
 from archive_scanners.native.columns import from_arrow, to_arrow
@@ -64,6 +67,11 @@ class LaterInputs(Inputs):
     """View tables without archives, for the wikis that an index has recorded."""
 
     wikis: tuple[Site, ...] = ()
+    identified: bool = False
+
+    @property
+    def has_wikidata_ids(self) -> bool:
+        return self.identified
 
     @property
     def sites(self) -> tuple[Site, ...]:
@@ -81,6 +89,8 @@ class LaterViews:
 
 def find_tables(database: Database, freq: Sequence[PathName], settings: ViewSettings) -> LaterInputs:
     inputs = LaterInputs(groups=[os.fspath(each) for each in freq], wikis=sites_of(database.manifest))
+    if any(row["column_name"] == "wikidata_id" for row in database.rows("DESCRIBE pages")):
+        inputs.identified = bool(database.rows("SELECT 1 FROM pages WHERE wikidata_id IS NOT NULL LIMIT 1"))
     web = bool(database.rows("SELECT 1 FROM pages WHERE source = 'web' LIMIT 1"))
     add_tables(inputs, [find_files(each) for each in freq], settings, web)
     return inputs
@@ -103,11 +113,21 @@ def read_later(
         tables = plan_tables(inputs, identities, settings, engine)
         scan_files(engine, table_batch(tables, inputs))
     resolved = _resolved(database, db, scratch, progress)
-    matched = engine.run_step(steps.views, [keyed_tables(tables), resolved, settings.combine])
+    items = None
+    if any(each.file.by_item for each in inputs.tables):
+        items = CacheEntry(
+            resolved.folder, asdict(restore_items(db, page_files(database), resolved.folder)), {}
+        )
+    matched = engine.run_step(steps.views, [keyed_tables(tables), resolved, items, settings.combine])
     unmatched = unmatched_arguments(matched, inputs)
     if not matched.result["matched_rows"]:
         raise InputError(unmatched[0])
-    warnings = [*unmatched, *table_warnings(tables, settings), *_unread(inputs, tables)]
+    warnings = [
+        *unmatched,
+        *wikis_without_ids(matched),
+        *table_warnings(tables, settings),
+        *_unread(inputs, tables),
+    ]
     built_from = {each.get("sha256") for each in database.manifest.inputs}
     seen = [each.table.path for each in tables if each.identity.sha256 in built_from]
     return LaterViews(matched, seen, warnings)

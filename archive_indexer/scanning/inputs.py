@@ -49,6 +49,10 @@ class Inputs:
         return ((history_bytes(path), path) for path in self.paths)
 
     @property
+    def has_wikidata_ids(self) -> bool:
+        return any("wikidata_ids" in each.tables for each in self.archives)
+
+    @property
     def samples(self) -> list[Path]:
         """A file of each of those folders, by which to tell that a cluster sees them."""
         paths = ((member.path(each.path) for member in each.members or ()) for each in self.archives)
@@ -96,11 +100,11 @@ def add_tables(
     """Takes the files of each of `inputs.groups`. `web` says that there are web pages to match."""
     from archive_scanners.views.inspection import inspect_views
 
-    sites = inputs.sites
+    sites, has_ids = inputs.sites, inputs.has_wikidata_ids
     for group, files in enumerate(table_files):
         tables = _recognised(
             files,
-            lambda path: inspect_views(path, sites, settings.table, settings.by_day, web),
+            lambda path: inspect_views(path, sites, settings.table, settings.by_day, web, has_ids),
             [inputs.groups[group]],
             "table of views",
             inputs,

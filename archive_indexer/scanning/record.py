@@ -23,6 +23,7 @@ from archive_indexer.scanning.views import (
     scanned_files,
     table_warnings,
     unmatched_arguments,
+    wikis_without_ids,
 )
 from archive_indexer.store.manifest import Manifest
 from archive_ranking.schema import Problem
@@ -44,7 +45,7 @@ def describe_scan(scan: Scan, results: Mapping[Step, Any]) -> Manifest:
         notes=_list_notes(archives, links),
         warnings=_list_warnings(archives, results[steps.pages], scan.problems)
         + _date_warnings(resolved.result["undated"])
-        + (unmatched_arguments(views, inputs) if views else [])
+        + (unmatched_arguments(views, inputs) + wikis_without_ids(views) if views else [])
         + table_warnings(tables, scan.settings.views),
     )
 

@@ -126,13 +126,20 @@ def items(work: Work, splits: Scanned, resolved: CacheEntry) -> Items:
 @step(
     lambda scan: keyed_tables(scan.view_tables),
     resolved,
+    items,
     setting("views.combine"),
     stage="Matching views",
     wanted=attrgetter("view_tables"),
     check=_require_matches,
 )
-def views(work: Work, tables: Sequence[PlannedTable], resolved: CacheEntry, combine: Combine) -> ViewsReport:
-    return match_views(work, tables, resolved, combine)
+def views(
+    work: Work,
+    tables: Sequence[PlannedTable],
+    resolved: CacheEntry,
+    items: CacheEntry | None,
+    combine: Combine,
+) -> ViewsReport:
+    return match_views(work, tables, resolved, items, combine)
 
 
 @step(scanned("links", "uses", "labels", "transcluded"), resolved, stage="Following templates")

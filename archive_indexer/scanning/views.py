@@ -18,6 +18,7 @@ from archive_indexer.scanning.settings import ViewSettings
 from archive_indexer.scanning.splits import Batch, ScannedFile, plan_file, scan_files
 from archive_ranking.views import Combine, ViewsInput, ViewsReport, join_views
 from archive_scanners.io import plan_splits, read_head, whole
+from archive_scanners.views.description import NO_IDS_REMEDY
 
 SCANNER = "archive_scanners.views.scan:scan_views"
 GROUP_SCANNER = "archive_scanners.views.scan:scan_view_group"
@@ -99,7 +100,11 @@ def keyed_tables(tables: Sequence[PlannedTable]) -> Keyed:
 
 
 def match_views(
-    work: Work, tables: Sequence[PlannedTable], resolved: CacheEntry, combine: Combine
+    work: Work,
+    tables: Sequence[PlannedTable],
+    resolved: CacheEntry,
+    items: CacheEntry | None,
+    combine: Combine,
 ) -> ViewsReport:
     sources = [
         ViewsInput(
@@ -109,11 +114,13 @@ def match_views(
             each.table.file.last_day,
             combine == "median" and each.table.file.lists_every_wiki,
             each.member,
+            each.table.file.by_item,
         )
         for each in tables
     ]
     host = _host_of_paths(tables, resolved)
-    return join_views(work.db, resolved.folder, sources, combine, work.out, work.advance, path_host=host)
+    ids = items.folder if items else None
+    return join_views(work.db, resolved.folder, sources, combine, work.out, work.advance, host, ids)
 
 
 def _host_of_paths(tables: Sequence[PlannedTable], resolved: CacheEntry) -> str | None:
@@ -128,13 +135,30 @@ def _host_of_paths(tables: Sequence[PlannedTable], resolved: CacheEntry) -> str 
 
 
 def unmatched_arguments(views: CacheEntry, inputs: Inputs) -> list[str]:
-    examples = ", ".join(repr(name) for name, _ in views.result["unmatched"][:3])
-    return [
-        f"{inputs.groups[group['group']]}: its views match no page (the largest unmatched are {examples}). "
+    names = [name for name, _ in views.result["unmatched"][:3]]
+    cause = f"its views match no page (the largest unmatched are {', '.join(map(repr, names))})"
+    remedy = (
         "Check that it is for these archives, and name its columns with --freq-columns if they were mistaken."
-        for group in views.result["groups"]
-        if not group["matched_rows"]
-    ]
+    )
+
+    def explained(group: int) -> str:
+        if any(each.file.by_item for each in inputs.tables if each.group == group):
+            return f"{cause}. {' '.join(wikis_without_ids(views)) or remedy}"
+        if not all(re.fullmatch(r"Q\d+", name) for name in names or [""]):
+            return f"{cause}. {remedy}"
+        if inputs.has_wikidata_ids:
+            return f"{cause}. If these are Wikidata ids and not titles, head their column 'qid'."
+        return f"{cause}. If these are Wikidata ids, the index has no Wikidata ids to match. {NO_IDS_REMEDY}"
+
+    unmatched = [each["group"] for each in views.result["groups"] if not each["matched_rows"]]
+    return [f"{inputs.groups[group]}: {explained(group)}" for group in unmatched]
+
+
+def wikis_without_ids(views: CacheEntry) -> list[str]:
+    """A warning, if a table of Wikidata ids had to leave out whole wikis."""
+    if wikis := ", ".join(views.result["without_items"]):
+        return [f"The index has no Wikidata ids to match for {wikis}. {NO_IDS_REMEDY}"]
+    return []
 
 
 def table_warnings(tables: Sequence[PlannedTable], settings: ViewSettings) -> list[str]:

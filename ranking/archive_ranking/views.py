@@ -1,7 +1,7 @@
 """Match the rows of view tables to pages, and combine each page's days."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
 from typing import Literal, TypedDict
@@ -9,6 +9,7 @@ from typing import Literal, TypedDict
 from archive_ranking.database import Database, Progress, Script
 from archive_ranking.ranges import each_range
 from archive_ranking.resolve import DOCS, LOOSE_NAMES, PAGE_IDS, TITLES, URLS, expose_resolved
+from archive_ranking.wikidata import expose_items
 
 SQL = Script(__file__)
 
@@ -40,6 +41,9 @@ class ViewsInput:
     lists_every_site: bool = False
     #: Where several view files share a Parquet file, its rows are those with this in the column `member`.
     member: int = 0
+    #: Whether its rows have `item`, the number of a Wikidata id, in place of name, key and page_id.
+    #: Their `site` is NULL unless they are for one wiki alone.
+    by_item: bool = False
 
 
 class GroupReport(TypedDict):
@@ -62,6 +66,8 @@ class ViewsReport:
     groups: list[GroupReport]
     #: The ten names with the most views that matched no page, and those views.
     unmatched: list[tuple[str, int]]
+    #: Where an input is `by_item`, the wikis in which no page has a Wikidata id.
+    without_items: list[str] = field(default_factory=list)
 
 
 def join_views(
@@ -72,15 +78,22 @@ def join_views(
     out: Path,
     progress: Progress | None = None,
     path_host: str | None = None,
+    items: Path | None = None,
 ) -> ViewsReport:
     """Write VIEWS. Progress is in passes: one to match, and one for each range of medians.
 
-    `path_host` is the host of the rows that name none.
+    `path_host` is the host of the rows that name none. `items` is the folder that `match_items` wrote.
     """
     advance = progress or (lambda _: None)
     with db.step(), db.scratch() as scratch:
         _expose_inputs(db, resolved, inputs)
-        _match(db, scratch, path_host)
+        matched, without_items = _match(db, scratch, path_host), []
+        if _expose_rows(db, inputs, by_item=True):
+            expose_items(db, items)
+            without_items = [
+                site for (site,) in db.execute(SQL["match_items"], path=scratch / "by_item.parquet")
+            ]
+            db.expose("matched", [matched, scratch / "by_item.parquet"], mixed=True)
         advance(1)
         days = db.count(SQL["days"])
         if combine == "median":
@@ -88,11 +101,11 @@ def join_views(
                 db.execute(SQL["median"])
                 advance(2 + number)
         db.execute(SQL["write"], median=combine == "median", path=out / VIEWS)
-        return _report(db, days)
+        return _report(db, days, without_items)
 
 
-def _match(db: Database, scratch: Path, path_host: str | None) -> None:
-    """Make the view `matched`. URLs come second, so that tables of titles do not pay for their names."""
+def _match(db: Database, scratch: Path, path_host: str | None) -> Path:
+    """Make the view `matched`, and return its file. URLs come second, so that titles do not pay for them."""
     by_title, by_url = scratch / "by_title.parquet", scratch / "by_url.parquet"
     db.execute(SQL["match"], path=by_title, path_host=path_host)
     db.expose("matched", [by_title])
@@ -100,29 +113,44 @@ def _match(db: Database, scratch: Path, path_host: str | None) -> None:
         db.execute(SQL["match_urls"], path=by_url)
         db.expose("matched", [by_url])
         by_title.unlink()
+        return by_url
+    return by_title
 
 
 def _expose_inputs(db: Database, resolved: Path, inputs: Sequence[ViewsInput]) -> None:
     expose_resolved(db, resolved, DOCS, TITLES, PAGE_IDS, URLS, LOOSE_NAMES)
-    files = list(dict.fromkeys(file for one in inputs for file in one.files))
-    indexes = {file: index for index, file in enumerate(files)}
     db.execute(
         SQL["inputs"],
         groups=[one.group for one in inputs],
         first_days=[one.first_day for one in inputs],
         last_days=[one.last_day for one in inputs],
         lists_every_site=[one.lists_every_site for one in inputs],
-        file_inputs=[number for number, one in enumerate(inputs) for _ in one.files],
-        file_indexes=[indexes[file] for one in inputs for file in one.files],
-        file_members=[one.member for one in inputs for _ in one.files],
     )
-    if files:
-        db.expose("view_rows", files, numbered=True, mixed=True)
-    else:
+    if not _expose_rows(db, inputs, by_item=False):
         db.execute(SQL["none"])
 
 
-def _report(db: Database, days: int) -> ViewsReport:
+def _expose_rows(db: Database, inputs: Sequence[ViewsInput], by_item: bool) -> bool:
+    """Make `input_files` and `view_rows` of the inputs of one kind. Returns whether they have any file."""
+    chosen = [
+        (number, one.member, file)
+        for number, one in enumerate(inputs)
+        if one.by_item == by_item
+        for file in one.files
+    ]
+    indexes = {file: index for index, file in enumerate(dict.fromkeys(file for *_, file in chosen))}
+    db.execute(
+        SQL["files"],
+        inputs=[number for number, _, _ in chosen],
+        members=[member for _, member, _ in chosen],
+        indexes=[indexes[file] for _, _, file in chosen],
+    )
+    if indexes:
+        db.expose("view_rows", list(indexes), numbered=True, mixed=True)
+    return bool(indexes)
+
+
+def _report(db: Database, days: int, without_items: list[str]) -> ViewsReport:
     groups = [
         GroupReport(group=group, rows=rows, matched_rows=hit_rows, views=views, matched_views=hit_views)
         for group, rows, hit_rows, views, hit_views in db.execute(SQL["groups"])
@@ -135,4 +163,5 @@ def _report(db: Database, days: int) -> ViewsReport:
         days=days,
         groups=groups,
         unmatched=[(name, views) for name, views in db.execute(SQL["unmatched"])],
+        without_items=without_items,
     )

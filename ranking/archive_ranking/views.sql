@@ -1,9 +1,8 @@
 -- Each page's views, from the rows of the view files.
 
 -- ## inputs
--- In:  bound lists, with an element per view file, or per Parquet file of each for those named $file_*.
--- Out: inputs, a row per view file. input_files, a row per Parquet file and view file that it is from.
---      medians, still empty, for a row per viewed page.
+-- In:  bound lists, with an element per view file.
+-- Out: inputs, a row per view file. medians, still empty, for a row per viewed page.
 CREATE TABLE inputs AS
 SELECT
     generate_subscripts($groups::INTEGER[], 1) - 1 AS input,
@@ -12,21 +11,25 @@ SELECT
     unnest($last_days::DATE[]) AS last_day,
     unnest($lists_every_site::BOOLEAN[]) AS lists_every_site;
 
-CREATE TABLE input_files AS
-SELECT
-    unnest($file_indexes::BIGINT[]) AS file_index,
-    unnest($file_members::INTEGER[]) AS member,
-    unnest($file_inputs::INTEGER[]) AS input;
-
 CREATE TABLE medians (doc_id BIGINT, median DOUBLE);
+
+-- ## files
+-- In:  bound lists, with an element per Parquet file and view file that it is from.
+-- Out: input_files, a row per element.
+CREATE OR REPLACE TABLE input_files AS
+SELECT
+    unnest($indexes::BIGINT[]) AS file_index,
+    unnest($members::INTEGER[]) AS member,
+    unnest($inputs::INTEGER[]) AS input;
 
 -- ## none
 -- In:  nothing.
 -- Out: view_rows without a row, for inputs that left no file.
-CREATE TABLE view_rows (
-    site VARCHAR, name VARCHAR, key BIGINT, page_id BIGINT, day DATE, views BIGINT, rows BIGINT,
-    file_index BIGINT
-);
+CREATE VIEW view_rows AS
+SELECT
+    '' AS site, '' AS name, 0::BIGINT AS key, 0::BIGINT AS page_id, NULL::DATE AS day, 0::BIGINT AS views,
+    0::BIGINT AS rows, 0::BIGINT AS file_index
+LIMIT 0;
 
 -- ## match
 -- In:  view_rows, input_files, page_ids, titles.
@@ -50,7 +53,8 @@ COPY (
         www_slash_key,
         views,
         rows,
-        if(missed, NULL, series) AS series
+        if(missed, NULL, series) AS series,
+        false AS is_repeat
     FROM (
         FROM view_rows
         -- The columns that no file need have.
@@ -109,7 +113,8 @@ COPY (
         unmatched_name,
         views,
         rows,
-        series
+        series,
+        is_repeat
     FROM matched
     LEFT JOIN url_names AS exact ON exact.name = missed_key
     LEFT JOIN url_names AS loose ON loose.name = missed_loose_key
@@ -117,6 +122,54 @@ COPY (
     LEFT JOIN url_names AS www ON www.name = www_key
     LEFT JOIN url_names AS www_slash ON www_slash.name = www_slash_key
 ) TO $path (FORMAT parquet);
+
+-- ## match_items
+-- In:  view_rows and input_files, now of the tables of Wikidata items; items, docs.
+-- Out: $path, more rows of matched. An item may have a page in each wiki, and all rows but its first are
+--      repeats, which the totals leave out. Returns the wikis that have no items.
+CREATE VIEW item_rows AS
+SELECT input, item, site, day, views, rows
+FROM (FROM view_rows UNION ALL BY NAME SELECT NULL::INTEGER AS member WHERE false) AS view_rows
+JOIN input_files
+    ON input_files.file_index = view_rows.file_index AND input_files.member = coalesce(view_rows.member, 0);
+
+CREATE TABLE item_pages AS
+SELECT item, doc_id, site, row_number() OVER (PARTITION BY item ORDER BY doc_id) > 1 AS is_later,
+    row_number() OVER (PARTITION BY item, site ORDER BY doc_id) > 1 AS is_later_in_site
+FROM items JOIN docs USING (doc_id);
+
+CREATE VIEW missed_items AS
+FROM item_rows
+ANTI JOIN item_pages AS page ON page.item = item_rows.item AND page.site = coalesce(item_rows.site, page.site);
+
+-- Most of QRank's rows are for other wikis' pages. They are added up, apart from the most viewed.
+CREATE TABLE missed_totals AS
+SELECT input, day, named, sum(views) AS views, sum(rows) AS rows
+FROM missed_items
+LEFT JOIN (SELECT DISTINCT item AS named FROM (FROM missed_items ORDER BY views DESC, item LIMIT 1000)) ON named = item
+GROUP BY input, day, named;
+
+COPY (
+    SELECT
+        input, page.site, false AS is_url, day, doc_id, views, rows,
+        if(item_rows.site IS NULL, is_later, is_later_in_site) AS is_repeat
+    FROM item_rows
+    JOIN item_pages AS page ON page.item = item_rows.item AND page.site = coalesce(item_rows.site, page.site)
+    UNION ALL BY NAME
+    SELECT
+        input, day, 'Q' || named AS unmatched_name, least(views, 9223372036854775807)::BIGINT AS views,
+        rows::BIGINT AS rows, false AS is_repeat
+    FROM missed_totals
+    UNION ALL BY NAME
+    -- These cover each wiki that has ids, whether or not a row is for one of its pages.
+    SELECT input, day, wikis.site, false AS is_url, 0::BIGINT AS views, 0::BIGINT AS rows, true AS is_repeat
+    FROM (SELECT DISTINCT input, day, site FROM item_rows) AS days
+    JOIN (SELECT DISTINCT site FROM item_pages) AS wikis ON wikis.site = coalesce(days.site, wikis.site)
+) TO $path (FORMAT parquet);
+
+DROP TABLE missed_totals;
+
+SELECT DISTINCT site FROM docs ANTI JOIN item_pages USING (site) WHERE source <> 'web' ORDER BY site;
 
 -- ## days
 -- In:  matched, inputs, scoped_docs.
@@ -133,10 +186,10 @@ SELECT
     is_url,
     scope,
     day,
-    sum(rows) AS rows,
-    sum(rows) FILTER (doc_id IS NOT NULL) AS matched_rows,
-    sum(views) AS views,
-    sum(views) FILTER (doc_id IS NOT NULL) AS matched_views
+    sum(rows) FILTER (NOT is_repeat) AS rows,
+    sum(rows) FILTER (NOT is_repeat AND doc_id IS NOT NULL) AS matched_rows,
+    sum(views) FILTER (NOT is_repeat) AS views,
+    sum(views) FILTER (NOT is_repeat AND doc_id IS NOT NULL) AS matched_views
 FROM matched
 GROUP BY input, site, is_url, scope, day;
 
@@ -238,7 +291,7 @@ ORDER BY input_group;
 -- Out: a row for each of the ten names with the most views that reached no page.
 SELECT unmatched_name, sum(views) AS total
 FROM matched
-WHERE doc_id IS NULL
+WHERE doc_id IS NULL AND unmatched_name IS NOT NULL
 GROUP BY unmatched_name
 ORDER BY total DESC, unmatched_name
 LIMIT 10;

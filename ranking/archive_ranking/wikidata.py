@@ -1,5 +1,6 @@
 """Give the pages their Wikidata ids, from whichever inputs know them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -25,6 +26,13 @@ def match_items(db: Database, scanned: Scanned, resolved: Path, out: Path) -> It
         expose_wiki_tables(db, scanned, "wikidata_ids")
         expose_resolved(db, resolved, DOCS, TITLES)
         return Items(db.count(SQL["items"], path=out / ITEMS))
+
+
+def restore_items(db: Database, pages: Sequence[Path], out: Path) -> Items:
+    """Write ITEMS, from the files of a published table `pages`."""
+    with db.step():
+        db.expose("pages", pages)
+        return Items(db.count(SQL["restore"], path=out / ITEMS))
 
 
 def expose_items(db: Database, folder: Path | None) -> None:

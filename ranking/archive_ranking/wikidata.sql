@@ -21,6 +21,11 @@ COPY (
     ) = 1
 ) TO $path (FORMAT parquet, COMPRESSION zstd);
 
+-- ## restore
+-- In:  pages.
+-- Out: $path, the same rows as above.
+COPY (SELECT doc_id, wikidata_id[2:]::BIGINT AS item FROM pages WHERE wikidata_id IS NOT NULL) TO $path (FORMAT parquet);
+
 -- ## no_items
 -- In:  nothing.
 -- Out: items without a row.

@@ -12,12 +12,18 @@ from archive_scanners.mediawiki.titles import title_key
 from support.prizes import PrizeFile
 
 FORMAT = Format("support.item_lists:ItemList", "support.item_lists:scan_items", r"\.items")
-SITE = Site("https://en.wikipedia.org/wiki/")
+
+
+def site_of(path):
+    return Site(f"https://{path.stem}.wikipedia.org/wiki/")
 
 
 class ItemList(PrizeFile):
     tables = frozenset({"wikidata_ids"})
-    site = SITE
+
+    @property
+    def site(self):
+        return site_of(self.path)
 
     @classmethod
     def recognise(cls, path, format):
@@ -31,7 +37,13 @@ def write_items(path, rows):
 
 def scan_items(job):
     rows = [
-        dict(zip(WIKIDATA_IDS.names, (page_id, title and title_key(title, SITE), *rest), strict=True))
+        dict(
+            zip(
+                WIKIDATA_IDS.names,
+                (page_id, title and title_key(title, site_of(job.path)), *rest),
+                strict=True,
+            )
+        )
         for page_id, title, *rest in json.loads(job.path.read_text().partition("\n")[2])
     ]
     pq.write_table(pa.Table.from_pylist(rows, WIKIDATA_IDS), job.out / "wikidata_ids.parquet")

@@ -56,10 +56,10 @@ class Header(NamedTuple):
     names: list[str]
 
 
-def records(lines: Iterable[str], dialect: Dialect) -> Iterator[Record]:
+def records(lines: Iterable[str], dialect: Dialect, first_line: int = 1) -> Iterator[Record]:
     """Each row's line number and cells. Lines come without their ends."""
     delimiter = dialect.delimiter
-    numbered = enumerate(lines, 1)
+    numbered = enumerate(lines, first_line)
     if len(delimiter) > 1:
         yield from ((number, _split_at_space(line, delimiter)) for number, line in numbered)
         return

@@ -8,6 +8,11 @@ from archive_scanners.io.tables import Dialect
 HOURLY, EZ, COMPLETE, CLICKSTREAM = "pageviews", "pagecounts-ez", "pageview_complete", "clickstream"
 TABLE, JSON, PARQUET, LOG = "table", "json", "parquet", "log"
 
+NO_IDS_REMEDY = (
+    "XML dumps have none. Scan again with the wiki's page_props table (WIKI-DATE-page_props.sql.gz) "
+    "or with an Enterprise snapshot."
+)
+
 
 @dataclass(frozen=True)
 class TableOptions:
@@ -29,7 +34,7 @@ class TableOptions:
 
 @dataclass(frozen=True)
 class Columns:
-    """Positions from 0. At least one of `title` and `page_id` is set."""
+    """Positions from 0. One of `title`, `page_id` and `item` is set, or the first two."""
 
     views: int
     title: int | None = None
@@ -43,6 +48,8 @@ class Columns:
     url: int | None = None
     segment: int | None = None
     aggregate: int | None = None
+    #: Wikidata ids.
+    item: int | None = None
 
     def by_role(self) -> dict[str, int]:
         return {role: index for role, index in vars(self).items() if index is not None}
@@ -97,6 +104,11 @@ class ViewsFile:
     def lists_every_wiki(self) -> bool:
         """Whether a wiki without a row in it had no views on its days."""
         return self.dated and self.format in (HOURLY, EZ, COMPLETE)
+
+    @property
+    def by_item(self) -> bool:
+        """Whether its rows name Wikidata items, which belong to no one wiki."""
+        return bool(self.layout and self.layout.columns.item is not None)
 
     @property
     def only_day(self) -> date | None:

@@ -45,14 +45,19 @@ _LINES = {
 
 
 def inspect_views(
-    path: Path, sites: Sequence[Site], options: TableOptions, by_day: bool = False, web: bool = False
+    path: Path,
+    sites: Sequence[Site],
+    options: TableOptions,
+    by_day: bool = False,
+    web: bool = False,
+    has_items: bool = False,
 ) -> ViewsFile:
     """Raises Unrecognised for a file that holds no views of these wikis, and BadInput for a faulty one.
 
     With `by_day`, a date column that cannot be read is a fault too. `web` says that the index has
-    web archives too.
+    web archives too, and `has_items` that it has Wikidata ids.
     """
-    wikis = Wikis(sites, options.wiki, options.host, web)
+    wikis = Wikis(sites, options.wiki, options.host, web, has_items)
     wikis.check_choice(path)
     return replace(_inspect(path, wikis, options, by_day), wiki=wikis.chosen, host=wikis.host, web=web)
 

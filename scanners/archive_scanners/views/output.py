@@ -39,6 +39,10 @@ SCHEMA = pa.schema(
 SERIES_SCHEMA = SCHEMA.append(
     pa.field("series", pa.list_(pa.struct([("day", pa.date32()), ("views", pa.int64())])))
 )
+#: For a table of Wikidata items. `site` is NULL for a row that names no wiki, and `item` follows the Q.
+ITEM_SCHEMA = pa.schema(
+    [("item", pa.int64()), *(SCHEMA.field(name) for name in ("site", "day", "views", "rows"))]
+)
 
 OTHER_PROJECT = "views of another project"
 NO_TITLE = "view row without a title"

@@ -94,12 +94,19 @@ def _project_of(site: Site) -> Project | None:
 class Wikis:
     """The indexed wikis, found by any of their names.
 
-    `chosen` and `host` are the values of --freq-wiki and --freq-host. `web` is true beside web archives.
+    `chosen` and `host` are the values of --freq-wiki and --freq-host. `web` is true beside web archives,
+    and `has_items` where an input gives the pages their Wikidata ids.
     """
 
     def __init__(
-        self, sites: Sequence[Site], chosen: str | None, host: str | None = None, web: bool = False
+        self,
+        sites: Sequence[Site],
+        chosen: str | None,
+        host: str | None = None,
+        web: bool = False,
+        has_items: bool = False,
     ) -> None:
+        self.has_items = has_items
         self.sites, self.web = sorted(sites, key=lambda site: site.id), web
         self.projects: dict[Project, Site] = {}
         for site in sorted(self.sites, key=lambda site: not _HOST.fullmatch(site.host)):

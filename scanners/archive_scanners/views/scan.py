@@ -13,7 +13,7 @@ from archive_scanners.native.columns import numbers
 from archive_scanners.parquet import TableWriter
 from archive_scanners.views.description import LOG, ViewsFile
 from archive_scanners.views.logs.scan import scan_log
-from archive_scanners.views.output import SCHEMA, SERIES_SCHEMA, Output
+from archive_scanners.views.output import ITEM_SCHEMA, SCHEMA, SERIES_SCHEMA, Output
 from archive_scanners.views.projects import Wikis
 from archive_scanners.views.tables.scan import scan_table
 from archive_scanners.views.wikimedia import has_series, scan_wikimedia
@@ -28,7 +28,9 @@ def scan_views(job: Job, file: ViewsFile, sites: Sequence[Site], by_day: bool) -
     A log sets `job.newest` to its last day.
     """
     schema = SERIES_SCHEMA if _scanner(file) is scan_wikimedia and has_series(file, by_day) else SCHEMA
-    with TableWriter(job.out / "views.parquet", schema, **_OPTIONS) as writer:
+    with TableWriter(
+        job.out / "views.parquet", ITEM_SCHEMA if file.by_item else schema, **_OPTIONS
+    ) as writer:
         _scan(job, writer, file, sites, by_day)
 
 
@@ -50,7 +52,7 @@ def _scanner(file: ViewsFile) -> Callable[[Output, ViewsFile, Wikis, bool], None
 
 class _GroupWriter(TableWriter):
     def __init__(self, job: Job) -> None:
-        schema = SERIES_SCHEMA.append(pa.field("member", pa.int32()))
+        schema = pa.schema([*SERIES_SCHEMA, ITEM_SCHEMA.field("item"), ("member", pa.int32())])
         super().__init__(job.out / "views.parquet", schema, **_OPTIONS)
         self._job = job
 

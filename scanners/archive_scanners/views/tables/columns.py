@@ -25,6 +25,7 @@ from archive_scanners.views.tables.reports import (
     matomo_views,
 )
 from archive_scanners.views.tables.sample import Sample
+from archive_scanners.views.tables.wikidata import ITEM_HEADINGS, holds_items
 
 
 def _any_of(*names: str) -> tuple[re.Pattern[str], ...]:
@@ -42,7 +43,7 @@ ADDRESS_HEADINGS = _any_of(
     "(page|article|full)?path|pagepath.*|unifiedpagepath.*",
 )
 VIEWS_HEADINGS = _any_of(
-    "(total|sum|num|numberof|count)?(page)?views?(count|total|sum|ceil)?|(screen|ga)pageviews|nbhits",
+    "(total|sum|num|numberof|count)?(page)?views?(count|total|sum|ceil)?|(screen|ga)pageviews|nbhits|qrank",
     "(seiten)?aufrufe|seitenansichten|(pages)?vues|vistas|visualizaciones|visualizzazioni|просмотры|hits|freq|frequency|requests",
     "counts?|total|sum|n|visits|visitas|popularity",
     "(?!.*(avg|average|mean|percent|per|rank|share|review|preview|mobile|desktop)).*views.*",
@@ -71,12 +72,18 @@ def choose_columns(sample: Sample, wikis: Wikis, wanted: str | None) -> Columns:
         day = matomo.day
     project = _project(sample, wikis, given)
     page_id = _first(matching(sample.names, _PAGE_ID_HEADINGS))
-    title = given[0] if given else matomo.label if matomo else _title(sample, wikis, {day, project}, page_id)
-    if title is not None and mostly_addresses(sample.cells(title)):
+    item = None if matomo else _item(sample, wikis, given, page_id)
+    if given or matomo or item is not None:
+        title = given[0] if given else matomo.label if matomo else item
+    else:
+        title = _title(sample, wikis, {day, project}, page_id)
+    if title is not None and item is None and mostly_addresses(sample.cells(title)):
         project = _host(sample, wikis, project, [title, *given])
     views = given[1] if given else _views(sample, {title, day, project}, matomo)
     if sample.share(views, lambda cell: is_numeric(cell) or is_missing(cell)) < 0.5:
         raise sample.refuse(f"column {sample.describe([views])} should hold the views, but has no numbers")
+    if item is not None:
+        return Columns(views, day=day, project=project, item=item)
     if title is None or title == page_id:
         return Columns(views, None, page_id, day, project)
     if not sample.cells(title):
@@ -100,7 +107,10 @@ def needed_roles(names: Sequence[str]) -> int:
     """How many of the two columns that every table needs, its pages and their views, are among the names."""
     return sum(
         bool(matching(names, patterns))
-        for patterns in (TITLE_HEADINGS + ADDRESS_HEADINGS + _PAGE_ID_HEADINGS, VIEWS_HEADINGS)
+        for patterns in (
+            TITLE_HEADINGS + ADDRESS_HEADINGS + _PAGE_ID_HEADINGS + ITEM_HEADINGS,
+            VIEWS_HEADINGS,
+        )
     )
 
 
@@ -192,6 +202,28 @@ def _address_columns(sample: Sample, wikis: Wikis) -> list[int]:
         filled = [n for n in range(len(sample.names)) if len(sample.cells(n)) >= len(sample.rows) - 1]
         return [n for n in filled if sample.share(n, is_ours) > 0.5]
     return found
+
+
+def _item(sample: Sample, wikis: Wikis, given: Sequence[int], page_id: int | None) -> int | None:
+    """The column of Wikidata ids, unless another one names the wiki's own pages."""
+
+    def headed(patterns: Sequence[re.Pattern[str]]) -> set[int]:
+        return {n for pattern in patterns for n in matching(sample.names, [pattern])}
+
+    of_pages = headed(TITLE_HEADINGS + ADDRESS_HEADINGS)
+    columns = given[:1] or range(len(sample.names))
+    found = [n for n in columns if holds_items(sample, n, wikis, n in of_pages)]
+    if not found or given:
+        return _first(found)
+    # An item's label is not always its page's title, so it serves only where ids cannot.
+    titles = headed(TITLE_HEADINGS[:2] if wikis.has_items else TITLE_HEADINGS)
+    if page_id is not None or {*titles, *_address_columns(sample, wikis)} - {*found}:
+        return None
+    found = [n for n in found if n in headed(ITEM_HEADINGS)] or found
+    # One column may be the other's URLs.
+    if len({re.sub(r"\D", "", "".join(sample.cells(n))) for n in found}) > 1:
+        raise sample.refuse(f"the Wikidata ids could be in any of columns {sample.describe(found)}")
+    return found[0]
 
 
 def _title(sample: Sample, wikis: Wikis, taken: set[int | None], page_id: int | None) -> int | None:

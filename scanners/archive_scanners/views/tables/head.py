@@ -43,7 +43,7 @@ from archive_scanners.views.cells import (
     span,
     with_slashes,
 )
-from archive_scanners.views.description import Columns, Layout, TableOptions, ViewsFile
+from archive_scanners.views.description import NO_IDS_REMEDY, Columns, Layout, TableOptions, ViewsFile
 from archive_scanners.views.projects import Wikis
 from archive_scanners.views.tables.analytics import address_in_row, is_google_export, label_style, opens_table
 from archive_scanners.views.tables.columns import (
@@ -225,7 +225,13 @@ def describe_rows(
     addresses = bool(labels) or mostly_addresses(names)
     headed = sample.is_google or columns.title in matching(sample.names, ADDRESS_HEADINGS)
     only_addresses = addresses and bool(labels or not wikis.sites or (headed and wikis.web))
-    sites, default = _covered_sites(sample, names, columns.project, addresses, wikis, whole, preamble)
+    if columns.item is None:
+        sites, default = _covered_sites(sample, names, columns.project, addresses, wikis, whole, preamble)
+    elif wikis.has_items:
+        sites, default = tuple(site.id for site in wikis.sites), None
+    else:
+        cause = "its rows are keyed by Wikidata ids, but the index has no Wikidata ids to match"
+        raise BadInput(sample.path, cause, NO_IDS_REMEDY)
     return ViewsFile(
         kind,
         sites,

@@ -2,7 +2,11 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain, count, islice
+from itertools import chain, count, groupby, islice
+from typing import NamedTuple
+
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from archive_scanners.io.tables import (
     Record,
@@ -16,13 +20,14 @@ from archive_scanners.io.tables import (
 )
 from archive_scanners.views.arrays import texts
 from archive_scanners.views.description import JSON, PARQUET, TABLE, ViewsFile
-from archive_scanners.views.lines import Blocks
+from archive_scanners.views.lines import Blocks, Fields
 from archive_scanners.views.output import HEADING, OTHER_TABLE, TOTALS, Output
 from archive_scanners.views.projects import Wikis
 from archive_scanners.views.tables.analytics import is_grand_total, opens_table
 from archive_scanners.views.tables.columns import TITLE_HEADINGS, VIEWS_HEADINGS
 from archive_scanners.views.tables.json_records import read_records
 from archive_scanners.views.tables.parquet_file import as_text, open_parquet
+from archive_scanners.views.tables.wikidata import ITEM_HEADINGS
 from archive_scanners.views.tables.writer import CellWriter
 
 BATCH_ROWS = 32768
@@ -74,25 +79,63 @@ def _scan_parquet(writer: CellWriter) -> None:
             job.progress(job.split.end * done // file.metadata.num_rows)
 
 
+class _Block(NamedTuple):
+    data: bytes
+    lines: range
+    #: The cells by role, if every line is a plain row.
+    columns: dict[str, pa.Array] | None
+
+
 class _TableRows:
     def __init__(self, writer: CellWriter) -> None:
         self._writer, self._layout = writer, writer.layout
         self._views = self._layout.columns.views
         self._roles = self._layout.columns.by_role()
-        self._title = self._roles["title" if "title" in self._roles else "page_id"]
+        self._title = next(self._roles[role] for role in ("title", "page_id", "item") if role in self._roles)
         self._last_line = 0
+        self._started = self._elsewhere = False
 
     def scan(self) -> None:
         held: list[Record] = []
-        rows = self._rows(records(chain.from_iterable(_lines(self._writer)), self._layout.dialect), held)
-        while self._write(islice(rows, BATCH_ROWS)):
-            pass
+        for is_plain, blocks in groupby(self._blocks(), lambda block: block.columns is not None):
+            if is_plain and not self._elsewhere:
+                for block in blocks:
+                    self._writer.write(block.columns or {}, block.lines)
+                    self._last_line, self._started = block.lines[-1], True
+            else:
+                rows = self._rows(self._records(blocks), held)
+                while self._write(islice(rows, BATCH_ROWS)):
+                    pass
         self._settle_totals(held)
+
+    def _blocks(self) -> Iterator[_Block]:
+        lines = range(1, 1)
+        for data in Blocks(self._writer.output.job, self._writer.file, is_cut=lambda line: False):
+            lines = range(lines.stop, lines.stop + data.count(b"\n") - 1)
+            yield _Block(data, lines, self._plain(data) if lines[0] > self._layout.header_line else None)
+
+    def _plain(self, data: bytes) -> dict[str, pa.Array] | None:
+        """The columns of a block in which `_rows` would pass every line on as it is."""
+        delimiter = self._layout.dialect.delimiter.encode()
+        if len(delimiter) > 1 or b"\n#" in data or (self._layout.dialect.quoting and b'"' in data):
+            return None
+        fields = Fields(data, delimiter)
+        if (fields.widths != len(self._layout.names)).any() or (fields.numbers(self._views) < 0).any():
+            return None
+        cells = {index: fields.text(index).view(pa.string()) for index in self._roles.values()}
+        if pc.is_in(pc.utf8_trim_whitespace(cells[self._title]), texts(_TOTAL_LABELS)).true_count:
+            return None
+        return {role: cells[index] for role, index in self._roles.items()}
+
+    def _records(self, blocks: Iterator[_Block]) -> Iterator[Record]:
+        first = next(blocks)
+        lines = chain.from_iterable(block.data[1:-1].decode().split("\n") for block in chain([first], blocks))
+        return records(lines, self._layout.dialect, first.lines[0])
 
     def _rows(self, found: Iterator[Record], held: list[Record]) -> Iterator[Record]:
         """Rows of the table's width. Those that may be totals go to `held` until the sum is known."""
         width, header_line = len(self._layout.names), self._layout.header_line
-        views, title, started, elsewhere = self._views, self._title, False, False
+        views, title, started, elsewhere = self._views, self._title, self._started, self._elsewhere
         for number, cells in found:
             if number <= header_line:
                 self._writer.output.skip(HEADING, self._could_be_row(number, cells))
@@ -111,6 +154,7 @@ class _TableRows:
                 held.append((number, cells))
             else:
                 yield number, cells
+        self._started, self._elsewhere = started, elsewhere
 
     def _in_other_table(self, cells: list[str], was: bool) -> bool:
         """Another table lasts from its header until ours is repeated."""
@@ -122,7 +166,7 @@ class _TableRows:
         """Such lines above the rows count as skipped. A header of unknown words may be a faulty row."""
         if number == self._layout.header_line and any(self._layout.names):
             is_report = self._layout.labels or self._layout.several_tables
-            return not is_report and not matching(cells, TITLE_HEADINGS + VIEWS_HEADINGS)
+            return not is_report and not matching(cells, TITLE_HEADINGS + VIEWS_HEADINGS + ITEM_HEADINGS)
         return is_data(cells)
 
     def _fit(self, number: int, cells: list[str], width: int) -> list[str]:
@@ -189,13 +233,8 @@ class _TableRows:
         for number, cells in held:
             count = parse_count(cells[self._views], self._layout.decimal) or 0
             is_sum = total and (count == total or (count > total and number > self._last_line))
-            if is_sum or self._layout.only_addresses:
+            if is_sum or self._layout.only_addresses or "item" in self._roles:
                 self._writer.output.skip(TOTALS)
             else:
                 pages.append((number, cells))
         self._write(pages)
-
-
-def _lines(writer: CellWriter) -> Iterator[list[str]]:
-    for block in Blocks(writer.output.job, writer.file, is_cut=lambda line: False):
-        yield block[1:-1].decode().split("\n")

@@ -1,5 +1,6 @@
 """Columns of cells, from a table, JSON or Parquet, into output rows."""
 
+import re
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -8,6 +9,7 @@ import pyarrow.compute as pc
 
 from archive_scanners.errors import BadInput
 from archive_scanners.io.tables import MAX_DIGITS, is_missing, parse_count
+from archive_scanners.native.columns import numbers
 from archive_scanners.views.arrays import (
     Integers,
     Mask,
@@ -22,16 +24,19 @@ from archive_scanners.views.arrays import (
 )
 from archive_scanners.views.cells import HOST_AND_PATH, PLACEHOLDERS, SURE_URL, period_in_cell
 from archive_scanners.views.description import ViewsFile
-from archive_scanners.views.output import FOLDER, MALFORMED, NO_COUNT, NO_TITLE, Counts, Output
+from archive_scanners.views.output import FOLDER, MALFORMED, NO_COUNT, NO_TITLE, OTHER_PROJECT, Counts, Output
 from archive_scanners.views.projects import Wikis
-from archive_scanners.views.routing import NO_VIEW, UNNAMED, WEB, Location, Pages, Router
+from archive_scanners.views.routing import FOREIGN, NO_VIEW, UNNAMED, WEB, Location, Pages, Router
 from archive_scanners.views.tables.analytics import FOLDER_ROW, address_in_row
 from archive_scanners.views.tables.head import count_fault, date_fault
+from archive_scanners.views.tables.wikidata import ENTITY
 
 MAX_PROBLEMS = 100
 
-# A row's views, where its cell gives none.
+# A row's views or item, where its cell gives none.
 _MISSING, _UNREADABLE = -1, -2
+# The id of a property or a lexeme, which no wiki's page has.
+_NO_ITEM = -3
 
 
 class CellWriter:
@@ -57,6 +62,9 @@ class CellWriter:
         cells = {role: pc.utf8_trim_whitespace(column) for role, column in cells.items()}
         views = self._views(cells["views"], positions)
         live = views >= 0
+        if "item" in cells:
+            self._write_items(cells, views, positions)
+            return
         if self.layout.labels:
             cells["title"] = self._matomo_addresses(cells)
             live = self._without(live, FOLDER, _is_one_of(cells["title"], FOLDER_ROW))
@@ -70,6 +78,23 @@ class CellWriter:
             pages.names = self._with_namespaces(pages, cells["namespace"])
         days = self._days(cells.get("day"), chosen, positions)
         self._router.write(pages.take(chosen), Counts(days, views[chosen], np.ones(len(chosen), np.int64)))
+
+    def _write_items(self, cells: dict[str, pa.Array], views: Integers, positions: Sequence[int]) -> None:
+        items = _items(cells["item"])
+        live = self._without(views >= 0, NO_TITLE, items == _MISSING)
+        for row in np.flatnonzero(live & (items == _UNREADABLE)).tolist():
+            cause = f"{cells['item'][row].as_py()[:60]!r} is no Wikidata id, as the other rows have"
+            remedy = "Correct the row, or skip it with --allow-damaged. Give titles in a table of their own."
+            self.reject(positions[row], cause, remedy)
+        live = self._without(live & (items != _UNREADABLE), OTHER_PROJECT, items == _NO_ITEM)
+        sites = pa.nulls(len(items), pa.string())
+        if "project" in cells:
+            places = _map_distinct(cells["project"], self._router.place_of_titles)
+            live = self._without(live, OTHER_PROJECT, places == FOREIGN)
+            sites = texts(site.id for site in self.wikis.sites).take(numbers(places, pa.int64(), places >= 0))
+        chosen = np.flatnonzero(live)
+        counts = Counts(self._days(cells.get("day"), chosen, positions), views[chosen], np.ones_like(chosen))
+        self.output.write(counts, item=numbers(items[chosen], pa.int64()), site=take(sites, chosen))
 
     def _without(self, live: Mask, reason: str, skipped: Mask) -> Mask:
         self.output.skip(reason, np.count_nonzero(live & skipped))
@@ -164,6 +189,23 @@ def _numbers(cells: pa.Array, decimal: str | None) -> Integers:
     numbers[plain] = as_integers(cells.filter(flags(plain)).cast(pa.int64()))
     numbers[~plain] = _map_distinct(cells.filter(flags(~plain)), read)
     return numbers
+
+
+def _items(cells: pa.Array) -> Integers:
+    """The number after each Q. QRank's 30 million bare ids are read without the pattern."""
+    digits = pc.binary_replace_slice(cells, 0, 1, "")
+    bare = as_mask(pc.starts_with(cells, "Q")) & as_mask(pc.ascii_is_decimal(digits))
+    bare &= as_integers(pc.binary_length(digits)) <= MAX_DIGITS
+    items = np.empty(len(cells), np.int64)
+    items[bare] = as_integers(digits.filter(flags(bare)).cast(pa.int64()))
+    items[~bare] = _map_distinct(cells.filter(flags(~bare)), _item)
+    return items
+
+
+def _item(cell: str) -> int:
+    if parts := re.match(ENTITY, cell):
+        return int(parts["number"]) if parts["kind"] in "Qq" else _NO_ITEM
+    return _MISSING if is_missing(cell) else _UNREADABLE
 
 
 def _prefixed(titles: pa.Array, numbers: pa.Array, prefixes: dict[str, str]) -> pa.Array:

@@ -19,6 +19,7 @@ from archive_scanners.formats import Archive, Counts, Format, ScanOptions
 from archive_scanners.io import plan_splits, read_head, whole
 from archive_scanners.io.text import find_encoding
 from archive_scanners.job import Split
+from archive_scanners.mediawiki.other_downloads import other_download
 from archive_scanners.mediawiki.site import UNKNOWN_BASE_URL, Namespace, Site, split_main_page_url
 from archive_scanners.mediawiki.templates.rules import Rules
 
@@ -74,6 +75,8 @@ def inspect_dump(path: Path) -> Dump:
         if error.remedy != DAMAGE_REMEDY:
             raise
         raise BadInput(path, f"{error.cause}, which loses its header", REFETCH, error.position) from None
+    if other := other_download(head):
+        raise Unrecognised(path, f"it is {other.name}, which is not read", other.remedy)
     encoding = _encoding(path, head)
     text = head.decode(encoding, "replace").removeprefix("\ufeff")
     prolog = _PROLOG.match(text)

@@ -9,6 +9,7 @@ from pathlib import Path
 from archive_scanners.errors import BadInput, Unrecognised
 from archive_scanners.io import detect, read_head
 from archive_scanners.io.text import chosen_encoding, code_pages_for, find_encoding
+from archive_scanners.mediawiki.other_downloads import other_download
 from archive_scanners.mediawiki.site import Site
 from archive_scanners.views.cells import period_in_name
 from archive_scanners.views.description import (
@@ -59,15 +60,22 @@ def inspect_views(
     """
     wikis = Wikis(sites, options.wiki, options.host, web, has_items)
     wikis.check_choice(path)
-    return replace(_inspect(path, wikis, options, by_day), wiki=wikis.chosen, host=wikis.host, web=web)
-
-
-def _inspect(path: Path, wikis: Wikis, options: TableOptions, by_day: bool) -> ViewsFile:
     if options.decimal not in (None, ".", ","):
         raise BadInput(path, f"{options.decimal!r} is no decimal mark", "Give --freq-decimal '.' or ','.")
     if detect(path) in ("plain", "zip"):
         _refuse_workbook(path)
     head = read_head(path, HEAD_BYTES)
+    try:
+        file = _inspect(path, head, wikis, options, by_day)
+    except BadInput as error:
+        if other := other_download(head):
+            cause = f"it is {other.name}, not a table of page views"
+            raise type(error)(path, cause, FORMATS_REMEDY) from None
+        raise
+    return replace(file, wiki=wikis.chosen, host=wikis.host, web=web)
+
+
+def _inspect(path: Path, head: bytes, wikis: Wikis, options: TableOptions, by_day: bool) -> ViewsFile:
     if head.startswith(b"PAR1") and b"\0" in head:
         return _inspect_parquet(path, wikis, options, by_day)
     code_pages = code_pages_for(site.language_code for site in wikis.sites)

@@ -129,14 +129,15 @@ class ScannedArchives:
     def reused(self) -> int:
         return sum(split.entry.key not in self._engine.done for split in self.splits)
 
-    def having(self, table: str) -> Keyed:
-        """The splits that have a table, as a step reads them."""
+    def having(self, table: str, leaving: str | None = None) -> Keyed:
+        """The splits that have a table, as a step reads them. Or only those that also left another."""
         splits = [split for split in self.splits if split.has(table)]
+        splits = [split for split in splits if not leaving or f"{leaving}.parquet" in split.entry.files]
         return Keyed(splits, [(split.key(table), split.files_key) for split in splits], self._check)
 
-    def for_ranking(self, *tables: str) -> Keyed:
+    def for_ranking(self, *tables: str, leaving: str | None = None) -> Keyed:
         """The same for several tables, as the ranking's `Scanned`."""
-        found = {table: self.having(table) for table in tables}
+        found = {table: self.having(table, leaving) for table in tables}
         scanned = {table: [split.for_ranking(table) for split in each.value] for table, each in found.items()}
         return Keyed(scanned, found, self._check)
 

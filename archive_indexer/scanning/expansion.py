@@ -26,9 +26,12 @@ DAY_SECONDS = 86_400
 
 def run_templates(archives: ScannedArchives, settings: Settings, engine: Engine) -> None:
     """Gives each split that waits for it its `expanded` entry."""
-    waiting = archives.having("entries")
+    waiting = archives.having("entries", leaving="sources")
     splits: Sequence[NumberedSplit] = waiting.value
-    ordered = engine.run_step(Step(stored_pages, (), "Listing pages"), [archives.for_ranking("entries")])
+    if not splits:
+        return
+    entries_of = archives.for_ranking("entries", leaving="sources")
+    ordered = engine.run_step(Step(stored_pages, (), "Listing pages"), [entries_of])
     # As a task, since workers have NumPy and Arrow loaded and this process seldom needs them.
     arguments, size = (Keyed(ordered.folder / ORDERED, ordered),), ordered.files[ORDERED]["size"]
     [listed] = engine.run_calls([Call(WRITE_DIRECTORY, arguments, size, "Listing pages")], "", [])

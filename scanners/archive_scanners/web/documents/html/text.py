@@ -140,13 +140,15 @@ def read_blocks(body: LexborNode, shown: Container[int] = ()) -> Reading:
 
 
 def _read(body: LexborNode, drop_from: Suspicion, shown: Container[int]) -> Reading:
-    walk = _Walk(drop_from, shown)
+    walk = Walk(drop_from, shown)
     walk.block(body)
     walk.boxes.ends[0] = len(walk.boxes.ends)
     return Reading(walk.blocks, walk.boxes, walk.unseen)
 
 
-class _Walk:
+class Walk:
+    """Reads elements into blocks. A subclass that knows a site's markup replaces `_element`."""
+
     def __init__(self, drop_from: Suspicion, shown: Container[int]) -> None:
         self.blocks: list[Block] = []
         self.boxes = Boxes()
@@ -173,7 +175,7 @@ class _Walk:
                 elif self._words:
                     self._words.append(" ")
             elif tag not in _UNREAD:
-                self._element(node, tag, _READERS.get(tag, _Walk.inline))
+                self._element(node, tag, READERS.get(tag, Walk.inline))
         self._depth -= 1
 
     def _add(self, text: str) -> None:
@@ -184,7 +186,7 @@ class _Walk:
         if self._open_links:
             self._linked += len(text.strip())
 
-    def _element(self, node: LexborNode, tag: str, read: "_Reader") -> None:
+    def _element(self, node: LexborNode, tag: str, read: "Reader") -> None:
         attributes, boxes, parent = node.attributes, self.boxes, self._box
         box = self._box = len(boxes.tags)
         boxes.tags.append(tag)
@@ -216,15 +218,15 @@ class _Walk:
             if _VISIBLE.search(style):
                 self._depth += 1
                 if self._depth < MAX_DEPTH:
-                    self._element(part, tag := part.tag or "", _READERS.get(tag, _Walk.inline))
+                    self._element(part, tag := part.tag or "", READERS.get(tag, Walk.inline))
                 self._depth -= 1
             elif not _UNDISPLAYED.search(style):
                 parts += list(part.iter())[::-1]
 
-    def _suspect(self, node: LexborNode, read: "_Reader", suspicion: Suspicion) -> None:
+    def _suspect(self, node: LexborNode, read: "Reader", suspicion: Suspicion) -> None:
         if suspicion is Suspicion.CERTAIN:
             return
-        if read in (_Walk.inline, _Walk.link):
+        if read in (Walk.inline, Walk.link):
             self._suspect_inline(node, read, suspicion)
         else:
             self._end_paragraph()
@@ -235,7 +237,7 @@ class _Walk:
             if self._mains == mains:
                 self.blocks[start:] = _content_of(self.blocks[start:], suspicion, node.tag == "header")
 
-    def _suspect_inline(self, node: LexborNode, read: "_Reader", suspicion: Suspicion) -> None:
+    def _suspect_inline(self, node: LexborNode, read: "Reader", suspicion: Suspicion) -> None:
         """Drops icons and the like, without breaking the sentence around them."""
         if suspicion is Suspicion.SOME or len(node.text(strip=True)) > 200:
             read(self, node)
@@ -311,7 +313,7 @@ class _Walk:
 
     def _cell(self, node: LexborNode) -> list[Block]:
         start = len(self.blocks)
-        self._element(node, "td", _Walk.block)
+        self._element(node, "td", Walk.block)
         self._end_paragraph()
         taken = self.blocks[start:]
         del self.blocks[start:]
@@ -364,17 +366,17 @@ def _is_layout(cell: Sequence[Block]) -> bool:
     return len(cell) > MAX_BLOCKS_IN_CELL or any(block.form in (Form.HEADING, Form.ROW) for block in cell)
 
 
-_Reader = Callable[[_Walk, LexborNode], None]
-_READERS: dict[str, _Reader] = {
-    **dict.fromkeys(_BLOCKS.split(), _Walk.block),
-    **dict.fromkeys(_SECTIONS, _Walk.section),
-    **dict.fromkeys(("h1", "h2", "h3", "h4", "h5", "h6"), _Walk.heading),
-    **dict.fromkeys(("button", "img", "input", "label"), _Walk.apart),
-    "a": _Walk.link,
-    "br": _Walk.line_break,
-    "li": _Walk.item,
-    "math": _Walk.formula,
-    "pre": _Walk.code,
-    "sup": _Walk.superscript,
-    "tr": _Walk.row,
+Reader = Callable[[Walk, LexborNode], None]
+READERS: dict[str, Reader] = {
+    **dict.fromkeys(_BLOCKS.split(), Walk.block),
+    **dict.fromkeys(_SECTIONS, Walk.section),
+    **dict.fromkeys(("h1", "h2", "h3", "h4", "h5", "h6"), Walk.heading),
+    **dict.fromkeys(("button", "img", "input", "label"), Walk.apart),
+    "a": Walk.link,
+    "br": Walk.line_break,
+    "li": Walk.item,
+    "math": Walk.formula,
+    "pre": Walk.code,
+    "sup": Walk.superscript,
+    "tr": Walk.row,
 }

@@ -1,0 +1,1 @@
+"""Wikis whose pages come as HTML. A container's reader yields `RenderedPage`s to `pages.open_pages`."""

@@ -1,0 +1,167 @@
+"""The text of a rendered page, in the form that wikitext gives.
+
+The web's reader walks the page. The signs by which wikitext loses its boxes decide what it passes over, and
+the last passes over wikitext arrange its blocks.
+"""
+
+import re
+from functools import lru_cache
+
+from selectolax.lexbor import LexborNode
+
+from archive_scanners.mediawiki import marks as m
+from archive_scanners.mediawiki.text import html, signs
+from archive_scanners.mediawiki.text.layout import LEVELS, lay_out
+from archive_scanners.mediawiki.text.lines import TABLE_FIELDS, classify_tables
+from archive_scanners.mediawiki.text.render import GROWTH, SLACK
+from archive_scanners.native import Bytes, Ints, Ints32, Text, kernel, new_bytes, new_ints, new_ints32, part
+from archive_scanners.web.documents.html.boxes import Attributes
+from archive_scanners.web.documents.html.text import READERS, Reader, Suspicion, Walk
+from archive_scanners.web.documents.page import Block, Form
+
+#: What the software adds to a page, and what stands for wikitext that gives no text.
+_APPARATUS_CLASSES = frozenset(
+    (
+        *("mw-ref", "mw-references", "mw-references-wrap", "mw-cite-backlink", "mw-editsection"),
+        *(
+            "mw-indicators",
+            "mw-kartographer-container",
+            "mw-kartographer-map",
+            "mwe-math-fallback-image-inline",
+        ),
+    )
+)
+_APPARATUS_TYPES = re.compile(
+    r"mw:(?:File|Image|Video|Audio|Extension/(?:ref|gallery|imagemap|indicator|mapframe|timeline|graph|score"
+    r"|inputbox|categorytree|templatedata|hiero))"
+)
+_UNREAD = frozenset(("figure", "img", "link", "map", "meta", "noscript", "script", "style"))
+_JUDGED = ("class", "style", "role", "id", "align", "width")
+_MARKS = {name: mark for mark, names in html.WORDS.items() for name in names.split()}
+_TEX_STYLE = re.compile(r"\{\\(?:display|text)style (.*)\}", re.DOTALL)
+
+# Stands for a GAP while white space is collapsed. It is no character, so no text holds it.
+_GAP = "\ufdd0"
+_CONTROLS = re.compile("[\0-\b\x0b-\x1f]")
+_INDENT = re.compile(r"^[ \t]+", re.MULTILINE)
+
+# What `judge` finds of an element, in the bits above a table's mark.
+_MARK_BITS, LEFT_OUT, FLOATS, CITATION = 31, 32, 64, 128
+
+
+def read_text(body: LexborNode) -> tuple[bytes, bytes]:
+    """The summary and the text."""
+    walk = _ArticleWalk()
+    walk.block(body)
+    marked = bytearray("".join(map(_marked, walk.blocks)).encode(errors="replace"))
+    text, summary = (new_bytes(GROWTH * len(marked) + SLACK) for _ in range(2))
+    sizes, stack = new_ints(2), new_ints32(TABLE_FIELDS * (walk.tables + 2))
+    arrange(marked, stack, new_ints(LEVELS), text, summary, sizes)
+    return bytes(summary[: sizes[1]]), bytes(text[: sizes[0]])
+
+
+@kernel
+def arrange(marked: Bytes, stack: Ints32, levels: Ints, text: Bytes, summary: Bytes, sizes: Ints) -> int:
+    size, summary_size = lay_out(part(marked, 0, classify_tables(marked, stack)), text, summary, levels)
+    sizes[0], sizes[1] = size, summary_size
+    return 0
+
+
+@kernel
+def judge(attributes: Text, mark: int) -> int:
+    found = signs.signs_of(attributes, mark in (m.BLOCK, m.GRID))
+    verdict = signs.table_mark(found)
+    if html.is_left_out(mark, found & ~signs.CITATION):
+        return verdict | LEFT_OUT
+    if html.is_left_out(mark, found):
+        return verdict | CITATION
+    return verdict | FLOATS if mark in (m.BLOCK, m.GRID) and signs.floats_aside(found) else verdict
+
+
+@lru_cache(8192)
+def _verdict(mark: int, *values: str | None) -> int:
+    if not _APPARATUS_CLASSES.isdisjoint((values[0] or "").split()):
+        return LEFT_OUT
+    pairs = ((name, value.replace('"', "'")) for name, value in zip(_JUDGED, values, strict=True) if value)
+    return judge(" ".join(f'{name}="{value}"' for name, value in pairs).encode(errors="replace"), mark)
+
+
+def _marked(block: Block) -> str:
+    """A ROW stands for marks, since `_ArticleWalk` leaves the forming of rows to `lay_out`."""
+    if block.form is Form.ROW:
+        return block.text
+    text = block.text.replace("&", "&amp;").replace("{|", "&#123;|").replace("|}", "&#124;}")
+    if block.form is Form.CODE:
+        text = _INDENT.sub(lambda run: "&#32;" * len(run[0].expandtabs(4)), _CONTROLS.sub("", text))
+    else:
+        text = text.replace("\n", chr(m.LINE_BREAK))
+    return chr(m.BLOCK) + text.replace(_GAP, chr(m.GAP))
+
+
+class _ArticleWalk(Walk):
+    def __init__(self) -> None:
+        super().__init__(Suspicion.NONE, ())
+        self.tables = 0
+
+    def _element(self, node: LexborNode, tag: str, read: Reader) -> None:
+        attributes, mark = node.attributes, _MARKS.get(tag, m.BREAK)
+        get = attributes.get
+        if tag in _UNREAD or _APPARATUS_TYPES.search(get("typeof") or ""):
+            if tag not in ("link", "meta", "style"):
+                self._add(_GAP)
+            return
+        if "mwe-math-element" in (get("class") or ""):
+            self._wiki_formula(node)
+            return
+        id = "toc" if get("id") == "toc" else None
+        verdict = _verdict(mark, get("class"), get("style"), get("role"), id, get("align"), get("width"))
+        if verdict > _MARK_BITS and self._is_left_out(node, attributes, verdict):
+            self._add(f" {_GAP}" if mark >= m.BLOCK else _GAP)
+        elif mark == m.GRID:
+            self.tables += 1
+            self._between(node, chr(verdict & _MARK_BITS or m.GRID), chr(m.TABLE_END))
+        elif mark == m.HEADING:
+            self._between(node, chr(mark) + tag[1], chr(m.PARAGRAPH))
+        elif mark in (m.ITEM, m.INDENTED):
+            self._between(node, chr(mark), chr(m.PARAGRAPH))
+        elif mark in (m.ROW, m.CELL):
+            self._between(node, chr(mark), chr(m.ROW) if mark == m.ROW else "")
+        elif tag == "sup":
+            self._power(node)
+        else:
+            (Walk.inline if tag == "a" else READERS.get(tag, Walk.inline))(self, node)
+
+    def _is_left_out(self, node: LexborNode, attributes: Attributes, verdict: int) -> bool:
+        if verdict & CITATION:
+            # An entry of a bibliography stays.
+            return not (self._starts_item() and not "".join(self._words).strip(f" {_GAP}"))
+        if verdict & FLOATS:
+            # A table that the author typed stays wherever it stands.
+            is_typed = node.tag == "table" and "about" not in attributes
+            return not (is_typed or node.css_first(".wikitable, blockquote"))
+        # A box whose end tag is missing holds the rest of the page.
+        return not node.css_first("section > h2, section > .mw-heading2")
+
+    def _starts_item(self) -> bool:
+        return bool(self.blocks) and self.blocks[-1].text in (chr(m.ITEM), chr(m.INDENTED))
+
+    def _between(self, node: LexborNode, opening: str, closing: str) -> None:
+        self._end_paragraph()
+        self.blocks.append(Block(Form.ROW, opening))
+        self.block(node)
+        self.blocks.append(Block(Form.ROW, closing))
+
+    def _power(self, node: LexborNode) -> None:
+        """Without a sign, ten to the third would read as 103."""
+        if self._words and self._words[-1][-1:].isdigit() and node.text().lstrip("-−+")[:1].isdigit():
+            self._add("^")
+        self.inline(node)
+
+    def _wiki_formula(self, node: LexborNode) -> None:
+        """MediaWiki gives the source twice, in hidden MathML and as an image's text, inside its own style."""
+        source = node.css_first("annotation")
+        image = node.css_first("img[alt]")
+        tex = (source.text() if source else (image.attributes["alt"] or "") if image else node.text()).strip()
+        styled = _TEX_STYLE.fullmatch(tex)
+        if tex := (styled[1] if styled else tex).strip("$ "):
+            self._add(f"${tex}$")

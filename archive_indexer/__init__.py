@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from archive_indexer.evaluate.views import JudgedOrder, ViewsEvaluation
     from archive_indexer.export.exporter import ExportResult
     from archive_indexer.export.selection import UnmatchedLine
+    from archive_indexer.fetch.api import FetchResult, fetch
     from archive_indexer.index import Index, diff, open_index, rollback, verify
     from archive_indexer.progress import Progress
     from archive_indexer.query.diff import ChangedPage, Diff
@@ -49,6 +50,7 @@ __all__ = [
     "Explanation",
     "ExportResult",
     "Fault",
+    "FetchResult",
     "FreqOptions",
     "Index",
     "IndexBusy",
@@ -80,6 +82,7 @@ __all__ = [
     "crawl",
     "diff",
     "explain_crawl",
+    "fetch",
     "iter_json",
     "open_index",
     "rollback",
@@ -98,6 +101,7 @@ _MODULES = {
     "evaluate.views": "JudgedOrder ViewsEvaluation",
     "export.exporter": "ExportResult",
     "export.selection": "UnmatchedLine",
+    "fetch.api": "FetchResult fetch",
     "index": "Index diff open_index rollback verify",
     "scanning.api": "ScanResult scan",
     "scanning.settings": "FreqOptions",

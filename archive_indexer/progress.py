@@ -23,6 +23,9 @@ class Progress:
     def warn(self, message: str) -> None:
         """Something that the user should know, and that does not stop the run."""
 
+    def note(self, message: str) -> None:
+        """News of the run that asks for no action, such as the size of a download."""
+
 
 def show_compiling(new_progress: Callable[[], Progress]) -> None:
     """For the whole process, since a call such as `search` takes no `progress` and may yet need a kernel."""

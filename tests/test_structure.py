@@ -80,13 +80,13 @@ def test_no_code_asks_which_format_an_input_has(package):
 
 #: A part of archive_indexer imports only from the rows before its own.
 LAYERS = [
-    {"errors", "progress", "serialisation", "version"},
-    {"path_names", "spellings", "units"},
+    {"callable_package", "errors", "progress", "serialisation", "version"},
+    {"path_names", "politeness", "spellings", "units"},
     {"engine"},
     {"store"},
     {"destination", "search"},
     {"scanning", "query"},
-    {"crawl", "evaluate", "export"},
+    {"crawl", "evaluate", "export", "fetch"},
     {"cluster", "report"},
     {"index"},
     {"cli"},

@@ -14,6 +14,7 @@ import typer
 import archive_indexer as library
 from archive_indexer.cli.crawling import crawl, simulate
 from archive_indexer.cli.export import export
+from archive_indexer.cli.fetching import fetch
 from archive_indexer.cli.judging import eval, report
 from archive_indexer.cli.operating import diff, info, rollback, verify
 from archive_indexer.cli.output import say
@@ -43,6 +44,7 @@ COMMANDS = {
         rollback,
         eval,
         report,
+        fetch,
         crawl,
         simulate,
     )

@@ -61,10 +61,13 @@ class Bars(Progress):
             yield advance
 
     def warn(self, message: str) -> None:
+        self.note(f"warning: {message}")
+
+    def note(self, message: str) -> None:
         from tqdm import tqdm
 
         with tqdm.external_write_mode(file=sys.stderr):
-            log(f"warning: {message}")
+            log(message)
 
 
 class LogLines(Progress):
@@ -93,6 +96,9 @@ class LogLines(Progress):
 
     def warn(self, message: str) -> None:
         log(f"warning: {message}")
+
+    def note(self, message: str) -> None:
+        log(message)
 
 
 def _status(done: int, total: int | None, unit: Unit, elapsed: float) -> str:

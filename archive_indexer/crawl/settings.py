@@ -2,7 +2,6 @@
 
 import math
 import os
-import re
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import cached_property
@@ -15,9 +14,8 @@ from archive_indexer.crawl.scope import Scope, read_domain, read_pattern
 from archive_indexer.crawl.seeds import Seeds, read_seeds
 from archive_indexer.errors import UsageError
 from archive_indexer.path_names import PathNames, listed
+from archive_indexer.politeness import user_agent
 from archive_indexer.units import parse_seconds, parse_size
-from archive_indexer.version import __version__
-from archive_scanners.web.http import PRODUCT_TOKEN
 from archive_scanners.web.urls.normalise import host_of
 
 Duration = float | str | timedelta
@@ -85,7 +83,7 @@ def read_settings(**given: Any) -> Settings:
     given["domains"] = tuple(sorted(map(read_domain, _texts(given["domains"]))))
     for name in ("include", "exclude"):
         given[name] = tuple(sorted({read_pattern(_flag(name), each) for each in _texts(given[name])}))
-    given["user_agent"] = _user_agent(given.pop("contact"))
+    given["user_agent"] = user_agent(given.pop("contact"))
     given["seeds"], given["listed"] = _seeds(given["seeds"], given.pop("seed_files"), given.pop("sitemaps"))
     return Settings(**given)
 
@@ -140,13 +138,3 @@ def _byte_count(flag: str, value: int | str) -> int:
     if (size := parse_size(value)) is None:
         raise UsageError(f"{flag} takes a size such as 500KB or 10MB, not {value!r}.")
     return int(_positive(flag, size))
-
-
-def _user_agent(contact: str | None) -> str:
-    product = f"{PRODUCT_TOKEN}/{__version__}"
-    if contact is None:
-        return product
-    if not re.fullmatch(r"[ -~]{1,200}", contact.strip()):
-        raise UsageError(f"--contact takes a URL or an email address in plain ASCII, not {contact!r}.")
-    comment = re.sub(r"[()\\]", r"\\\g<0>", contact.strip())
-    return f"{product} (+{comment})"

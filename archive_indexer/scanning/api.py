@@ -33,6 +33,7 @@ from archive_indexer.scanning.settings import (
     require_fraction,
 )
 from archive_indexer.scanning.sites import Sites, find_sites
+from archive_indexer.store.downloads import reading
 from archive_indexer.store.layout import CURRENT
 from archive_scanners.formats import likely_scanner
 from archive_scanners.web.media import how_to_read
@@ -104,40 +105,42 @@ def scan(
     media = chosen_media(media)
     libraries = require_libraries(media)
     resources = plan_resources(workers, memory, temp_dir, helper_bytes(media))
-    given = Given(listed(inputs), listed(freq), find_sites(site, output))
-    resources = resources.for_files(len(given.archive_files) + sum(map(len, given.table_files)))
-    with _open_runner(cluster, resources.workers, given, Path(output), libraries) as runner:
-        # Imported only now, while the workers' server starts.
-        from archive_indexer.scanning.inputs import find_inputs
-        from archive_indexer.scanning.update import Update, explained
-        from archive_ranking.profile import load_profile
-        from archive_scanners.io.text import decode
-        from archive_scanners.mediawiki.templates.rules import load_rules
+    inputs, freq = listed(inputs), listed(freq)
+    with reading([*inputs, *freq], timed):
+        given = Given(inputs, freq, find_sites(site, output))
+        resources = resources.for_files(len(given.archive_files) + sum(map(len, given.table_files)))
+        with _open_runner(cluster, resources.workers, given, Path(output), libraries) as runner:
+            # Imported only now, while the workers' server starts.
+            from archive_indexer.scanning.inputs import find_inputs
+            from archive_indexer.scanning.update import Update, explained
+            from archive_ranking.profile import load_profile
+            from archive_scanners.io.text import decode
+            from archive_scanners.mediawiki.templates.rules import load_rules
 
-        with explained():
-            settings = Settings(
-                text=bool(text),
-                templates=one_of("--templates", templates, "run", "rules"),
-                template_rules=load_rules(
-                    [Path(path) for path in listed(template_rules)], templates == "run"
-                ),
-                links=one_of("--links", links, "all", "wikitext"),
-                namespaces=namespace_ids(namespaces),
-                base_url=article_prefix(base_url),
-                limit=limit,
-                allow_damaged=allow_damaged,
-                live_only=live_only,
-                as_of=parse_as_of(as_of),
-                language=language_tag(language),
-                media=media,
-                media_libraries=libraries,
-                profile=load_profile(None if profile is None else Path(profile), weights or {}, decode),
-                views=ViewSettings.of(freq_options, allow_damaged),
-                shard_rows=shard_rows,
-            )
-            found = find_inputs(given, settings)
-            update = Update(found, given.size, settings, resources, runner, keep, max_shrink, timed)
-            outcome = update.run(Path(output).absolute())
+            with explained():
+                settings = Settings(
+                    text=bool(text),
+                    templates=one_of("--templates", templates, "run", "rules"),
+                    template_rules=load_rules(
+                        [Path(path) for path in listed(template_rules)], templates == "run"
+                    ),
+                    links=one_of("--links", links, "all", "wikitext"),
+                    namespaces=namespace_ids(namespaces),
+                    base_url=article_prefix(base_url),
+                    limit=limit,
+                    allow_damaged=allow_damaged,
+                    live_only=live_only,
+                    as_of=parse_as_of(as_of),
+                    language=language_tag(language),
+                    media=media,
+                    media_libraries=libraries,
+                    profile=load_profile(None if profile is None else Path(profile), weights or {}, decode),
+                    views=ViewSettings.of(freq_options, allow_damaged),
+                    shard_rows=shard_rows,
+                )
+                found = find_inputs(given, settings)
+                update = Update(found, given.size, settings, resources, runner, keep, max_shrink, timed)
+                outcome = update.run(Path(output).absolute())
     manifest, counts = outcome.manifest, outcome.manifest.counts
     unread = manifest.notes.get(UNREAD_MEDIA, {})
     return ScanResult(

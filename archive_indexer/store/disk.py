@@ -17,12 +17,14 @@ TOO_LARGE = "Raise the limit on a file's size that `ulimit -f` shows, or use a d
 
 
 @contextmanager
-def explained(index: Path, otherwise: type[IndexerError] = IndexerError) -> Iterator[None]:
+def explained(
+    index: Path, otherwise: type[IndexerError] = IndexerError, what: str = "the index"
+) -> Iterator[None]:
     """Turns the system's errors into ours. A full disk has an exit code of its own."""
     try:
         yield
     except OSError as error:
-        cause = f"Cannot write the index {index}: {error.strerror or error}"
+        cause = f"Cannot write {what} {index}: {error.strerror or error}"
         if error.errno == errno.EFBIG:
             raise OutOfResources(f"{cause}. {TOO_LARGE}") from error
         if error.errno in FULL:

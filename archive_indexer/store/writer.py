@@ -224,25 +224,23 @@ def _place(file: TableFile, draft: Path) -> tuple[str, dict[str, Any]]:
 
 
 @contextmanager
-def writer_lock(index: Path) -> Iterator[None]:
+def writer_lock(index: Path, what: str | None = None) -> Iterator[None]:
     """One writer at a time. The kernel drops an flock when its process ends, so none is ever stale."""
     descriptor = os.open(index / LOCK, os.O_RDWR | os.O_CREAT, 0o666)
     try:
-        _acquire(descriptor, index)
+        _acquire(descriptor, index, what or f"the index {index}")
         _sign(descriptor)
         yield
     finally:
         os.close(descriptor)
 
 
-def _acquire(descriptor: int, index: Path) -> None:
+def _acquire(descriptor: int, index: Path, what: str) -> None:
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
         holder = os.pread(descriptor, 500, 0).decode(errors="replace").strip() or "it has only just started"
-        raise IndexBusy(
-            f"Another run holds the index {index} ({holder}). Wait for it to end, or stop it."
-        ) from None
+        raise IndexBusy(f"Another run holds {what} ({holder}). Wait for it to end, or stop it.") from None
     except OSError as error:
         raise UsageError(
             f"The file system of {index} cannot lock files ({error.strerror}), which keeps two runs "

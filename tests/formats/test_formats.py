@@ -100,7 +100,7 @@ def test_a_scan_builds_on_it_and_can_go_back_to_it(index):
     assert command("rollback", "-i", index, "--json").json()["generation"] == frozen
 
 
-@pytest.mark.parametrize("name", sorted(set(COMMANDS) - {"crawl"}))
+@pytest.mark.parametrize("name", sorted(set(COMMANDS) - {"crawl", "fetch"}))
 def test_every_command_refuses_a_newer_format(index, tmp_path, name):
     path = index / "current/manifest.json"
     path.write_text(json.dumps(json.loads(path.read_text()) | {"format_version": FORMAT_VERSION + 1}))

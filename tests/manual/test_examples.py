@@ -23,7 +23,7 @@ STAND_INS = {
     "club-access.txt": ("logs/access.log",),
 }
 #: These name a host, or a place on the reader's machine, so they are only parsed.
-ELSEWHERE = re.compile(r"^crawl |--cluster| /|://|20260301|last-year")
+ELSEWHERE = re.compile(r"^crawl |^fetch |--cluster| /|://|20260301|last-year")
 TEXTS = {str(path.relative_to(ROOT)): path.read_text() for path in (*PAGES, SAMPLES / "README.md")} | {
     "app --help": EXAMPLES,
     **{f"{name} --help": each.examples for name, each in COMMANDS.items()},

@@ -3,7 +3,6 @@
 If the request failed, it decides when to try again and how long to leave the host alone.
 """
 
-import re
 from collections.abc import Callable
 
 from archive_indexer.crawl.managing.detours import LOOP, Detours
@@ -24,7 +23,8 @@ from archive_indexer.crawl.storage.corpus import (
     is_robots_txt,
 )
 from archive_indexer.crawl.storage.state import LONGEST_PAUSE, Host, Hosts, pause_text
-from archive_scanners.web.http import PAGE_STATUSES, Headers, parse_http_date
+from archive_indexer.politeness import asked_pause
+from archive_scanners.web.http import PAGE_STATUSES, Headers
 
 #: A page that changes at every visit is due after this share of --revisit.
 FASTEST_PACE = 1 / 16
@@ -43,7 +43,6 @@ BROKE_OFF = "the transfer broke off"
 _MAX_DOUBLINGS = 3
 _BUSY = (429, 503)
 _TEMPORARY = (408, 429, 500, 502, 503, 504)
-_SECONDS = re.compile(r"\d+(?:\.\d*)?(?=\s*(?:,|$))", re.ASCII)
 
 
 class Router:
@@ -216,12 +215,5 @@ def may_retry(response: Response, attempts: int, wait: float, is_for_robots: boo
 
 def retry_after(response: Response) -> float | None:
     """The seconds for which the server asks to be left alone, from the response's end."""
-    headers = Headers(response.headers)
-    value = headers.first("retry-after")
-    if seconds := _SECONDS.match(value):
-        return min(float(seconds[0]), LONGEST_PAUSE)
-    if (until := parse_http_date(value)) is None:
-        return None
-    # The date is by the server's clock, which may differ from ours.
-    now = parse_http_date(headers.first("date")) or response.ended
-    return min(max(until - now, 0.0), LONGEST_PAUSE)
+    asked = asked_pause(Headers(response.headers), response.ended)
+    return None if asked is None else min(asked, LONGEST_PAUSE)

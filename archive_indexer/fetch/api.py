@@ -98,7 +98,7 @@ class _Fetch:
         self._failures: list[str] = []
         self._late: list[date] = []
         self._downloaded: list[str] = []
-        self._bytes = 0
+        self._bytes = self._failures_in_a_row = 0
 
     def run(self, days: int, tables: bool) -> FetchResult:
         folder, before = self._folder, self._folder.dump_names()
@@ -112,7 +112,8 @@ class _Fetch:
                 folder.drop_parts(folder.is_ours, {file.name for file in lacking})
             with self._failing_alone():
                 views = self._choose_views(days)
-                folder.drop_parts(names.views_day, {file.name for file in views})
+                if not self._failures:
+                    folder.drop_parts(names.views_day, {file.name for file in views})
         self._announce(lacking, views)
         with self._failing_alone():
             with self._downloading("Downloading the dump", lacking) as download:
@@ -121,15 +122,12 @@ class _Fetch:
             if lacking or (dump and not folder.is_current(dump)):
                 folder.install(dump, lacking)
                 folder.drop_parts(folder.is_ours)
+        self._failures_in_a_row = 0
         with self._failing_alone(), self._downloading("Downloading views", views) as download:
             for file in views:
-                try:
+                with self._one_day(file.name):
                     download(file)
                     folder.add_views(file)
-                except Absent:
-                    self._late += names.days_in([file.name])
-                except Damaged as error:
-                    self._failures.append(str(error))
         self._note_late_days(days)
         if self._failures:
             raise InputError("\n".join(dict.fromkeys(self._failures)))
@@ -160,6 +158,25 @@ class _Fetch:
             yield
         except InputError as error:
             self._failures.append(str(error))
+            self._failures_in_a_row += 1
+
+    @contextmanager
+    def _one_day(self, name: str) -> Iterator[None]:
+        """One bad day holds up no other, but a server that keeps failing is not asked for every one."""
+        try:
+            yield
+        except Absent:
+            if not (self._folder.views / name).exists():
+                self._late += names.days_in([name])
+        except Damaged as error:
+            self._failures.append(str(error))
+        except InputError as error:
+            if self._failures_in_a_row:
+                raise
+            self._failures.append(str(error))
+            self._failures_in_a_row += 1
+            return
+        self._failures_in_a_row = 0
 
     def _choose_dump(self, tables: bool) -> list[File]:
         folder = self._folder
@@ -184,12 +201,9 @@ class _Fetch:
     def _choose_views(self, days: int) -> list[File]:
         wanted = []
         for day in (self._today - timedelta(ago) for ago in range(1, days + 1)):
-            here = length_of(self._folder.views / names.views_name(day))
-            try:
-                file = self._mirror.views(day)
-            except Absent:
-                self._late += [] if here else [day]
-            else:
+            name = names.views_name(day)
+            with self._one_day(name):
+                file, here = self._mirror.views(day), length_of(self._folder.views / name)
                 # A day is sometimes published again.
                 if not here or file.size not in (None, here):
                     wanted.append(file)

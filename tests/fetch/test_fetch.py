@@ -143,6 +143,15 @@ def test_a_failure_leaves_what_was_there(mirror, fetch, wiki, fault, message):
     assert (held(wiki / "dumps"), held(wiki / "views")) == before
 
 
+def test_one_bad_day_holds_up_no_other_but_two_in_a_row_end_the_run(mirror, fetch, wiki):
+    mirror.add_dump("20250101")
+    days = [mirror.add_views(ago) for ago in range(1, 6)]
+    mirror.faults = {days[number]: [(403, None)] for number in (0, 2, 3)}
+    with pytest.raises(InputError, match="403"):
+        fetch(days=5)
+    assert os.listdir(wiki / "views") == [days[1]]
+
+
 def test_it_takes_the_newest_dump_that_is_complete(mirror, fetch, wiki):
     def taken():
         files = fetch(days=0).dump_files

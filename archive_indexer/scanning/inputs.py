@@ -61,10 +61,10 @@ class Inputs:
 
     @property
     def sites(self) -> tuple[Site, ...]:
-        """One description per wiki, the same whatever the order of the inputs."""
+        """One description per wiki: the fullest, whatever the order of the inputs."""
         described = sorted(
             {each.site for each in self.archives if each.site},
-            key=lambda site: (site.id, repr(site)),
+            key=lambda site: (site.id, len(site.namespaces), repr(site)),
         )
         return tuple({site.id: site for site in described}.values())
 
@@ -74,7 +74,9 @@ def find_inputs(given: Given, settings: Settings) -> Inputs:
     found = _recognised(
         given.archive_files, recognise, given.archives, "archive", inputs, settings.allow_damaged
     )
-    inputs.archives = _addressed([archive for _, archive in found], settings.base_url)
+    inputs.archives = _addressed(
+        [part for _, archive in found for part in archive.parts()], settings.base_url
+    )
     inputs.archives += [_site_folder(site, inputs, settings.allow_damaged) for site in given.sites]
     if given.freq:
         web = any("captures" in archive.tables for archive in inputs.archives)

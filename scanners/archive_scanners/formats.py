@@ -38,6 +38,11 @@ class Format(NamedTuple):
 #: In the order in which they are tried.
 FORMATS = [
     Format("archive_scanners.web.format:WebFile", "archive_scanners.web.scan:scan_web", r"\.(w?arc|wacz)"),
+    Format(
+        "archive_scanners.mediawiki.rendered.enterprise_format:EnterpriseFile",
+        "archive_scanners.mediawiki.rendered.enterprise:scan_enterprise",
+        r"json|\.tar",
+    ),
     Format("archive_scanners.mediawiki.format:DumpFile", "archive_scanners.mediawiki.scan:scan_dump", ""),
 ]
 
@@ -87,6 +92,10 @@ class Archive(ABC):
     @abstractmethod
     def described(self) -> dict[str, str]:
         """For the manifest: its `format`, and what else is worth knowing."""
+
+    def parts(self) -> Sequence[Self]:
+        """A file that holds several wikis is scanned once for each."""
+        return [self]
 
     def whole(self) -> Split:
         """The one split that a trial scans."""

@@ -26,6 +26,8 @@ from archive_scanners.web.urls.keys import normalise_urls, url_keys
 
 #: Rows of a table that are held as Python objects before they are written.
 HELD_ROWS = 256
+#: The Wikidata item of each wiki's main page.
+MAIN_PAGE_ITEM = "Q5296"
 
 
 @dataclass(frozen=True)
@@ -78,6 +80,8 @@ class PageWriter:
         entry = self._entry(page.title, page.namespace, page.timestamp)
         if entry is None:
             return
+        if page.wikidata_id == MAIN_PAGE_ITEM:
+            self._job.counts["main_page_key"] = entry["key"]
         source = page.html if page.wikitext is None else page.wikitext
         source = source.encode(errors="replace") if isinstance(source, str) else source
         entry |= {
@@ -98,6 +102,7 @@ class PageWriter:
         # They stood when the page was rendered, so they replace any page of their title that is older.
         for title in page.redirects:
             if title != page.title:
+                self._job.counts["records"] += 1
                 self._add_redirect(title, entry["key"], page.timestamp)
 
     def add_redirect(self, title: str, target: str, timestamp: int | None = None) -> None:

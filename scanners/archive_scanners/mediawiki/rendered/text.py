@@ -4,7 +4,9 @@ The web's reader walks the page. The signs by which wikitext loses its boxes dec
 the last passes over wikitext arrange its blocks.
 """
 
+import json
 import re
+from contextlib import suppress
 from functools import lru_cache
 
 from selectolax.lexbor import LexborNode
@@ -19,25 +21,21 @@ from archive_scanners.web.documents.html.boxes import Attributes
 from archive_scanners.web.documents.html.text import READERS, Reader, Suspicion, Walk
 from archive_scanners.web.documents.page import Block, Form
 
-#: What the software adds to a page, and what stands for wikitext that gives no text.
-_APPARATUS_CLASSES = frozenset(
-    (
-        *("mw-ref", "mw-references", "mw-references-wrap", "mw-cite-backlink", "mw-editsection"),
-        *(
-            "mw-indicators",
-            "mw-kartographer-container",
-            "mw-kartographer-map",
-            "mwe-math-fallback-image-inline",
-        ),
-    )
+#: What the software adds to a page, what a wiki's style sheet hides, and boxes with no other sign.
+_APPARATUS = (
+    "mw-references mw-references-wrap mw-cite-backlink mw-editsection mw-indicators ext-phonos "
+    "mw-kartographer-container mw-kartographer-map geo-multi-punct geo-nondefault mbox-small sistersitebox"
 )
+_APPARATUS_CLASSES = frozenset(_APPARATUS.split())
 _APPARATUS_TYPES = re.compile(
-    r"mw:(?:File|Image|Video|Audio|Extension/(?:ref|gallery|imagemap|indicator|mapframe|timeline|graph|score"
+    r"mw:(?:File|Image|Video|Audio|Extension/(?:references|gallery|imagemap|indicator|mapframe|timeline|graph|score"
     r"|inputbox|categorytree|templatedata|hiero))"
 )
+_NOTE_CLASSES = frozenset(("mw-ref", "reference", "ext-phonos-attribution"))
 _UNREAD = frozenset(("figure", "img", "link", "map", "meta", "noscript", "script", "style"))
 _JUDGED = ("class", "style", "role", "id", "align", "width")
 _MARKS = {name: mark for mark, names in html.WORDS.items() for name in names.split()}
+_SOURCE = re.compile(r'"extsrc":("(?:[^"\\]|\\.)*+")')
 _TEX_STYLE = re.compile(r"\{\\(?:display|text)style (.*)\}", re.DOTALL)
 
 # Stands for a GAP while white space is collapsed. It is no character, so no text holds it.
@@ -93,9 +91,20 @@ def _marked(block: Block) -> str:
     text = block.text.replace("&", "&amp;").replace("{|", "&#123;|").replace("|}", "&#124;}")
     if block.form is Form.CODE:
         text = _INDENT.sub(lambda run: "&#32;" * len(run[0].expandtabs(4)), _CONTROLS.sub("", text))
+        text = text.replace("\n", "&#10;")
     else:
         text = text.replace("\n", chr(m.LINE_BREAK))
     return chr(m.BLOCK) + text.replace(_GAP, chr(m.GAP))
+
+
+def _is_note_mark(node: LexborNode, tag: str, attributes: Attributes) -> bool:
+    """A footnote's number, or a remark such as "[citation needed]". Neither leaves a gap in its sentence."""
+    if not _NOTE_CLASSES.isdisjoint((attributes.get("class") or "").split()):
+        return True
+    if tag != "sup":
+        return False
+    text = node.text(strip=True)
+    return text.startswith("[") and text.endswith("]") and node.css_first("a") is not None
 
 
 class _ArticleWalk(Walk):
@@ -109,6 +118,8 @@ class _ArticleWalk(Walk):
         if tag in _UNREAD or _APPARATUS_TYPES.search(get("typeof") or ""):
             if tag not in ("link", "meta", "style"):
                 self._add(_GAP)
+            return
+        if _is_note_mark(node, tag, attributes):
             return
         if "mwe-math-element" in (get("class") or ""):
             self._wiki_formula(node)
@@ -158,7 +169,12 @@ class _ArticleWalk(Walk):
         self.inline(node)
 
     def _wiki_formula(self, node: LexborNode) -> None:
-        """MediaWiki gives the source twice, in hidden MathML and as an image's text, inside its own style."""
+        """As it was typed if Parsoid tells, or else as hidden MathML or an image's text spells it."""
+        if typed := _SOURCE.search(node.attributes.get("data-mw") or ""):
+            with suppress(ValueError):
+                if tex := json.loads(typed[1]).strip():
+                    self._add(f"${tex}$")
+                return
         source = node.css_first("annotation")
         image = node.css_first("img[alt]")
         tex = (source.text() if source else (image.attributes["alt"] or "") if image else node.text()).strip()

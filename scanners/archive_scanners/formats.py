@@ -39,6 +39,11 @@ class Format(NamedTuple):
 FORMATS = [
     Format("archive_scanners.web.format:WebFile", "archive_scanners.web.scan:scan_web", r"\.(w?arc|wacz)"),
     Format(
+        "archive_scanners.mediawiki.rendered.zim.format:ZimFile",
+        "archive_scanners.mediawiki.rendered.zim.scan:scan_zim",
+        r"\.zim",
+    ),
+    Format(
         "archive_scanners.mediawiki.rendered.enterprise_format:EnterpriseFile",
         "archive_scanners.mediawiki.rendered.enterprise:scan_enterprise",
         r"json|\.tar",

@@ -1,0 +1,1 @@
+"""ZIM files, in which Kiwix publishes wikis for reading offline."""

@@ -1,0 +1,98 @@
+"""The format of ZIM files: how one is recognised and split."""
+
+import re
+import shlex
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from archive_scanners.errors import BadInput, Companion
+from archive_scanners.formats import Archive, Counts, Format, ScanOptions
+from archive_scanners.io.splits import equal_splits
+from archive_scanners.io.stored import StoredFile, open_stored
+from archive_scanners.job import Split
+from archive_scanners.mediawiki.format import REFETCH, _warnings, _why_no_pages
+from archive_scanners.mediawiki.rendered.options import TABLES, RenderedOptions
+from archive_scanners.mediawiki.rendered.zim.container import MAGIC, VERSIONS, Broken, Header, Zim
+from archive_scanners.mediawiki.site import Site
+
+if TYPE_CHECKING:
+    from archive_scanners.mediawiki.rendered.zim.identity import ZimWiki
+
+#: Every split passes over the whole directory, so a large file gets larger splits, not more.
+MOST_SPLITS = 256
+
+
+def zim_splits(size: int) -> list[Split]:
+    count = min(len(equal_splits(size)), MOST_SPLITS)
+    return [Split(start, end) for start, end in pairwise(size * i // count for i in range(count + 1))]
+
+
+@dataclass(frozen=True)
+class ZimFile(Archive):
+    tables = TABLES
+
+    wiki: "ZimWiki"
+
+    @classmethod
+    def recognise(cls, path: Path, format: Format) -> Self | None:
+        with open_stored(path) as stored:
+            is_zim = stored.read(0, len(MAGIC)) == MAGIC
+            if re.fullmatch(r"\.zim[a-z]{2}", path.suffix):
+                _refuse_part(stored, is_zim)
+            return cls(path, format, _inspect(stored)) if is_zim else None
+
+    def splits(self) -> list[Split]:
+        return zim_splits(self.whole().end)
+
+    def arguments(self, options: ScanOptions) -> tuple[object, ...]:
+        return self.wiki, RenderedOptions.of(options)
+
+    def described(self) -> dict[str, str]:
+        return {"format": "zim", "site": self.site.id}
+
+    @property
+    def site(self) -> Site:
+        return self.wiki.site
+
+    def at(self, base_url: str) -> Self:
+        return replace(self, wiki=replace(self.wiki, site=replace(self.site, base_url=base_url)))
+
+    def why_no_pages(self, counts: Counts, skipped: Counts) -> str:
+        return _why_no_pages(self.site, counts, skipped)
+
+    def warnings(self, counts: Counts) -> list[str]:
+        return _warnings(self.site, counts)
+
+
+def _refuse_part(stored: StoredFile, is_first: bool) -> None:
+    """A scan knows an input by the checksum of one file, and would not notice a change in the other parts."""
+    path, joined = stored.path, stored.path.with_suffix(".zim")
+    cause = "it is one part of a split ZIM file"
+    if joined.exists():
+        raise Companion(path, cause, f"Give {joined.name}, which is whole.")
+    if not is_first or path.with_suffix(".zimab").exists():
+        name = shlex.quote(str(joined))
+        raise BadInput(path, cause, f"Join the parts with `cat {name}?? > {name}`, and give that file.")
+
+
+def _inspect(stored: StoredFile) -> "ZimWiki":
+    from archive_scanners.mediawiki.rendered.zim.identity import identify
+
+    header = None
+    try:
+        header = Header.of(stored)
+        if header.major not in VERSIONS:
+            cause = f"it is a ZIM file of version {header.major}, and only 5 and 6 can be read"
+            raise BadInput(stored.path, cause, "Give another edition of the wiki, or its XML dump.")
+        return identify(Zim(stored))
+    except Broken as error:
+        cause = error.damage.reason
+        if header and header.size > stored.size:
+            cause = f"{cut_short(header)}, which loses its directory"
+        raise BadInput(stored.path, cause, REFETCH, f"byte {error.damage.offset}") from None
+
+
+def cut_short(header: Header) -> str:
+    return f"the ZIM file is cut short of its {header.size:,} bytes"

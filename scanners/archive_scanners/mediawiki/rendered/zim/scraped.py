@@ -1,0 +1,156 @@
+"""Takes the wiki's own page out of what mwoffliner, Kiwix's scraper, has made of it over the years."""
+
+import posixpath
+import re
+from calendar import timegm
+from contextlib import suppress
+from datetime import date
+from functools import lru_cache
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from archive_scanners.mediawiki.rendered.zim.container import Entry, Zim
+
+#: Where the scraper puts the list of a selection's pages, or a redirect to the main page.
+INDEX_PATHS = ("index", "index.htm", "index.html")
+
+_FOOTER = '.zim-footer, div[style*="dashed"][style*="clear"]'
+_CATEGORIES = ".mwo-catlinks li, #catlinks li"
+_ADDED = (
+    "#titleHeading, #firstHeading, h1.article-header, h1.section-heading, h1:has(> #title_0), "
+    ".pcs-edit-section-link-container, .pcs-collapse-table-collapsed-container, "
+    ".pcs-collapse-table-collapsed-bottom, #pcs > header, .mw-ui-icon, span.subpages, "
+    ".mwo-catlinks, details#categories, #catlinks, sup:has(> a[href^='#cite_note'])"
+)
+_NAVIGATION = ".navbox, .vertical-navbox, .sidebar, .metadata, .NavFrame, [role=navigation]"
+_REFRESH = re.compile(r"""[\d.\s]*[;,]\s*(?:url\s*=\s*)?(['"]?)(.*?)\1\s*""", re.IGNORECASE | re.DOTALL)
+# A title may hold a colon too, as in "Help:Contents".
+_ELSEWHERE = re.compile(r"[#/]|[A-Za-z][\w+.-]*://|(?:mailto|tel|geo|news|urn|data|javascript):|$")
+
+
+class Origin(NamedTuple):
+    """What the footer says of a page."""
+
+    url: str | None = None
+    revision_id: int | None = None
+    #: The start of the day of that revision, in seconds since 1970.
+    timestamp: int | None = None
+
+
+def day_in(text: str) -> int | None:
+    if found := re.search(r"\d{4}-\d\d-\d\d", text):
+        with suppress(ValueError):
+            return timegm(date.fromisoformat(found[0]).timetuple())
+    return None
+
+
+def title_of_entry(entry: Entry) -> str:
+    """The path has the wiki's spelling, where the title may be shortened or styled, as "iPod" is.
+
+    Until 2018, though, paths ended in .html and had lost their slashes.
+    """
+    is_title = entry.path.endswith((".html", ".htm")) or _flat(entry.title) == entry.path
+    return (entry.title if is_title else entry.path).replace("_", " ")
+
+
+def _flat(title: str) -> str:
+    return title.replace(" ", "_").replace("/", "_")
+
+
+class Titles:
+    """Finds the title of the page that a relative link leads to."""
+
+    def __init__(self, zim: Zim) -> None:
+        self._zim = zim
+        self._at = lru_cache(1 << 14)(self._look_up)
+
+    def of(self, href: str, source: Entry, tooltip: str | None = None) -> str | None:
+        if _ELSEWHERE.match(href):
+            return None
+        relative = unquote(href.partition("#")[0])
+        folder = f"/{source.namespace}/{source.path}".rpartition("/")[0]
+        _, namespace, path = f"{posixpath.normpath(f'{folder}/{relative}')}/".split("/", 2)
+        if namespace != source.namespace:
+            return None
+        path = path.removesuffix("/") + "/" * relative.endswith("/")
+        # MediaWiki's tooltip is the target's title, which spares nearly every search of the directory.
+        if tooltip and path.replace(" ", "_") in (tooltip.replace(" ", "_"), f"{_flat(tooltip)}.html"):
+            return tooltip
+        return self._at(path)
+
+    def _look_up(self, path: str) -> str | None:
+        entry = self._zim.find(self._zim.articles, path)
+        if entry is None:  # Another input may have the page.
+            return path.partition("?")[0].removesuffix(".html")
+        return title_of_entry(entry) if self._zim.is_page(self._zim.followed(entry)) else None
+
+
+class ScrapedPage:
+    def __init__(self, html: bytes) -> None:
+        self._tree = tree = LexborHTMLParser(html.decode(errors="replace"))
+        self._content = tree.css_first("#mw-content-text") or tree.body
+        self._footer = next((node for node in tree.css(_FOOTER)[::-1] if _is_footer(node)), None)
+
+    @property
+    def refresh(self) -> str | None:
+        """The href of a redirect that is written as a page, as those to a section are."""
+        node = self._tree.css_first('head > meta[http-equiv="refresh" i]')
+        found = node and _REFRESH.fullmatch(node.attributes.get("content") or "")
+        return found[2] if found else None
+
+    @property
+    def is_placeholder(self) -> bool:
+        """Whether it stands for a page that the scraper failed to fetch."""
+        return self._tree.css_first('link[href$="download_error_placeholder.css"]') is not None
+
+    @property
+    def is_mediawiki(self) -> bool:
+        return self._tree.css_first("#mw-content-text, .mw-parser-output, .mw-body, .mediawiki") is not None
+
+    @property
+    def language(self) -> str | None:
+        node = self._tree.css_first("html[lang], #mw-content-text[lang]")
+        return node.attributes["lang"] or None if node else None
+
+    @property
+    def canonical_url(self) -> str | None:
+        node = self._tree.css_first('link[rel="canonical"][href^="http"]')
+        return node.attributes["href"] if node else None
+
+    @property
+    def origin(self) -> Origin:
+        link = self._footer.css_first("a[href]") if self._footer else None
+        if link is None:
+            return Origin()
+        url = link.attributes["href"] or ""
+        revision = re.search(r"[?&]oldid=(\d{1,18})$", url)
+        day = day_in(link.attributes.get("title") or "")
+        return Origin(re.sub(r"[?&]oldid=\w*$", "", url), int(revision[1]) if revision else None, day)
+
+    @property
+    def categories(self) -> list[str]:
+        return [f"Category:{node.text().strip()}" for node in self._tree.css(_CATEGORIES)]
+
+    def unwrap(self) -> tuple[str, dict[str, str | None]]:
+        """The wiki's HTML, and the tooltip of each href in it. Nothing else can be asked afterwards."""
+        if self._content is None:
+            return "", {}
+        for node in [*([self._footer] if self._footer else []), *self._content.css(_ADDED)]:
+            node.decompose(recursive=False)
+        # These fold sections and tables for small screens, and may hide them until a script runs.
+        for node in self._content.css("details[data-level], summary.section-heading"):
+            node.unwrap()
+        for node in self._content.css("section[style], .pcs-collapse-table-content[style]"):
+            del node.attrs["style"]
+        # The scraper removes the marks of templates' output, but nobody types a navigation box.
+        for node in self._content.css(_NAVIGATION):
+            node.attrs["typeof"], node.attrs["about"] = "mw:Transclusion", "#box"
+        links = (node.attributes for node in self._content.css("a[href][title]"))
+        return self._content.html or "", {link["href"] or "": link["title"] for link in links}
+
+
+def _is_footer(node: LexborNode) -> bool:
+    style, classes = (node.attributes.get(name) or "" for name in ("style", "class"))
+    return "zim-footer" in classes or "linear-gradient(180deg" in style

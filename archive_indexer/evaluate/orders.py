@@ -13,6 +13,7 @@ from archive_indexer.path_names import PathName
 from archive_indexer.query.database import Database, terms_of
 from archive_indexer.scanning.room import RESUME
 from archive_indexer.scanning.update import explained
+from archive_indexer.store.spill import spill_folder
 from archive_ranking import database as ranking
 from archive_ranking.profile import Profile, load_profile, reweigh
 from archive_scanners.io.text import decode
@@ -38,12 +39,16 @@ def page_files(database: Database) -> list[Path]:
 @contextmanager
 def scratch_database(database: Database, resources: Resources) -> Iterator[tuple[ranking.Database, Path]]:
     """A database within the budget, and a folder outside the index. Both go at the end of the block."""
-    require_plain_folder(resources.temp_dir or tempfile.gettempdir())
+    parent = resources.temp_dir or Path(tempfile.gettempdir())
+    require_plain_folder(parent)
     database.require_files()
-    with _explained(database), tempfile.TemporaryDirectory(prefix="eval-", dir=resources.temp_dir) as folder:
-        scratch = Path(folder).absolute()
-        with ranking.Database(resources.database_bytes, resources.database_threads, scratch) as db:
-            yield db, scratch
+    memory, threads = resources.database_bytes, resources.database_threads
+    with (
+        _explained(database),
+        spill_folder(parent) as scratch,
+        ranking.Database(memory, threads, scratch) as db,
+    ):
+        yield db, scratch
 
 
 @contextmanager

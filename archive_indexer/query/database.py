@@ -16,6 +16,7 @@ from archive_indexer.store.generation import open_generation
 from archive_indexer.store.integrity import file_faults, raise_unless_damage
 from archive_indexer.store.layout import is_unicode
 from archive_indexer.store.manifest import Manifest
+from archive_indexer.store.spill import SPILL_PREFIX, spill_path
 from archive_ranking.interrupts import interruptibly
 
 if TYPE_CHECKING:
@@ -34,7 +35,6 @@ _BOUNDS: dict[str, str | int | bool] = {
 }
 #: How DuckDB's Parquet reader words damage when it does not name the file.
 _SIGNS_OF_DAMAGE = ("TProtocolException", "don't know what type", "ZSTD", "Snappy", "corrupt", "Corrupt")
-_SPILL_PREFIX = "archive-indexer-"
 
 
 @dataclass(frozen=True)
@@ -173,7 +173,7 @@ class Database:
         if is_ours or not by_user:
             raise_unless_damage(error, self.folder)
         if not by_user:
-            if isinstance(error, duckdb.IOException) and _SPILL_PREFIX in cause.replace(str(self.folder), ""):
+            if isinstance(error, duckdb.IOException) and SPILL_PREFIX in cause.replace(str(self.folder), ""):
                 return OutOfResources(f"{cause.rstrip('.')}. Set TMPDIR to a folder that can be written.")
             return self.damaged(cause)
         if added := self._added_since(cause):
@@ -230,7 +230,7 @@ def _connect(
         # Else a misspelt table could name one of our Python variables.
         python_enable_replacements=False,
         # DuckDB makes this folder only if it spills. Its default is in the working folder.
-        temp_directory=os.path.join(spill, _SPILL_PREFIX + os.urandom(8).hex()),
+        temp_directory=str(spill_path(Path(spill))),
         **settings,
     )
     connection.execute("SET GLOBAL TimeZone = 'UTC'")

@@ -16,6 +16,7 @@ from archive_indexer.search.tables import DOCS, FIELDS, LENGTHS, LOOSE_NAMES, NA
 from archive_indexer.store.integrity import Fault, file_faults, mark_damaged, raise_unless_damage
 from archive_indexer.store.layout import CURRENT, MANIFEST, index_of, linked_id
 from archive_indexer.store.manifest import DamagedManifest, Manifest
+from archive_indexer.store.spill import spill_folder
 from archive_ranking import database as ranking
 from archive_ranking.expressions import values_sql
 from archive_ranking.schema import ADDED_COLUMNS, TABLES
@@ -105,7 +106,10 @@ def _row_faults(database: Database, progress: Progress) -> list[Fault]:
     database.require_files()
     folder, manifest = database.folder, database.manifest
     threads = min(THREADS, os.cpu_count() or 1)
-    with ranking.Database(MEMORY_BYTES, threads, Path(tempfile.gettempdir())) as db:
+    with (
+        spill_folder(Path(tempfile.gettempdir())) as spill,
+        ranking.Database(MEMORY_BYTES, threads, spill) as db,
+    ):
         try:
             return [*_shape_faults(db, folder, manifest)] or [
                 *_count_faults(db, manifest),

@@ -1,6 +1,7 @@
 """Writes small MediaWiki dumps, and scans them."""
 
 import itertools
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -84,4 +85,7 @@ def every_row(index):
 
 def command(*arguments, **options):
     line = [sys.executable, "-m", "archive_indexer", *map(str, arguments)]
+    if "preexec_fn" in options:
+        # Under a limit on file size, Python would keep bytecode that the limit cut.
+        options["env"] = {**options.get("env", os.environ), "PYTHONDONTWRITEBYTECODE": "1"}
     return subprocess.run(line, capture_output=True, text=True, check=False, **options)

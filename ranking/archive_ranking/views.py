@@ -18,6 +18,8 @@ VIEWS = "views.parquet"
 
 #: The medians of about this many view rows are taken at once.
 RANGE_ROWS = 4_000_000
+#: About this many pages are matched at once by their Wikidata ids.
+PART_ITEMS = 1_000_000
 
 Combine = Literal["sum", "median"]
 
@@ -89,11 +91,7 @@ def join_views(
         _expose_inputs(db, resolved, inputs)
         matched, without_items = _match(db, scratch, path_host), []
         if _expose_rows(db, inputs, by_item=True):
-            expose_items(db, items)
-            without_items = [
-                site for (site,) in db.execute(SQL["match_items"], path=scratch / "by_item.parquet")
-            ]
-            db.expose("matched", [matched, scratch / "by_item.parquet"], mixed=True)
+            without_items = _match_items(db, items, scratch, matched)
         advance(1)
         days = db.count(SQL["days"])
         if combine == "median":
@@ -115,6 +113,17 @@ def _match(db: Database, scratch: Path, path_host: str | None) -> Path:
         by_title.unlink()
         return by_url
     return by_title
+
+
+def _match_items(db: Database, items: Path | None, scratch: Path, matched: Path) -> list[str]:
+    """Add to the view `matched`, whose file is given. Returns the wikis that have no items."""
+    expose_items(db, items)
+    parts = 1 + db.count(SQL["item_rows"]) // PART_ITEMS
+    files = [scratch / f"by_item_{part}.parquet" for part in range(parts)]
+    for part, path in enumerate(files):
+        db.execute(SQL["match_items"], part=part, parts=parts, path=path)
+    db.expose("matched", [matched, *files], mixed=True)
+    return [site for (site,) in db.execute(SQL["without_items"])]
 
 
 def _expose_inputs(db: Database, resolved: Path, inputs: Sequence[ViewsInput]) -> None:

@@ -123,53 +123,74 @@ COPY (
     LEFT JOIN url_names AS www_slash ON www_slash.name = www_slash_key
 ) TO $path (FORMAT parquet);
 
--- ## match_items
+-- ## item_rows
 -- In:  view_rows and input_files, now of the tables of Wikidata items; items, docs.
--- Out: $path, more rows of matched. An item may have a page in each wiki, and all rows but its first are
---      repeats, which the totals leave out. Returns the wikis that have no items.
+-- Out: item_rows, a row per view row. item_wikis, a row per wiki that has items. item_days, a row per view
+--      file, day, and wiki with items that its rows are for. Returns the number of pages with an item.
 CREATE VIEW item_rows AS
 SELECT input, item, site, day, views, rows
 FROM (FROM view_rows UNION ALL BY NAME SELECT NULL::INTEGER AS member WHERE false) AS view_rows
 JOIN input_files
     ON input_files.file_index = view_rows.file_index AND input_files.member = coalesce(view_rows.member, 0);
 
+CREATE TABLE item_wikis AS SELECT DISTINCT site FROM docs SEMI JOIN items USING (doc_id);
+
+CREATE TABLE item_days AS
+SELECT input, day, wikis.site
+FROM (SELECT DISTINCT input, day, site FROM item_rows) AS days
+JOIN item_wikis AS wikis ON wikis.site = coalesce(days.site, wikis.site);
+
+SELECT count(*) FROM items;
+
+-- ## match_items
+-- In:  item_rows, item_days, items, docs.
+-- Out: $path, more rows of matched, for one $part of the items. An item may have a page in each wiki, and
+--      all but the first of those give repeats, which the totals leave out.
 CREATE TABLE item_pages AS
-SELECT item, doc_id, site, row_number() OVER (PARTITION BY item ORDER BY doc_id) > 1 AS is_later,
+SELECT
+    item,
+    doc_id,
+    site,
+    row_number() OVER (PARTITION BY item ORDER BY doc_id) > 1 AS is_later,
     row_number() OVER (PARTITION BY item, site ORDER BY doc_id) > 1 AS is_later_in_site
-FROM items JOIN docs USING (doc_id);
+FROM items JOIN docs USING (doc_id)
+WHERE item % $parts = $part;
 
-CREATE VIEW missed_items AS
-FROM item_rows
-ANTI JOIN item_pages AS page ON page.item = item_rows.item AND page.site = coalesce(item_rows.site, page.site);
+CREATE TABLE item_matches AS
+SELECT
+    input, page.site, day, doc_id, views, rows,
+    if(doc_id IS NULL, part.item, NULL) AS missed_item,
+    coalesce(if(part.site IS NULL, is_later, is_later_in_site), false) AS is_repeat
+FROM (FROM item_rows WHERE item % $parts = $part) AS part
+LEFT JOIN item_pages AS page ON page.item = part.item AND page.site = coalesce(part.site, page.site);
 
--- Most of QRank's rows are for other wikis' pages. They are added up, apart from the most viewed.
-CREATE TABLE missed_totals AS
-SELECT input, day, named, sum(views) AS views, sum(rows) AS rows
-FROM missed_items
-LEFT JOIN (SELECT DISTINCT item AS named FROM (FROM missed_items ORDER BY views DESC, item LIMIT 1000)) ON named = item
-GROUP BY input, day, named;
+DROP TABLE item_pages;
 
 COPY (
-    SELECT
-        input, page.site, false AS is_url, day, doc_id, views, rows,
-        if(item_rows.site IS NULL, is_later, is_later_in_site) AS is_repeat
-    FROM item_rows
-    JOIN item_pages AS page ON page.item = item_rows.item AND page.site = coalesce(item_rows.site, page.site)
+    WITH largest AS (
+        SELECT DISTINCT missed_item AS named
+        FROM (FROM item_matches WHERE doc_id IS NULL ORDER BY views DESC, missed_item LIMIT 1000)
+    )
+    SELECT * EXCLUDE (missed_item), false AS is_url FROM item_matches WHERE doc_id IS NOT NULL
     UNION ALL BY NAME
+    -- Most of QRank's rows are for other wikis' pages. They are added up, apart from the most viewed.
     SELECT
-        input, day, 'Q' || named AS unmatched_name, least(views, 9223372036854775807)::BIGINT AS views,
-        rows::BIGINT AS rows, false AS is_repeat
-    FROM missed_totals
+        input, day, 'Q' || named AS unmatched_name, least(sum(views), 9223372036854775807)::BIGINT AS views,
+        sum(rows)::BIGINT AS rows, false AS is_repeat
+    FROM item_matches LEFT JOIN largest ON named = missed_item
+    WHERE doc_id IS NULL
+    GROUP BY input, day, named
     UNION ALL BY NAME
     -- These cover each wiki that has ids, whether or not a row is for one of its pages.
-    SELECT input, day, wikis.site, false AS is_url, 0::BIGINT AS views, 0::BIGINT AS rows, true AS is_repeat
-    FROM (SELECT DISTINCT input, day, site FROM item_rows) AS days
-    JOIN (SELECT DISTINCT site FROM item_pages) AS wikis ON wikis.site = coalesce(days.site, wikis.site)
+    SELECT *, false AS is_url, 0::BIGINT AS views, 0::BIGINT AS rows, true AS is_repeat FROM item_days
 ) TO $path (FORMAT parquet);
 
-DROP TABLE missed_totals;
+DROP TABLE item_matches;
 
-SELECT DISTINCT site FROM docs ANTI JOIN item_pages USING (site) WHERE source <> 'web' ORDER BY site;
+-- ## without_items
+-- In:  docs, item_wikis.
+-- Out: a row per wiki that has no items.
+SELECT DISTINCT site FROM docs ANTI JOIN item_wikis USING (site) WHERE source <> 'web' ORDER BY site;
 
 -- ## days
 -- In:  matched, inputs, scoped_docs.

@@ -62,7 +62,7 @@ class NumberedSplit:
         return digest(self.files)
 
     def has(self, table: str) -> bool:
-        return table in self.archive.tables or self.holder(table) is self.expanded
+        return table in self.archive.tables or f"{table}.parquet" in self.holder(table).files
 
     def holder(self, table: str) -> CacheEntry:
         return self.expanded if self.expanded and f"{table}.parquet" in self.expanded.files else self.entry
@@ -132,7 +132,7 @@ class ScannedArchives:
     def having(self, table: str, leaving: str | None = None) -> Keyed:
         """The splits that have a table, as a step reads them. Or only those that also left another."""
         splits = [split for split in self.splits if split.has(table)]
-        splits = [split for split in splits if not leaving or f"{leaving}.parquet" in split.entry.files]
+        splits = [split for split in splits if not leaving or split.has(leaving)]
         return Keyed(splits, [(split.key(table), split.files_key) for split in splits], self._check)
 
     def for_ranking(self, *tables: str, leaving: str | None = None) -> Keyed:

@@ -2,6 +2,7 @@
 
 import bz2
 import gzip
+import hashlib
 import json
 from itertools import pairwise
 
@@ -173,6 +174,17 @@ def test_a_link_typed_in_an_argument_is_typed(index):
     typed = {("Red kite", "Vole"), ("Red kite", "Café"), ("Red kite", "Owl"), ("Who?", "Red kite")}
     assert links(index, "NOT via_template") == typed
     assert links(index, "via_template") == {("Red kite", "Who?"), ("Vole", "Red kite")}
+
+
+def test_a_text_that_changes_without_an_edit_has_another_digest(tmp_path):
+    records = [record(text, f"<p>{text}", id=id) for id, text in enumerate("AB", 1)]
+    for each in records:
+        each["article_body"]["wikitext"] = "{{Weather}}"
+    index = scan(write(tmp_path / "a.ndjson", ndjson(records)), output=tmp_path / "index")
+    assert rows(index, "SELECT DISTINCT length, content_digest FROM pages") == [
+        (11, hashlib.sha1(b"{{Weather}}").hexdigest())
+    ]
+    assert column(index, "SELECT count(DISTINCT digest) FROM text_digests") == [2]
 
 
 def test_every_record_is_written_or_counted(index):

@@ -14,6 +14,7 @@ from archive_scanners.native.interpreter import interpret
 from archive_scanners.native.kernels import flattened
 from support import SAMPLES
 from support.dumps import dump, page, write
+from support.enterprise import ndjson, record
 from support.warcs import response, warc
 
 #: Python is a thousand times slower, so later calls run only compiled.
@@ -35,10 +36,12 @@ def use_every_kernel(folder):
         response("https://example.org/d", f"<title>Kite1 雨</title><link rel=canonical href=c>{words} 雨"),
     )
     wiki = write(folder / "wiki.xml", dump(page("Glead", "A [[kite]] of {{convert|2|m}}.")))
+    body = '<p class="lead">A kite.<table class="infobox"><tr><td>Wing</table>'
+    rendered = write(folder / "wiki.ndjson", ndjson([record("Kite", body, id=1)]))
     scan(wiki, freq=monthly, freq_wiki="en.wikipedia", freq_combine="median", output=folder / "monthly")
     scan(wiki, freq=write(folder / "views.tsv", "Glead\t1,200\nkite\t7\n"), output=folder / "table")
     scan(
-        [SAMPLES / "birds.xml.bz2", SAMPLES / "club.warc.gz", site],
+        [SAMPLES / "birds.xml.bz2", SAMPLES / "club.warc.gz", site, rendered],
         freq=SAMPLES / "club-access.txt",
         freq_host="club.example.org",
         output=folder / "index",

@@ -22,9 +22,9 @@ from archive_scanners.mediawiki.site import UNKNOWN_BASE_URL, Site
 
 
 def scan_enterprise(
-    job: Job, site: Site, origin: str, others: Sequence[str], options: RenderedOptions
+    job: Job, site: Site, origin: str, others: Sequence[str] | None, options: RenderedOptions
 ) -> None:
-    """The records of the wikis in `others` have splits of their own."""
+    """The records of the wikis in `others` have splits of their own. None stands for every other wiki."""
     with open_pages(job, site, options) as pages, each_file(job) as files:
         for _ in files:
             head = read_head(job.path, HEAD_BYTES)
@@ -32,8 +32,10 @@ def scan_enterprise(
                 for record in records:
                     if isinstance(record, Damage):
                         job.damaged(record)
-                    elif (base_url := base_url_in(record)) not in others:
-                        _add(record, base_url in (origin, UNKNOWN_BASE_URL), job, pages)
+                    elif (base_url := base_url_in(record)) == origin:
+                        _add(record, True, job, pages)
+                    elif others is not None and base_url not in others:
+                        _add(record, base_url == UNKNOWN_BASE_URL, job, pages)
                     if pages.is_full:
                         return
 

@@ -45,6 +45,8 @@ class EnterpriseFile(Archive):
     #: The file's other wikis. The answer to a request by title has a record for each wiki with that title.
     others: tuple[Site, ...]
     splittable: bool
+    #: Whether it is the one of the file's parts that accounts for the records of no part's wiki.
+    is_first: bool = True
 
     @classmethod
     def recognise(cls, path: Path, format: Format) -> Self | None:
@@ -63,7 +65,9 @@ class EnterpriseFile(Archive):
     def parts(self) -> list[Self]:
         sites = (self.wiki, *self.others)
         return [
-            replace(self, wiki=site, origin=site.base_url, others=sites[:at] + sites[at + 1 :])
+            replace(
+                self, wiki=site, origin=site.base_url, others=sites[:at] + sites[at + 1 :], is_first=not at
+            )
             for at, site in enumerate(sites)
         ]
 
@@ -71,12 +75,8 @@ class EnterpriseFile(Archive):
         return plan_splits(self.path) if self.splittable else [whole(self.path)]
 
     def arguments(self, options: ScanOptions) -> tuple[object, ...]:
-        return (
-            self.wiki,
-            self.origin,
-            tuple(each.base_url for each in self.others),
-            RenderedOptions.of(options),
-        )
+        others = tuple(each.base_url for each in self.others) if self.is_first else None
+        return self.wiki, self.origin, others, RenderedOptions.of(options)
 
     def described(self) -> dict[str, str]:
         return {"format": "enterprise", "site": self.wiki.id} | ({"url": self.origin} if self.others else {})

@@ -1,6 +1,7 @@
 """Writes rendered pages and their redirects as the tables that a split of a dump has."""
 
 import hashlib
+import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -57,7 +58,8 @@ def open_pages(job: Job, site: Site, options: RenderedOptions) -> Iterator["Page
     if (main_page := title_key(site.main_page or "Main Page", site)) is not None:
         job.counts["main_page_key"] = main_page
     schemas = {"entries": tables.ENTRIES, "wikidata_ids": tables.WIKIDATA_IDS} | graph.SCHEMAS
-    with open_tables(job.out, schemas | ({"texts": TEXTS} if options.text else {})) as out:
+    schemas |= {"texts": TEXTS, "text_digests": tables.TEXT_DIGESTS} if options.text else {}
+    with open_tables(job.out, schemas) as out:
         writer = PageWriter(job, site, options, out)
         yield writer
         writer.flush()
@@ -162,6 +164,8 @@ class PageWriter:
         if self._options.text:
             summary, text = read_text(tree.body) if tree.body else (b"", b"")
             self._hold("texts", {"doc": doc, "summary": summary, "text": text})
+            # A template can change the text while the revision stays.
+            self._hold("text_digests", {"doc": doc, "digest": zlib.crc32(text)})
 
     def _write_links(self, found: Mentions, doc: int) -> None:
         titles, typed = self._titles(list(found.links)), normalise(_column(found.typed), self._site)

@@ -1,5 +1,6 @@
 """The examples of the README, the manual and --help, run beside the files that they name."""
 
+import gzip
 import re
 import runpy
 import shlex
@@ -12,7 +13,7 @@ import typer
 
 from archive_indexer import open_index, scan
 from archive_indexer.cli.app import COMMANDS, EXAMPLES, build_app, run
-from support import PAGES, ROOT, SAMPLES
+from support import PAGES, ROOT, SAMPLES, enterprise
 from support.dumps import dump, page, write
 
 STAND_INS = {
@@ -53,6 +54,10 @@ def prepared(tmp_path_factory):
             (folder / name).parent.mkdir(exist_ok=True)
             shutil.copy(SAMPLES / sample, folder / name)
     (folder / SAMPLES.name).symlink_to(SAMPLES)
+    kite = enterprise.record("Red kite", id=1, main_entity={"identifier": "Q7"})
+    snapshot = enterprise.tar({"enwiki_namespace_0_0.ndjson": enterprise.ndjson([kite])})
+    write(folder / "enwiki_namespace_0.tar.gz", gzip.compress(snapshot))
+    write(folder / "qrank.csv.gz", gzip.compress(b"Entity,QRank\nQ7,70\n"))
     (folder / "keep.txt").write_text("Wetland\n")
     (folder / "drop.txt").write_text("Kite\n")
     (folder / "queries.tsv").write_text("query\turl\nforked tail\tRed kite\n")

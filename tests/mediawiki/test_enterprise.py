@@ -129,9 +129,9 @@ def index(tmp_path_factory):
     kite = {"redirects": named("Glead", "Merged"), "categories": named("Category:Kites")}
     records = [
         record("Red kite", KITE, id=1, main_entity={"identifier": "Q156250"}, **kite),
-        record("Red kite", "<p>Rot.", id=1, wiki="de.wikipedia.org"),
+        record("Red kite", "<p>Rot.", id=1.0, wiki="de.wikipedia.org"),
         record("Red kite", "<p>Stale.", id=1, time="2023-01-01T00:00:00Z"),
-        record("Vole", "<p>Older than the dump's.", id=2),
+        record("Vole", "<p>Older than the dump's.", id=2.0),
         record("Who?", '<meta property="mw:PageProp/disambiguation"><a href="./Glead">Glead</a>', id=3),
         record("Gone", id=4, event={"type": "delete"}),
         record("Category:Kites", id=5, namespace={"identifier": 14}),

@@ -72,8 +72,10 @@ def _text(value: object) -> str | None:
     return value.encode(errors="replace").decode() if isinstance(value, str) else None
 
 
-def _number(value: object, bits: int) -> int | None:
-    return value if type(value) is int and 0 <= value < 1 << bits else None
+def _number(value: Any, bits: int) -> int | None:
+    """A file that has been through a data frame may have 12.0 for 12."""
+    is_whole = isinstance(value, int | float) and 0 <= value < 1 << bits and value % 1 == 0
+    return int(value) if is_whole else None
 
 
 def _names(listed: Any) -> list[str]:

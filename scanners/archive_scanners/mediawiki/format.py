@@ -119,7 +119,10 @@ def _refusal(path: Path, text: str) -> BadInput:
         return Companion(path, cause, "Give the dump itself; its index is not needed.")
     if re.match(r"<(!doctype html|html|head|title)", text, re.IGNORECASE):
         return Unrecognised(path, "it is a web page, perhaps the error page of a failed download", REFETCH)
-    remedy = "Give a MediaWiki XML dump, or a WARC, ARC or WACZ file. Page views go after --freq."
+    remedy = (
+        "Give a MediaWiki XML dump, Enterprise JSON, or a ZIM, WARC, ARC or WACZ file. "
+        "Page views go after --freq."
+    )
     return Unrecognised(path, "its format is not recognised", remedy)
 
 
@@ -161,7 +164,7 @@ def _read_siteinfo(siteinfo: str) -> Any:
     return SiteInfo.from_element(ElementIterator.from_string(ElementTree.tostring(tree, "unicode")))
 
 
-def _why_no_pages(site: Site, counts: Mapping[str, int], skipped: Mapping[str, int]) -> str:
+def why_no_wiki_pages(site: Site, counts: Mapping[str, int], skipped: Mapping[str, int]) -> str:
     """The cause and the remedy for a dump that gave no page."""
     if not counts.get("records"):
         return "it holds no pages. Give a dump of pages, such as pages-articles."
@@ -179,7 +182,7 @@ def _why_no_pages(site: Site, counts: Mapping[str, int], skipped: Mapping[str, i
     return f"it has no page in the chosen namespaces. Choose with --namespaces among those present: {listed}."
 
 
-def _warnings(site: Site, counts: Mapping[str, int]) -> list[str]:
+def wiki_warnings(site: Site, counts: Mapping[str, int]) -> list[str]:
     found = []
     if site.base_url == UNKNOWN_BASE_URL:
         found.append(
@@ -229,7 +232,7 @@ class DumpFile(Archive):
         return replace(self, dump=self.dump.at(base_url))
 
     def why_no_pages(self, counts: Counts, skipped: Counts) -> str:
-        return _why_no_pages(self.site, counts, skipped)
+        return why_no_wiki_pages(self.site, counts, skipped)
 
     def warnings(self, counts: Counts) -> list[str]:
-        return _warnings(self.site, counts)
+        return wiki_warnings(self.site, counts)

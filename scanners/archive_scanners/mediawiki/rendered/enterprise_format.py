@@ -10,7 +10,7 @@ from archive_scanners.errors import BadInput, Damage
 from archive_scanners.formats import Archive, Counts, Format, ScanOptions
 from archive_scanners.io import plan_splits, read_head, whole
 from archive_scanners.job import Split
-from archive_scanners.mediawiki.format import HEAD_BYTES, REFETCH, _warnings, _why_no_pages
+from archive_scanners.mediawiki.format import HEAD_BYTES, REFETCH, why_no_wiki_pages, wiki_warnings
 from archive_scanners.mediawiki.rendered.options import TABLES, RenderedOptions
 from archive_scanners.mediawiki.site import UNKNOWN_BASE_URL, Namespace, Site, split_main_page_url
 
@@ -89,10 +89,10 @@ class EnterpriseFile(Archive):
         return replace(self, wiki=replace(self.wiki, base_url=base_url))
 
     def why_no_pages(self, counts: Counts, skipped: Counts) -> str:
-        return _why_no_pages(self.wiki, counts, skipped)
+        return why_no_wiki_pages(self.wiki, counts, skipped)
 
     def warnings(self, counts: Counts) -> list[str]:
-        found = _warnings(self.wiki, counts)
+        found = wiki_warnings(self.wiki, counts)
         if others := counts.get(OTHER_WIKI):
             found.append(
                 f"{others:,} of its records were left out, since they are not of {self.wiki.id}, with which "

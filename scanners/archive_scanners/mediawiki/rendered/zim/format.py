@@ -12,7 +12,7 @@ from archive_scanners.formats import Archive, Counts, Format, ScanOptions
 from archive_scanners.io.splits import equal_splits
 from archive_scanners.io.stored import StoredFile, open_stored
 from archive_scanners.job import Split
-from archive_scanners.mediawiki.format import REFETCH, _warnings, _why_no_pages
+from archive_scanners.mediawiki.format import REFETCH, why_no_wiki_pages, wiki_warnings
 from archive_scanners.mediawiki.rendered.options import TABLES, RenderedOptions
 from archive_scanners.mediawiki.rendered.zim.container import MAGIC, VERSIONS, Broken, Header, Zim
 from archive_scanners.mediawiki.site import Site
@@ -60,10 +60,10 @@ class ZimFile(Archive):
         return replace(self, wiki=replace(self.wiki, site=replace(self.site, base_url=base_url)))
 
     def why_no_pages(self, counts: Counts, skipped: Counts) -> str:
-        return _why_no_pages(self.site, counts, skipped)
+        return why_no_wiki_pages(self.site, counts, skipped)
 
     def warnings(self, counts: Counts) -> list[str]:
-        return _warnings(self.site, counts)
+        return wiki_warnings(self.site, counts)
 
 
 def _refuse_part(stored: StoredFile, is_first: bool) -> None:

@@ -25,13 +25,19 @@ QUALIFY row_number() OVER (
 CREATE VIEW current_entries AS
 FROM entries ANTI JOIN superseded USING (position);
 
--- A key is a hash of the wiki too, so titles need no site.
+-- A key is a hash of the wiki too, so titles need no site. A ZIM file gives no page id and at best the day
+-- of a revision, so there the revisions' ids decide, and a tie goes to the entry that has a page id.
 INSERT INTO superseded
 SELECT position, doc_id IS NOT NULL OR url IS NOT NULL
 FROM current_entries JOIN dump_files USING (file_index, member)
-SEMI JOIN (SELECT key FROM scanned_entries GROUP BY ALL HAVING count(*) > 1) USING (key)
+JOIN (
+    SELECT key, count(page_id) < count(*) AND count(revision_id) = count(*) AS by_revision
+    FROM scanned_entries SEMI JOIN (SELECT key FROM scanned_entries GROUP BY ALL HAVING count(*) > 1) USING (key)
+    GROUP BY key
+) USING (key)
 QUALIFY row_number() OVER (
     PARTITION BY key
-    ORDER BY timestamp DESC NULLS LAST, revision_id DESC NULLS LAST, content_digest IS NULL,
+    ORDER BY if(by_revision, revision_id, 0) DESC, by_revision AND page_id IS NULL,
+        timestamp DESC NULLS LAST, revision_id DESC NULLS LAST, content_digest IS NULL,
         input_order DESC, position DESC
 ) > 1;

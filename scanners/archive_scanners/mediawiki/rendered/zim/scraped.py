@@ -4,8 +4,8 @@ import posixpath
 import re
 from calendar import timegm
 from contextlib import suppress
-from datetime import date
 from functools import lru_cache
+from time import strptime
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -42,7 +42,10 @@ class Origin(NamedTuple):
 def day_in(text: str) -> int | None:
     if found := re.search(r"\d{4}-\d\d-\d\d", text):
         with suppress(ValueError):
-            return timegm(date.fromisoformat(found[0]).timetuple())
+            return timegm(strptime(found[0], "%Y-%m-%d"))
+    if found := re.search(r"\w+ \d\d?, \d{4}", text):  # As in footers until 2016.
+        with suppress(ValueError):
+            return timegm(strptime(found[0], "%B %d, %Y"))
     return None
 
 
@@ -89,9 +92,13 @@ class Titles:
 
 class ScrapedPage:
     def __init__(self, html: bytes) -> None:
+        # Since 2016 the footer stands between two comments, whatever its own markup.
+        start, end = html.rfind(b"<!--htdig_noindex-->"), html.rfind(b"<!--/htdig_noindex-->")
+        if 0 <= start < end:
+            html = b'%b<div class="zim-footer">%b</div>%b' % (html[:start], html[start:end], html[end:])
         self._tree = tree = LexborHTMLParser(html.decode(errors="replace"))
         self._content = tree.css_first("#mw-content-text") or tree.body
-        self._footer = next((node for node in tree.css(_FOOTER)[::-1] if _is_footer(node)), None)
+        self._footer = next((node for node in tree.css(_FOOTER) if _is_footer(node)), None)
 
     @property
     def refresh(self) -> str | None:
@@ -121,12 +128,11 @@ class ScrapedPage:
 
     @property
     def origin(self) -> Origin:
-        link = self._footer.css_first("a[href]") if self._footer else None
-        if link is None:
+        if not self._footer or not (link := self._footer.css_first("a[href]")):
             return Origin()
         url = link.attributes["href"] or ""
         revision = re.search(r"[?&]oldid=(\d{1,18})$", url)
-        day = day_in(link.attributes.get("title") or "")
+        day = day_in(link.attributes.get("title") or self._footer.text())
         return Origin(re.sub(r"[?&]oldid=\w*$", "", url), int(revision[1]) if revision else None, day)
 
     @property
@@ -144,6 +150,9 @@ class ScrapedPage:
             node.unwrap()
         for node in self._content.css("section[style], .pcs-collapse-table-content[style]"):
             del node.attrs["style"]
+        # Earlier scrapers kept of a formula only its image.
+        for node in self._content.css("img.tex, img[class*=mwe-math-fallback-image]"):
+            node.attrs["class"] = "mwe-math-element"
         # The scraper removes the marks of templates' output, but nobody types a navigation box.
         for node in self._content.css(_NAVIGATION):
             node.attrs["typeof"], node.attrs["about"] = "mw:Transclusion", "#box"

@@ -24,7 +24,11 @@ class Unrecognised(BadInput):
     """A file of some other kind: an error when it was named, passed over when met in a folder."""
 
 
-class Companion(Unrecognised):
+class NothingToIndex(Unrecognised):
+    """A file that a format knows for its own, so that no other format is tried."""
+
+
+class Companion(NothingToIndex):
     """A file that comes with an archive and holds nothing to index. It is passed over even if named."""
 
 

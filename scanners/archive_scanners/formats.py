@@ -11,7 +11,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, ClassVar, NamedTuple, Self
 
-from archive_scanners.errors import Unrecognised
+from archive_scanners.errors import NothingToIndex, Unrecognised
 from archive_scanners.job import Split
 
 if TYPE_CHECKING:
@@ -142,6 +142,8 @@ def recognise(path: Path) -> Archive:
         try:
             if archive := kind.recognise(path, format):
                 return archive
+        except NothingToIndex:
+            raise
         except Unrecognised as error:
             refusal = error
     raise refusal

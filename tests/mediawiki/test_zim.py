@@ -1,24 +1,25 @@
-"""Wikis in ZIM files: the container, the scraper's markup through the years, and files that cannot be used."""
+"""Wikis in ZIM files: the container, the scraper's markup through the years, and unusable files."""
 
+import gzip
 import random
 from datetime import datetime
-from pathlib import Path
 from urllib.parse import quote
 
 import pyarrow.parquet as pq
 import pytest
-from support.dumps import column, dump, links, page, revision, rows, write
-from support.zims import zim
 
 from archive_indexer import scan
-from archive_scanners.errors import BadInput, Companion, Unrecognised
+from archive_scanners.errors import BadInput, Companion, NothingToIndex
 from archive_scanners.formats import recognise
 from archive_scanners.job import Job
 from archive_scanners.mediawiki.rendered.options import RenderedOptions
 from archive_scanners.mediawiki.rendered.zim.scan import scan_zim
+from support import REAL_DATA
+from support.dumps import column, dump, links, page, revision, rows, write
+from support.zims import zim
 
 WIKI = "https://en.wikipedia.org/wiki/"
-REAL = Path(__file__).parents[3] / "shared/data/wiki/zim"
+REAL = REAL_DATA / "wiki/zim"
 
 WIKITEXT = """{{Infobox bird|mass=1 kg}}
 The '''kite''' hunts [[vole]]s.<ref>A book.</ref> It soars at <math>v^2</math> knots.
@@ -37,15 +38,17 @@ MARK = '<sup class="mw-ref reference"><a href="#cite_note-1">[1]</a></sup>'
 IMAGE = r'<img class="mwe-math-fallback-image-inline" alt="{\displaystyle v^2}">'
 MATH = f'<span class="mwe-math-element">{IMAGE}</span>'
 LIST = "<ul><li>Worms</li></ul>"
-TABLE = '<table class="wikitable"><tr><th>Prey</th><th>Share</th></tr><tr><td>Mice</td><td>40</td></tr></table>'
+TABLE = (
+    '<table class="wikitable"><tr><th>Prey</th><th>Share</th></tr><tr><td>Mice</td><td>40</td></tr></table>'
+)
 NOTES = '<ol class="mw-references references"><li id="cite_note-1">A book.</li></ol>'
 
 
 def folded(table):
     return (
         '<div class="pcs-collapse-table-container"><div class="pcs-collapse-table-collapsed-container">'
-        f'<strong>Quick facts</strong></div><div class="pcs-collapse-table-content" style="display: none;">{table}'
-        '</div><div class="pcs-collapse-table-collapsed-bottom">Close</div></div>'
+        '<strong>Quick facts</strong></div><div class="pcs-collapse-table-content" style="display: none;">'
+        f'{table}</div><div class="pcs-collapse-table-collapsed-bottom">Close</div></div>'
     )
 
 
@@ -65,7 +68,7 @@ YEARS = {
     ),
     "2021": f'<h1 class="article-header">Kite</h1><div id="mf-section-0">{BOX}{LEAD.format(MARK, MATH)}</div>'
     + sections('<details data-level="2"><summary class="section-heading"><h2>{}</h2></summary>{}</details>'),
-    "2024": '<div id="pcs"><header><h1>Kite</h1><p id="pcs-edit-section-title-description">A bird</p></header>'
+    "2024": '<div id="pcs"><header><h1>Kite</h1><p>A bird</p></header>'
     + f"<section>{folded(BOX)}{LEAD.format(MARK, MATH)}</section>"
     + sections(
         '<section style="display: none;"><div class="pcs-edit-section-header"><h2>{}</h2></div>{}</section>',
@@ -106,7 +109,7 @@ def index(tmp_path_factory):
         "Vole": '<p><a href="AC/DC">a</a> <a href="Who%3F#x">b</a> <a href="Birds:_a_life">c</a> '
         '<a href="map.png">d</a></p><div class="navbox"><a href="Home">e</a></div>'
         '<div class="mwo-catlinks">Categories:<ul><li><a href="Category:Rodents">Rodents</a></li></ul></div>',
-        "AC/DC": '<p><a href="../Field_mouse">a</a></p><div id="catlinks"><ul><li>Bands: loud</li></ul></div>',
+        "AC/DC": '<p><a href="../Field_mouse">a</a></p><div id="catlinks"><ul><li>Rock: AU</li></ul></div>',
         **dict.fromkeys(("Who?", "Birds:_a_life", "Home", "Older", "Same", "Newer"), "<p>Text.</p>"),
     }
     pages = {path: article(path, body) for path, body in bodies.items()} | {
@@ -162,7 +165,7 @@ def test_links_are_relative_to_their_page(index):
 
 def test_categories_are_no_text(index):
     found = rows(index, "SELECT title, category FROM categories JOIN pages USING (doc_id)")
-    assert dict(found) == {"Vole": "Rodents", "AC/DC": "Bands: loud"}
+    assert dict(found) == {"Vole": "Rodents", "AC/DC": "Rock: AU"}
     assert text_of(index, "Vole") == "a b c d"
 
 
@@ -213,7 +216,13 @@ def test_splits_share_out_every_page_and_redirect(tmp_path):
 @pytest.mark.parametrize(
     ("html", "metadata", "base_url", "language", "keeps_case"),
     [
-        (article("A", base="http://fr.wiktionary.org/wiki/"), {}, "https://fr.wiktionary.org/wiki/", "fr", True),
+        (
+            article("A", base="http://fr.wiktionary.org/wiki/"),
+            {},
+            "https://fr.wiktionary.org/wiki/",
+            "fr",
+            True,
+        ),
         (article("A", base="https://example.org/"), {}, "https://example.org/", None, False),
         ("<p>A", {"Source": "de.wikipedia.org"}, "https://de.wikipedia.org/wiki/", "de", False),
         ("<p>A", {"Name": "wikipedia_en-simple_all"}, "https://simple.wikipedia.org/wiki/", "en", False),
@@ -228,8 +237,13 @@ def test_the_wiki_is_known_from_the_file(tmp_path, html, metadata, base_url, lan
 
 @pytest.mark.parametrize(("html", "scraper"), [("<p>A novel", "gutenberg2zim"), (article("A"), "warc2zim 2")])
 def test_a_file_without_a_wiki_is_named(tmp_path, html, scraper):
-    with pytest.raises(Unrecognised, match=f"holds no MediaWiki wiki.*{scraper}"):
+    with pytest.raises(NothingToIndex, match=f"holds no MediaWiki wiki.*{scraper}"):
         recognise(write(tmp_path / "a.zim", zim({"A": html}, Scraper=scraper)))
+
+
+def test_a_compressed_file_is_to_be_unpacked(tmp_path):
+    with pytest.raises(BadInput, match="compressed again"):
+        recognise(write(tmp_path / "a.zim.gz", gzip.compress(zim({"A": article("A")}))))
 
 
 def test_parts_of_a_split_file_are_to_be_joined(tmp_path):

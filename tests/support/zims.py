@@ -19,7 +19,15 @@ def _cluster(blobs, compression, extended):
 
 
 def zim(
-    pages, redirects=(), *, main=None, version=(6, 3), compression=5, extended=False, per_cluster=2, **metadata
+    pages,
+    redirects=(),
+    *,
+    main=None,
+    version=(6, 3),
+    compression=5,
+    extended=False,
+    per_cluster=2,
+    **metadata,
 ):
     """`pages` and `redirects` are keyed by a path or (path, title). Equal pages share a blob.
 

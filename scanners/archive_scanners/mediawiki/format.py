@@ -114,6 +114,8 @@ def _refusal(path: Path, text: str) -> BadInput:
         return BadInput(path, "it is cut short within its first tag", REFETCH)
     if not text.strip():
         return Unrecognised(path, "it is empty", REFETCH)
+    if text.startswith("ZIM\x04"):
+        return BadInput(path, "it is a ZIM file that was compressed again", "Unpack it first.")
     if _INDEX_LINES.match(text):
         cause = "it is the index of a multistream dump, and holds no pages"
         return Companion(path, cause, "Give the dump itself; its index is not needed.")

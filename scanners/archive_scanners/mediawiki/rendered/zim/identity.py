@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 
-from archive_scanners.errors import Unrecognised
+from archive_scanners.errors import NothingToIndex
 from archive_scanners.mediawiki.rendered.zim.container import Broken, Entry, Zim
 from archive_scanners.mediawiki.rendered.zim.scraped import INDEX_PATHS, ScrapedPage, day_in, title_of_entry
 from archive_scanners.mediawiki.site import (
@@ -36,7 +36,7 @@ def identify(zim: Zim) -> ZimWiki:
     pages = list(islice(_sample(zim, main), _SAMPLED_PAGES))
     if not _is_wiki(facts, pages) and zim.header.size <= zim.stored.size:
         maker = f" (it was made by {facts['Scraper'][:60]})" if facts["Scraper"] else ""
-        raise Unrecognised(
+        raise NothingToIndex(
             zim.stored.path,
             f"it is a ZIM file that holds no MediaWiki wiki{maker}",
             "Unpack it with `zimdump dump --dir=FOLDER`, and scan that with --site URL=FOLDER.",

@@ -151,8 +151,9 @@ class ScrapedPage:
         for node in self._content.css("section[style], .pcs-collapse-table-content[style]"):
             del node.attrs["style"]
         # Earlier scrapers kept of a formula only its image.
-        for node in self._content.css("img.tex, img[class*=mwe-math-fallback-image]"):
-            node.attrs["class"] = "mwe-math-element"
+        for node in self._content.css("img.tex, img[class*=mwe-math-fallback]:not(.mwe-math-element *)"):
+            if formula := LexborHTMLParser(f'<span class="mwe-math-element">{node.html}').css_first("span"):
+                node.replace_with(formula)
         # The scraper removes the marks of templates' output, but nobody types a navigation box.
         for node in self._content.css(_NAVIGATION):
             node.attrs["typeof"], node.attrs["about"] = "mw:Transclusion", "#box"

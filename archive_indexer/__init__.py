@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from archive_indexer.crawl.api import Explanation, crawl, explain_crawl
     from archive_indexer.crawl.reporting import CrawlResult, CrawlStatus
     from archive_indexer.crawl.simulation import Ordering, Simulation
+    from archive_indexer.engine.ulimits import explain_memory_error
     from archive_indexer.errors import (
         CheckFailed,
         IndexBusy,
@@ -82,6 +83,7 @@ __all__ = [
     "crawl",
     "diff",
     "explain_crawl",
+    "explain_memory_error",
     "fetch",
     "iter_json",
     "open_index",
@@ -96,6 +98,7 @@ _MODULES = {
     "crawl.api": "Explanation crawl explain_crawl",
     "crawl.reporting": "CrawlResult CrawlStatus",
     "crawl.simulation": "Ordering Simulation",
+    "engine.ulimits": "explain_memory_error",
     "errors": "CheckFailed IndexBusy IndexerError InputError OutOfResources PageNotFound UsageError",
     "evaluate.queries": "JudgedQuery JudgedSearch QueriesEvaluation UnknownAnswer",
     "evaluate.views": "JudgedOrder ViewsEvaluation",

@@ -152,6 +152,11 @@ class Corpus:
             pages[ranks.searchsorted(list(rows[table]))] = list(rows[table].values())
             db.connection.register(table, pa.table({"key": words(ranks), "pages": pages}))
             db.execute(f"CREATE VIEW {view} AS SELECT *, '~' AS word, false AS is_stem FROM {table}")
+        db.execute(search_sorts.SQL["words"])
+        db.execute(
+            "CREATE VIEW words AS SELECT key, word, is_stem, max(texts) AS texts, max(names) AS names "
+            "FROM all_words GROUP BY ALL"
+        )
         db.execute(search_sorts.SQL["words_write"], path=new_part(self.generation, "search_words"))
 
     def _write_manifest(self) -> None:

@@ -22,7 +22,6 @@ from archive_indexer.cli.progress import reporter
 from archive_indexer.cli.reading import search, show, sql, top
 from archive_indexer.cli.scan import scan
 from archive_indexer.cli.terminal import OutputClosed, columns, log, prepare_streams
-from archive_indexer.engine.ulimits import is_refused_memory, memory_remedy
 from archive_indexer.errors import IndexerError, OutOfResources
 from archive_indexer.progress import show_compiling
 from archive_indexer.store.disk import FULL
@@ -126,9 +125,8 @@ def _report(error: BaseException) -> int:
     match error:
         case OutputClosed() | SystemExit(__context__=BrokenPipeError()):  # Typer exits so from its help.
             return 0
-        case Exception() if isinstance(error, MemoryError) or is_refused_memory(error):
-            remedy = memory_remedy("Close other programs, or ask for less at once.")
-            return _report(OutOfResources(f"Out of memory. {remedy}"))
+        case Exception() if explained := library.explain_memory_error(error):
+            return _report(explained)
         case OSError() if error.errno in FULL:
             return _report(
                 OutOfResources(f"{error.filename or 'Cannot write'}: {error.strerror}. Free some space.")

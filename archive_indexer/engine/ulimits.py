@@ -80,3 +80,10 @@ def is_refused_memory(error: BaseException) -> bool:
     """Whether a limit has kept a library from loading or a thread from starting."""
     is_explained = isinstance(error, IndexerError)
     return not is_explained and bool(process_limits()) and any(words in str(error) for words in _REFUSALS)
+
+
+def explain_memory_error(error: BaseException) -> OutOfResources | None:
+    """The error with its remedy, if it comes from a want of memory."""
+    if not (isinstance(error, MemoryError) or is_refused_memory(error)):
+        return None
+    return OutOfResources(f"Out of memory. {memory_remedy('Close other programs, or ask for less at once.')}")

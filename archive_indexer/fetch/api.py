@@ -9,7 +9,7 @@ from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 from typing import Literal
 
-from archive_indexer.errors import DiskFull, InputError, UsageError
+from archive_indexer.errors import DiskFull, InputError, OutOfResources, UsageError
 from archive_indexer.fetch import names
 from archive_indexer.fetch.client import Absent, Client, length_of
 from archive_indexer.fetch.folder import Folder
@@ -75,10 +75,14 @@ def fetch(
     client = Client(user_agent(contact), progress)
     if contact is None and WIKIMEDIA in urls:
         progress.warn("Wikimedia may refuse a client that names no contact. Give --contact.")
-    with explained(path, InputError, "the folder"):
-        make_folder(path / STATE)
-        with writer_lock(path / STATE, f"the folder {path}"):
-            return _Fetch(wiki, Folder(path, wiki, progress), client, urls, progress).run(days, tables)
+    try:
+        with explained(path, InputError, "the folder"):
+            make_folder(path / STATE)
+            with writer_lock(path / STATE, f"the folder {path}"):
+                return _Fetch(wiki, Folder(path, wiki, progress), client, urls, progress).run(days, tables)
+    except OutOfResources as error:
+        # A nightly job goes on with the old dump after any failed download, so all have one exit code.
+        raise InputError(str(error)) from error
 
 
 def _address(flag: str, url: str) -> str:

@@ -20,7 +20,7 @@ status=0
     ${MIRROR:+--mirror "$MIRROR"} ${VIEWS_MIRROR:+--views-mirror "$VIEWS_MIRROR"} || status=$?
 case $status in
     0) ;;
-    3 | 5) echo "The download failed. Going on with what is here." >&2 ;;
+    3) echo "The download failed. Going on with what is here." >&2 ;;
     *) exit "$status" ;;
 esac
 

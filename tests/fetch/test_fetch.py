@@ -14,7 +14,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 import archive_indexer
-from archive_indexer import IndexBusy, InputError, OutOfResources, Progress, UsageError, scan
+from archive_indexer import IndexBusy, InputError, Progress, UsageError, scan
 from archive_indexer.cli.app import run
 from archive_indexer.fetch import client
 from archive_indexer.fetch import folder as folders
@@ -257,7 +257,7 @@ def test_a_full_disk_is_told_before_any_download(mirror, fetch, monkeypatch):
     mirror.add_dump("20250101")
     usage = shutil.disk_usage("/")._replace(free=100)
     monkeypatch.setattr(shutil, "disk_usage", lambda path: usage)
-    with pytest.raises(OutOfResources, match="the disk has 100 B free"):
+    with pytest.raises(InputError, match="the disk has 100 B free"):
         fetch()
     assert mirror.asked == []
 

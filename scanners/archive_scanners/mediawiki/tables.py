@@ -98,3 +98,22 @@ WIKIDATA_IDS = pa.schema(
         ("wikidata_id", pa.string()),
     ]
 )
+
+# A SQL table gives one of the following, for pages of every namespace of its `site`. Ids can dangle, and
+# rows can repeat. The table `page` gives `entries`, where `target` is NULL.
+
+#: redirect_rows.parquet, from `redirect`. The target is a key, or NULL on another wiki.
+REDIRECT_ROWS = pa.schema([("page_id", pa.int64()), ("target", pa.int64())])
+
+#: link_rows.parquet, from `pagelinks`. A row has the key of its target or, where the table holds no title,
+#: an id of `link_targets`, which is no page id.
+LINK_ROWS = pa.schema([("page_id", pa.int64()), ("target", pa.int64()), ("target_id", pa.int64())])
+
+#: link_targets.parquet, from `linktarget`. The category is the title in namespace 14, and otherwise NULL.
+LINK_TARGETS = pa.schema([("target_id", pa.int64()), ("key", pa.int64()), ("category", pa.string())])
+
+#: category_rows.parquet, from `categorylinks`. A row has the category's name or an id of `link_targets`.
+CATEGORY_ROWS = pa.schema([("page_id", pa.int64()), ("category", pa.string()), ("target_id", pa.int64())])
+
+#: disambiguations.parquet, from `page_props`, which gives `wikidata_ids` too.
+DISAMBIGUATIONS = pa.schema([("page_id", pa.int64())])

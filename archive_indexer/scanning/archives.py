@@ -170,7 +170,9 @@ class ScannedArchives:
         splits = [archive.whole()] if limit else archive.splits()
         identity = archive.identity if isinstance(archive, Bundle) else self._identities[archive.path]
         scanner = archive.format.scanner
-        later = EXPANSION_MODULES if options.run_templates and archive.site else ()
+        later = (
+            EXPANSION_MODULES if options.run_templates and archive.site and "texts" in archive.tables else ()
+        )
         return plan_file(identity, scanner, archive.arguments(options), splits, settings.allow_damaged, later)
 
     def _scan_first_pages(self, archives: Sequence[Archive], left: int) -> None:

@@ -74,14 +74,27 @@ def find_inputs(given: Given, settings: Settings) -> Inputs:
     found = _recognised(
         given.archive_files, recognise, given.archives, "archive", inputs, settings.allow_damaged
     )
-    inputs.archives = _addressed(
-        [part for _, archive in found for part in archive.parts()], settings.base_url
-    )
+    # An input may learn its wiki from another, and --base-url may then show that two more are of one wiki.
+    archives = _joined([part for _, archive in found for part in archive.parts()])
+    inputs.archives = _needed(_joined(_addressed(archives, settings.base_url)), inputs.passed_over)
     inputs.archives += [_site_folder(site, inputs, settings.allow_damaged) for site in given.sites]
     if given.freq:
         web = any("captures" in archive.tables for archive in inputs.archives)
         add_tables(inputs, given.table_files, settings.views, web)
     return inputs
+
+
+def _joined(archives: list[Archive]) -> list[Archive]:
+    return [each.among(archives) for each in archives]
+
+
+def _needed(archives: list[Archive], passed_over: dict[Path, str]) -> list[Archive]:
+    unneeded = {each.path: cause for each in archives if (cause := each.why_unneeded(archives))}
+    passed_over |= unneeded
+    needed = [each for each in archives if each.path not in unneeded]
+    for each in needed:
+        each.require_companions(needed)
+    return needed
 
 
 def _site_folder(site: FoundSite, inputs: Inputs, allow_damaged: bool) -> Archive:

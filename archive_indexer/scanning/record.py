@@ -11,6 +11,7 @@ from archive_indexer.engine.cache import CacheEntry
 from archive_indexer.engine.steps import Step
 from archive_indexer.scanning import steps
 from archive_indexer.scanning.archives import ScannedArchives
+from archive_indexer.scanning.as_of import last_microsecond
 from archive_indexer.scanning.bundles import FEWEST_FILES
 from archive_indexer.scanning.identity import Identity
 from archive_indexer.scanning.inputs import Inputs
@@ -43,7 +44,8 @@ def describe_scan(scan: Scan, results: Mapping[Step, Any]) -> Manifest:
         skipped=_count_skipped(archives, resolved, inputs),
         views=describe_views(views, tables) if views else None,
         notes=_list_notes(archives, links),
-        warnings=_list_warnings(archives, results[steps.pages], scan.problems)
+        warnings=_archive_warnings(archives, last_microsecond(scan.settings.as_of))
+        + _list_warnings(results[steps.pages], scan.problems)
         + _date_warnings(resolved.result["undated"])
         + (unmatched_arguments(views, inputs) + wikis_without_ids(views) if views else [])
         + table_warnings(tables, scan.settings.views),
@@ -130,12 +132,13 @@ def _date_warnings(undated: int) -> list[str]:
     return [warning] if undated else []
 
 
-def _archive_warnings(archives: ScannedArchives) -> list[str]:
+def _archive_warnings(archives: ScannedArchives, as_of: int | None) -> list[str]:
     """A warning that many files share stands once, since there may be thousands."""
+    newest = [(each.archive, each.newest) for each in archives.inputs()]
     found = [
         (each.order, each.archive.path, warning)
         for each in archives.inputs()
-        for warning in each.archive.warnings(each.counts)
+        for warning in each.archive.warnings(each.counts) + each.archive.warnings_among(newest, as_of)
     ]
     paths = defaultdict(list)
     for _, path, warning in sorted(found, key=itemgetter(0)):
@@ -147,8 +150,8 @@ def _archive_warnings(archives: ScannedArchives) -> list[str]:
     ]
 
 
-def _list_warnings(archives: ScannedArchives, pages: CacheEntry, problems: Sequence[Problem]) -> list[str]:
-    warnings = _archive_warnings(archives)
+def _list_warnings(pages: CacheEntry, problems: Sequence[Problem]) -> list[str]:
+    warnings = []
     for term, count in pages.result["undefined"].items():
         warnings.append(f"The term {term!r} is NULL or not finite for {count:,} pages, where it counts 0.")
     if lost := [problem for problem in problems if problem[1] is not None]:

@@ -48,6 +48,11 @@ FORMATS = [
         "archive_scanners.mediawiki.rendered.enterprise:scan_enterprise",
         r"json|\.tar",
     ),
+    Format(
+        "archive_scanners.mediawiki.sql.format:SqlFile",
+        "archive_scanners.mediawiki.sql.scan:scan_table",
+        r"\.sql",
+    ),
     Format("archive_scanners.mediawiki.format:DumpFile", "archive_scanners.mediawiki.scan:scan_dump", ""),
 ]
 
@@ -77,6 +82,8 @@ class Archive(ABC):
     tables: ClassVar[frozenset[str]]
     #: Whether its scanner reads through `io.folders.each_file`, so that small files can share a split.
     scans_groups: ClassVar[bool] = False
+    #: Whether its `entries` have the wiki's own page ids, to which SQL tables refer.
+    has_page_ids: ClassVar[bool] = True
 
     path: Path
     format: Format
@@ -127,11 +134,27 @@ class Archive(ABC):
         """The same, with another address for its `site`."""
         return self
 
+    def among(self, inputs: Sequence["Archive"]) -> Self:
+        """The same, with what it takes from the scan's other inputs. `inputs` includes itself."""
+        return self
+
+    def why_unneeded(self, inputs: Sequence["Archive"]) -> str | None:
+        """The cause for which it is passed over, if the other inputs leave no use for it."""
+        return None
+
+    def require_companions(self, inputs: Sequence["Archive"]) -> None:
+        """Raises `BadInput` if it cannot be used without a file that is not among the inputs."""
+        return
+
     def why_no_pages(self, counts: Counts, skipped: Counts) -> str:
         """The cause and the remedy, given the tallies of its splits."""
         return "it only adds to the pages of another input. Give that one too."
 
     def warnings(self, counts: Counts) -> list[str]:
+        return []
+
+    def warnings_among(self, newest: Sequence[tuple["Archive", int]], as_of: int | None) -> list[str]:
+        """Given every scanned input with its `Job.newest`, and the microsecond of --as-of."""
         return []
 
 

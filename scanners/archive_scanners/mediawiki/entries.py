@@ -69,17 +69,17 @@ def write_entries(
 ) -> ClassifiedPages:
     titles = stored_titles(batch.titles, dump.site, batch.fields[:, e.NAMESPACE])
     is_redirect, targets, has_target = _find_redirects(batch, dump)
-    known = _without(batch.usable, ~titles.valid, "no title", job)
+    known = without(batch.usable, ~titles.valid, "no title", job)
     chosen, is_wikitext = np.isin(titles.namespaces, namespaces), ~batch.has(e.NOT_WIKITEXT)
     _count_later(job, batch, known & chosen)
-    known = _without(known, batch.edited_later & ~batch.has(e.HAS_REVISION), AFTER_AS_OF, job)
-    known = _without(known, ~batch.has(e.HAS_REVISION), "no revision", job)
+    known = without(known, batch.edited_later & ~batch.has(e.HAS_REVISION), AFTER_AS_OF, job)
+    known = without(known, ~batch.has(e.HAS_REVISION), "no revision", job)
     is_candidate = known & chosen & is_wikitext & ~is_redirect
     docs = job.counts["candidates"] + np.cumsum(is_candidate) - 1
     if limit is not None:
-        known = _without(known, docs - is_candidate + 1 >= limit, "past --limit", job)
+        known = without(known, docs - is_candidate + 1 >= limit, "past --limit", job)
         is_candidate &= known
-    listed = _without(_without(known, ~chosen, OTHER_NAMESPACE, job), ~is_wikitext, NOT_WIKITEXT, job)
+    listed = without(without(known, ~chosen, OTHER_NAMESPACE, job), ~is_wikitext, NOT_WIKITEXT, job)
     lengths, is_stub = np.diff(batch.texts.offsets), _is_stub(batch)
     _count(job, titles.namespaces[known], is_candidate, lengths == 0, batch.fields[known, e.TIMESTAMP])
 
@@ -122,7 +122,8 @@ def write_entries(
     )
 
 
-def _without(pages: Any, unwanted: Any, reason: str, job: Job) -> Any:
+def without(pages: Any, unwanted: Any, reason: str, job: Job) -> Any:
+    """The pages that are not unwanted. The others are counted as skipped."""
     if count := int(np.count_nonzero(pages & unwanted)):
         job.skipped[reason] += count
     return pages & ~unwanted

@@ -166,6 +166,11 @@ class Language:
         layers = _layers(self._known, "namespaces")[::-1]
         return {name: int(id) for layer in layers for id, names in layer.items() for name in names}
 
+    @cached_property
+    def namespace_names(self) -> dict[int, str]:
+        """The one of those names with which the wiki's own titles start."""
+        return {int(id): names[0] for id, names in self._newest("namespaces").items() if names}
+
     def name(self, code: str, in_language: str | None = None) -> str:
         """Empty if unknown. Like MediaWiki without its CLDR extension, it has only a language's own name."""
         return "".join(about["name"] for about in _layers(code.lower(), "about"))

@@ -32,6 +32,7 @@ def zim_splits(size: int) -> list[Split]:
 @dataclass(frozen=True)
 class ZimFile(Archive):
     tables = TABLES
+    has_page_ids = False
 
     wiki: "ZimWiki"
 

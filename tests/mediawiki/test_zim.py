@@ -1,18 +1,21 @@
 """Wikis in ZIM files: the container, the scraper's markup through the years, and unusable files."""
 
+import errno
 import gzip
 import random
 from datetime import datetime
+from string import ascii_lowercase
 from urllib.parse import quote
 
 import pyarrow.parquet as pq
 import pytest
 
-from archive_indexer import scan
+from archive_indexer import InputError, scan
 from archive_scanners.errors import BadInput, Companion, NothingToIndex
 from archive_scanners.formats import recognise
 from archive_scanners.job import Job
 from archive_scanners.mediawiki.rendered.options import RenderedOptions
+from archive_scanners.mediawiki.rendered.pages import PageWriter
 from archive_scanners.mediawiki.rendered.zim.scan import scan_zim
 from support import REAL_DATA
 from support.dumps import column, dump, links, page, revision, rows, write
@@ -96,7 +99,7 @@ def scanned(path, allow_damaged=False):
     for number, split in enumerate(archive.splits()):
         job = Job(path, split, path.parent / f"split-{number}", allow_damaged)
         job.out.mkdir(exist_ok=True)
-        scan_zim(job, archive.wiki, RenderedOptions())
+        scan_zim(job, archive.wiki, RenderedOptions(), archive.later)
         entries += pq.read_table(job.out / "entries.parquet")["title"].to_pylist()
         problems += [reason for _, reason in job.problems]
     return sorted(entries), problems
@@ -110,6 +113,8 @@ def index(tmp_path_factory):
         '<a href="map.png">d</a></p><div class="navbox"><a href="Home">e</a></div>'
         '<div class="mwo-catlinks">Categories:<ul><li><a href="Category:Rodents">Rodents</a></li></ul></div>',
         "AC/DC": '<p><a href="../Field_mouse">a</a></p><div id="catlinks"><ul><li>Rock: AU</li></ul></div>',
+        ".hack//Sign": '<p><a href="../..//dev/null">a</a></p>',
+        "/dev/null": '<p><a href="../../.hack//Sign">a</a></p>',
         **dict.fromkeys(("Who?", "Birds:_a_life", "Home", "Older", "Same", "Newer"), "<p>Text.</p>"),
     }
     pages = {path: article(path, body) for path, body in bodies.items()} | {
@@ -161,6 +166,11 @@ def test_links_are_relative_to_their_page(index):
     typed = {("Vole", "AC/DC"), ("Vole", "Who?"), ("Vole", "Birds: a life"), ("AC/DC", "Vole")}
     assert links(index, "a.title IN ('Vole', 'AC/DC') AND NOT via_template") == typed
     assert links(index, "via_template") == {("Vole", "Home")}
+
+
+def test_titles_may_have_empty_segments(index):
+    both_ways = {(".hack//Sign", "/dev/null"), ("/dev/null", ".hack//Sign")}
+    assert links(index, "a.title IN ('.hack//Sign', '/dev/null')") == both_ways
 
 
 def test_categories_are_no_text(index):
@@ -246,15 +256,55 @@ def test_a_compressed_file_is_to_be_unpacked(tmp_path):
         recognise(write(tmp_path / "a.zim.gz", gzip.compress(zim({"A": article("A")}))))
 
 
-def test_parts_of_a_split_file_are_to_be_joined(tmp_path):
-    content = zim({"A": article("A")})
-    parts = [write(tmp_path / "a.zimaa", content[:200]), write(tmp_path / "a.zimab", content[200:])]
-    for part in parts:
-        with pytest.raises(BadInput, match=r"cat .*a\.zim\?\? > "):
+def parts_of(folder, content, count):
+    size = -(-len(content) // count)
+    return [
+        write(folder / f"a.zima{letter}", content[number * size :][:size])
+        for number, letter in enumerate(ascii_lowercase[:count])
+    ]
+
+
+@pytest.mark.parametrize("count", [1, 2, 26])
+def test_the_parts_of_a_split_file_are_read_as_one(tmp_path, count):
+    content = zim({title: article(title) for title in "ABC"}, {"R": "A"})
+    first, *later = parts_of(tmp_path, content, count)
+    assert scanned(first) == (["A", "B", "C", "R"], [])
+    for part in later:
+        with pytest.raises(Companion, match=r"is read with a\.zimaa"):
             recognise(part)
     write(tmp_path / "a.zim", content)
-    with pytest.raises(Companion):
-        recognise(parts[0])
+    with pytest.raises(Companion, match=r"a\.zim, which is whole"):
+        recognise(first)
+
+
+@pytest.mark.parametrize("version", [(5, 0), (6, 3)])
+@pytest.mark.parametrize("lost", range(3))
+def test_a_missing_part_is_named(tmp_path, version, lost):
+    parts = parts_of(tmp_path, zim({title: article(title) for title in "ABC"}, version=version), 3)
+    gone = parts.pop(lost)
+    gone.unlink()
+    with pytest.raises(BadInput, match=f"{gone.name} (is missing|beside it)"):
+        scanned(parts[0])
+
+
+def test_a_rerun_notices_a_change_in_a_later_part(tmp_path):
+    (folder := tmp_path / "parts").mkdir()
+    last = parts_of(folder, zim({title: article(title) for title in "ABC"}), 3)[-1]
+    options = {"output": tmp_path / "index", "workers": 1, "text": False}
+    assert sorted(column(scan(folder, **options), "SELECT title FROM pages")) == ["A", "B", "C"]
+    assert scan(folder, **options).status == "unchanged"
+    last.write_bytes(last.read_bytes()[:-16] + bytes(16))
+    with pytest.raises(InputError, match="fails its checksum"):
+        scan(folder, **options)
+
+
+def test_a_full_disk_is_not_blamed_on_the_file(tmp_path, monkeypatch):
+    def flush(self):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(PageWriter, "flush", flush)
+    with pytest.raises(OSError, match="No space left"):
+        scanned(write(tmp_path / "a.zim", zim({"A": article("A")})))
 
 
 def test_a_cut_file_keeps_the_pages_that_its_directory_reaches(tmp_path):

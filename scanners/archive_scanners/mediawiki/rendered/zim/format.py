@@ -1,20 +1,26 @@
 """The format of ZIM files: how one is recognised and split."""
 
-import re
-import shlex
+import hashlib
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from archive_scanners.errors import BadInput, Companion
+from archive_scanners.errors import BadInput
 from archive_scanners.formats import Archive, Counts, Format, ScanOptions
 from archive_scanners.io.splits import equal_splits
-from archive_scanners.io.stored import StoredFile, open_stored
+from archive_scanners.io.stored import StoredFile
 from archive_scanners.job import Split
 from archive_scanners.mediawiki.format import REFETCH, why_no_wiki_pages, wiki_warnings
 from archive_scanners.mediawiki.rendered.options import TABLES, RenderedOptions
 from archive_scanners.mediawiki.rendered.zim.container import MAGIC, VERSIONS, Broken, Header, Zim
+from archive_scanners.mediawiki.rendered.zim.parts import (
+    PartStates,
+    missing_part,
+    open_parts,
+    part_states,
+    refuse_needless_part,
+)
 from archive_scanners.mediawiki.site import Site
 
 if TYPE_CHECKING:
@@ -35,23 +41,31 @@ class ZimFile(Archive):
     has_page_ids = False
 
     wiki: "ZimWiki"
+    #: With any later parts.
+    size: int
+    #: A scan knows an input by the checksum of one file, so these tell it of a change in the other parts.
+    later: PartStates
 
     @classmethod
     def recognise(cls, path: Path, format: Format) -> Self | None:
-        with open_stored(path) as stored:
+        refuse_needless_part(path)
+        with open_parts(path) as stored:
             is_zim = stored.read(0, len(MAGIC)) == MAGIC
-            if re.fullmatch(r"\.zim[a-z]{2}", path.suffix):
-                _refuse_part(stored, is_zim)
-            return cls(path, format, _inspect(stored)) if is_zim else None
+            return cls(path, format, _inspect(stored), stored.size, part_states(path)) if is_zim else None
 
     def splits(self) -> list[Split]:
-        return zim_splits(self.whole().end)
+        return zim_splits(self.size)
+
+    def whole(self) -> Split:
+        return Split(0, self.size)
 
     def arguments(self, options: ScanOptions) -> tuple[object, ...]:
-        return self.wiki, RenderedOptions.of(options)
+        return self.wiki, RenderedOptions.of(options), self.later
 
     def described(self) -> dict[str, str]:
-        return {"format": "zim", "site": self.site.id}
+        # A rerun that finds the same checksum and description looks no further.
+        later = {"later_parts": hashlib.sha256(repr(self.later).encode()).hexdigest()} if self.later else {}
+        return {"format": "zim", "site": self.site.id} | later
 
     @property
     def site(self) -> Site:
@@ -67,17 +81,6 @@ class ZimFile(Archive):
         return wiki_warnings(self.site, counts)
 
 
-def _refuse_part(stored: StoredFile, is_first: bool) -> None:
-    """A scan knows an input by the checksum of one file, and would not notice a change in the other parts."""
-    path, joined = stored.path, stored.path.with_suffix(".zim")
-    cause = "it is one part of a split ZIM file"
-    if joined.exists():
-        raise Companion(path, cause, f"Give {joined.name}, which is whole.")
-    if not is_first or path.with_suffix(".zimab").exists():
-        name = shlex.quote(str(joined))
-        raise BadInput(path, cause, f"Join the parts with `cat {name}?? > {name}`, and give that file.")
-
-
 def _inspect(stored: StoredFile) -> "ZimWiki":
     from archive_scanners.mediawiki.rendered.zim.identity import identify
 
@@ -91,9 +94,10 @@ def _inspect(stored: StoredFile) -> "ZimWiki":
     except Broken as error:
         cause = error.damage.reason
         if header and header.size > stored.size:
-            cause = f"{cut_short(header)}, which loses its directory"
+            cause = f"{cut_short(stored, header)}, which loses its directory"
         raise BadInput(stored.path, cause, REFETCH, f"byte {error.damage.offset}") from None
 
 
-def cut_short(header: Header) -> str:
-    return f"the ZIM file is cut short of its {header.size:,} bytes"
+def cut_short(stored: StoredFile, header: Header) -> str:
+    cause, part = f"the ZIM file is cut short of its {header.size:,} bytes", missing_part(stored.path)
+    return f"{cause} ({part} is missing, or an earlier part is cut)" if part else cause

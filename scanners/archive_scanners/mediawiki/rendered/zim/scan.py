@@ -6,26 +6,26 @@ from itertools import groupby
 from operator import itemgetter
 from urllib.parse import unquote
 
-from archive_scanners.errors import Damage
-from archive_scanners.io.stored import open_stored
+from archive_scanners.errors import BadInput, Damage
 from archive_scanners.job import Job, Split
 from archive_scanners.mediawiki.rendered.options import RenderedOptions
 from archive_scanners.mediawiki.rendered.pages import PageWriter, RenderedPage, open_pages
 from archive_scanners.mediawiki.rendered.zim.container import Broken, Entry, Zim
 from archive_scanners.mediawiki.rendered.zim.format import cut_short, zim_splits
 from archive_scanners.mediawiki.rendered.zim.identity import ZimWiki
+from archive_scanners.mediawiki.rendered.zim.parts import PartStates, open_parts, part_states
 from archive_scanners.mediawiki.rendered.zim.scraped import INDEX_PATHS, ScrapedPage, Titles, title_of_entry
 
 SCRAPERS_OWN = "not a page of the wiki"
 
 
-def scan_zim(job: Job, wiki: ZimWiki, options: RenderedOptions) -> None:
-    with open_stored(job.path) as stored, open_pages(job, wiki.site, options) as out:
+def scan_zim(job: Job, wiki: ZimWiki, options: RenderedOptions, later: PartStates) -> None:
+    with open_parts(job.path) as stored, open_pages(job, wiki.site, options) as out:
         zim = Zim(stored)
         is_cut, is_first = zim.header.size > stored.size, job.split.start == 0
         # Unless damage is allowed, whichever split runs first ends the scan.
         if is_cut and (is_first or not job.allow_damaged):
-            job.damaged(Damage(stored.size, cut_short(zim.header)))
+            job.damaged(Damage(stored.size, cut_short(stored, zim.header)))
         reader = _Reader(job, zim, wiki.scraped, out)
         # A trial's split is the whole file, whose pages are too many to list at once.
         for split in zim_splits(stored.size):
@@ -34,6 +34,11 @@ def scan_zim(job: Job, wiki: ZimWiki, options: RenderedOptions) -> None:
                 reader.read_redirects(split)
         if is_first and not is_cut and options.limit is None and not zim.has_right_checksum():
             job.damaged(Damage(zim.header.checksum, "the ZIM file fails its checksum"))
+    # Only sizes are compared, since a cluster's machines may see other times.
+    if [state[0] for state in part_states(job.path)] != [state[0] for state in later]:
+        raise BadInput(
+            job.path, "its other parts changed during the scan", "Scan again once all are complete."
+        )
 
 
 class _Reader:

@@ -1,6 +1,5 @@
 """Takes the wiki's own page out of what mwoffliner, Kiwix's scraper, has made of it over the years."""
 
-import posixpath
 import re
 from calendar import timegm
 from contextlib import suppress
@@ -62,6 +61,17 @@ def _flat(title: str) -> str:
     return title.replace(" ", "_").replace("/", "_")
 
 
+def _resolved(source: str, href: str) -> str:
+    """As in a browser. `normpath` and `urljoin` would drop the empty segment in the title .hack//Sign."""
+    segments = source.split("/")[:-1]
+    for segment in unquote(href.partition("#")[0]).split("/"):
+        if segment == "..":
+            del segments[-1:]
+        elif segment != ".":
+            segments.append(segment)
+    return "/".join(segments)
+
+
 class Titles:
     """Finds the title of the page that a relative link leads to."""
 
@@ -72,12 +82,9 @@ class Titles:
     def of(self, href: str, source: Entry, tooltip: str | None = None) -> str | None:
         if _ELSEWHERE.match(href):
             return None
-        relative = unquote(href.partition("#")[0])
-        folder = f"/{source.namespace}/{source.path}".rpartition("/")[0]
-        _, namespace, path = f"{posixpath.normpath(f'{folder}/{relative}')}/".split("/", 2)
+        namespace, _, path = _resolved(f"{source.namespace}/{source.path}", href).partition("/")
         if namespace != source.namespace:
             return None
-        path = path.removesuffix("/") + "/" * relative.endswith("/")
         # MediaWiki's tooltip is the target's title, which spares nearly every search of the directory.
         if tooltip and path.replace(" ", "_") in (tooltip.replace(" ", "_"), f"{_flat(tooltip)}.html"):
             return tooltip

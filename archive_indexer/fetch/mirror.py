@@ -51,16 +51,19 @@ class Mirror:
         runs = self._days(self._runs_url, (1, 20)) | names.days_in(self._latest())
         exports = self._days(self._exports_url, (1,))
         for day in sorted(runs | exports, reverse=True):
+            lacking = "is not complete"
             # Each form goes with the runs that may supply its tables.
             forms = [(form, [day]) for form in self._legacy_forms(day)] if day in runs else []
             if day in exports and (export := self._export(day)):
                 forms.append((export, sorted(runs, key=lambda run: (abs(run - day), run))))
             for form, table_runs in sorted(forms, key=lambda each: each[0][0].name not in here):
                 tables = next(filter(None, map(self._tables, table_runs)), []) if with_tables else []
-                if (tables or not with_tables) and (files := self._served(form)):
-                    return files + tables
+                if files := self._served(form):
+                    if tables or not with_tables:
+                        return files + tables
+                    lacking = "does not have all its SQL tables"
             if forms or (day in runs and self._run(day).checksums):
-                self._note(f"The dump of {day} is not complete on the mirror yet.")
+                self._note(f"The dump of {day} {lacking} on the mirror yet.")
         raise InputError(
             f"{self._wiki}: no complete dump{' with SQL tables' if with_tables else ''} is under "
             f"{self._runs_url}/ or {self._exports_url}/. Check the mirror and the wiki's name, which is that "

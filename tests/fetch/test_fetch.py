@@ -198,7 +198,9 @@ def test_tables_come_from_a_run_that_has_them_all(mirror, fetch, wiki):
     tables = [f"enwiki-20250101-{table}.sql.gz" for table in TABLES]
     assert fetch().downloaded == [name]
     mirror.add_dump("20250201", tables=TABLES[:2])
-    assert fetch(tables=True).downloaded == tables
+    result = fetch(tables=True)
+    assert result.downloaded == tables
+    assert "The dump of 2025-02-01 does not have all its SQL tables on the mirror yet." in result.notes
     export = mirror.add_export("2025-01-20")
     assert fetch(tables=True).downloaded == export
     assert (fetch(tables=True).status, dumps(wiki)) == ("unchanged", export + sorted(tables))

@@ -29,7 +29,14 @@ dump="dumps/$WIKI-*"
 newest() { if [ $# -gt 1 ]; then for dump; do :; done; fi; }
 newest dumps/"$WIKI"-*-pages-articles-multistream.xml.bz2
 
-scan() { "$INDEXER" scan "$dump" --freq views --freq-days "$DAYS" --max-shrink 0.1 -o index "$@"; }
+# A new folder has no views until the first day of them is published.
+if [ "$DAYS" -gt 0 ] && [ -n "$(ls views)" ]; then
+    set -- --freq views --freq-days "$DAYS" "$@"
+else
+    echo "Scanning without the daily views." >&2
+fi
+
+scan() { "$INDEXER" scan "$dump" --max-shrink 0.1 -o index "$@"; }
 scan "$@"
 # After verify has found damage, a scan rebuilds it.
 "$INDEXER" verify -i index || { scan "$@"; "$INDEXER" verify -i index; }

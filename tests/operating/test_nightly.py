@@ -25,13 +25,13 @@ def mirror():
         yield server
 
 
-def night(mirror, folder):
+def night(mirror, folder, days=4):
     environment = {
         "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
         "MIRROR": mirror.url,
         "VIEWS_MIRROR": "",
         "CONTACT": "Our team, ops@example.org",
-        "DAYS": "4",
+        "DAYS": str(days),
         "no_proxy": "*",
     }
     mirror.asked.clear()
@@ -78,6 +78,14 @@ def test_nights_in_an_old_folder_with_a_refusal_a_bad_dump_and_a_damaged_index(m
     assert "does not match its checksum" in done.stdout
     assert "OK: generation" in done.stdout
     assert state(folder) == (5, second)
+
+
+@pytest.mark.parametrize("days", [0, 1])
+def test_a_first_night_without_views_gives_an_index(mirror, tmp_path, days):
+    name = mirror.add_dump("20250101")
+    done = night(mirror, tmp_path, days)
+    assert (done.returncode, "without the daily views" in done.stderr) == (0, True)
+    assert state(tmp_path) == (None, name)
 
 
 def test_a_second_run_exits_4(mirror, tmp_path):

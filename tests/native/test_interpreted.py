@@ -39,6 +39,9 @@ def use_every_kernel(folder):
     body = '<p class="lead">A kite.<table class="infobox"><tr><td>Wing</table>'
     rendered = write(folder / "wiki.ndjson", ndjson([record("Kite", body, id=1)]))
     scan(wiki, freq=monthly, freq_wiki="en.wikipedia", freq_combine="median", output=folder / "monthly")
+    table = "CREATE TABLE `linktarget` (`lt_id` int, `lt_namespace` int, `lt_title` blob, `more` blob);\n"
+    rows = "INSERT INTO `linktarget` VALUES (1,-1,'O\\'Hara_é',NULL),\n(2,14,0x41,'),(');\n"
+    scan([wiki, write(folder / "linktarget.sql", table + rows)], output=folder / "sql")
     scan(wiki, freq=write(folder / "views.tsv", "Glead\t1,200\nkite\t7\n"), output=folder / "table")
     scan(
         [SAMPLES / "birds.xml.bz2", SAMPLES / "club.warc.gz", site, rendered],

@@ -13,6 +13,7 @@ from archive_scanners.job import Split
 from archive_scanners.mediawiki.format import why_no_wiki_pages, wiki_warnings
 from archive_scanners.mediawiki.site import UNKNOWN_BASE_URL, Site
 from archive_scanners.mediawiki.sql.header import Header, read_header
+from archive_scanners.mediawiki.sql.site import site_of
 
 #: What each table's split leaves.
 GIVES = {
@@ -36,8 +37,6 @@ class SqlFile(Archive):
     def recognise(cls, path: Path, format: Format) -> Self | None:
         if not (header := read_header(path)):
             return None
-        from archive_scanners.mediawiki.sql.site import site_of
-
         return cls(path, format, header, site_of(header.dbname))
 
     @property
@@ -59,8 +58,6 @@ class SqlFile(Archive):
         return self.wiki
 
     def at(self, base_url: str) -> Self:
-        from archive_scanners.mediawiki.sql.site import site_of
-
         return replace(self, wiki=site_of(self.wiki.dbname, base_url))
 
     def among(self, inputs: Sequence[Archive]) -> Self:
@@ -72,7 +69,7 @@ class SqlFile(Archive):
             [site for site in dumps if is_placed and site.id == own.id],
             [site for site in dumps if own.dbname and site.dbname == own.dbname],
             [site for site in dumps if not site.dbname and site.base_url == UNKNOWN_BASE_URL],
-            [site for site in dumps if not is_placed and not (own.dbname and site.dbname)],
+            [site for site in dumps if not is_placed and not (own.dbname and _has_known_database(site))],
             [site for site in tables if not (dumps or is_placed or own.dbname)],
         ):
             if len({site.id for site in fitting}) == 1:
@@ -174,7 +171,13 @@ class SqlFile(Archive):
         others = {each.site.id for each in inputs if each.site} - {self.wiki.id}
         if "page" in missing and others:
             remedy += f" The other inputs are of another wiki: {', '.join(sorted(others))}."
+            if self.wiki.base_url == UNKNOWN_BASE_URL:
+                remedy += " If the table is of that wiki, give its address as --base-url."
         return BadInput(self.path, cause, remedy)
+
+
+def _has_known_database(site: Site) -> bool:
+    return bool(site.dbname or site_of(None, site.base_url).language)
 
 
 def _day_of(second: int) -> date | None:

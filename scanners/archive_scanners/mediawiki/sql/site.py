@@ -2,9 +2,7 @@
 
 import re
 
-from archive_scanners.mediawiki.language import language, wiki_languages
 from archive_scanners.mediawiki.site import UNKNOWN_BASE_URL, Namespace, Site
-from archive_scanners.views.projects import project_named
 
 #: Wikimedia's subdomains that are not their language's code.
 _LANGUAGES = {
@@ -22,6 +20,10 @@ _LANGUAGES = {
 
 def site_of(dbname: str | None, base_url: str | None = None) -> Site:
     """What the XML's header would say, as far as the name of a Wikimedia database or host tells it."""
+    # Every scan imports this module to recognise its inputs, and few meet a table.
+    from archive_scanners.mediawiki.language import language, wiki_languages
+    from archive_scanners.views.projects import project_named
+
     # "mediawiki" is what many private wikis call their database.
     is_telling = dbname and dbname != "mediawiki" and re.fullmatch(r"\w+wik[a-z]+", dbname)
     project = project_named(dbname) if dbname and is_telling else None

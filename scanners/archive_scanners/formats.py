@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, ClassVar, NamedTuple, Self
+from typing import TYPE_CHECKING, ClassVar, NamedTuple, Self, cast
 
 from archive_scanners.errors import NothingToIndex, Unrecognised
 from archive_scanners.job import Split
@@ -133,6 +133,11 @@ class Archive(ABC):
     def at(self, base_url: str) -> Self:
         """The same, with another address for its `site`."""
         return self
+
+    def parted(self, inputs: Sequence["Archive"]) -> tuple[list[Self], list["Archive"]]:
+        """The inputs of its own format, and the others, of which it knows only what any archive tells."""
+        alike = [cast(Self, each) for each in inputs if each.format == self.format]
+        return alike, [each for each in inputs if each.format != self.format]
 
     def among(self, inputs: Sequence["Archive"]) -> Self:
         """The same, with what it takes from the scan's other inputs. `inputs` includes itself."""

@@ -62,8 +62,9 @@ class SqlFile(Archive):
 
     def among(self, inputs: Sequence[Archive]) -> Self:
         """Takes the wiki as its dump describes it, or else as the other tables do."""
-        dumps = {each.site for each in inputs if each.site and not isinstance(each, SqlFile)}
-        tables = {each.wiki for each in inputs if isinstance(each, SqlFile) and each.wiki.dbname}
+        alike, others = self.parted(inputs)
+        dumps = {each.site for each in others if each.site}
+        tables = {each.wiki for each in alike if each.wiki.dbname}
         own, is_placed = self.wiki, self.wiki.base_url != UNKNOWN_BASE_URL
         for fitting in (
             [site for site in dumps if is_placed and site.id == own.id],
@@ -122,18 +123,17 @@ class SqlFile(Archive):
     def _date_warnings(self, newest: Sequence[tuple[Archive, int]], as_of: int | None) -> list[str]:
         inputs, seconds = [each for each, _ in newest], {each.path: second for each, second in newest}
 
-        def dumped(each: Archive) -> date | None:
-            # A table's last line has its date. The newest revision of a quiet wiki is older than its dump.
-            days = _day_of(seconds[each.path]), _day_in_name(each.path)
-            return next(filter(None, days if isinstance(each, SqlFile) else reversed(days)), None)
+        def dumped(table: Archive) -> date | None:
+            return _day_of(seconds[table.path]) or _day_in_name(table.path)
 
         if not (own := dumped(self)):
             return []
         start = f"the table {self.header.table} is of {own}"
         if as_of is not None and own > (_day_of(as_of // 1_000_000) or date.min):
             return [f"{start} and has no history, so --as-of does not apply to it."]
-        with_pages = self._dumps(inputs) or self._tables(inputs, "page")
-        pages = max(filter(None, map(dumped, with_pages)), default=own)
+        # A name comes first here, since the newest revision of a quiet wiki is far older than its dump.
+        days = [_day_in_name(each.path) or _day_of(seconds[each.path]) for each in self._dumps(inputs)]
+        pages = max(filter(None, [*days, *map(dumped, self._tables(inputs, "page"))]), default=own)
         if (apart := abs((own - pages).days)) <= DISTANT_DAYS:
             return []
         return [
@@ -143,12 +143,12 @@ class SqlFile(Archive):
 
     def _tables(self, inputs: Sequence[Archive], *names: str) -> list["SqlFile"]:
         """The wiki's tables of those names, or all of them."""
-        own = (each for each in inputs if isinstance(each, SqlFile) and each.wiki.id == self.wiki.id)
+        own = (each for each in self.parted(inputs)[0] if each.wiki.id == self.wiki.id)
         return [each for each in own if not names or each.header.table in names]
 
     def _dumps(self, inputs: Sequence[Archive]) -> list[Archive]:
         """The inputs that can stand in for `page` and `redirect`."""
-        others = (each for each in inputs if not isinstance(each, SqlFile) and each.gives_pages)
+        others = (each for each in self.parted(inputs)[1] if each.gives_pages)
         return [each for each in others if each.has_page_ids and each.site and each.site.id == self.wiki.id]
 
     def _lists_redirects(self) -> bool:

@@ -7,7 +7,16 @@ import typer
 import archive_indexer as library
 from archive_indexer.cli import options
 from archive_indexer.cli.options import JsonOption, command, option
-from archive_indexer.cli.output import heading, print_json, print_pages, print_skipped, print_views, say
+from archive_indexer.cli.output import (
+    Column,
+    heading,
+    print_json,
+    print_pages,
+    print_skipped,
+    print_table,
+    print_views,
+    say,
+)
 from archive_indexer.cli.progress import reporter
 from archive_indexer.cli.terminal import clean
 from archive_indexer.units import counted
@@ -135,6 +144,10 @@ def _print_summary(result: "library.ScanResult", output: str) -> None:
     say(f"{'Published' if result.status == 'published' else 'Unchanged:'} {held} in {clean(output)}")
     print_views(result.views)
     print_skipped(result.skipped)
+    if result.dangling_ids:
+        heading("Dangling ids")
+        dangling = [[f"{count:,}", cause] for cause, count in result.dangling_ids.items()]
+        print_table([Column("rows", numeric=True), Column("left out")], dangling)
     if result.media_hint:
         say(result.media_hint)
     heading("Best pages")

@@ -121,8 +121,8 @@ def evaluate_queries(
 ) -> QueriesEvaluation:
     if not database.has("postings"):
         raise UsageError(
-            f"The index at {database.folder} was built with --no-text, so it has no search to judge. "
-            "Scan again without --no-text."
+            f"The index at {database.folder} was built with --no-text or from SQL tables alone, so it has no "
+            "search to judge. Scan again without --no-text, and with the wiki's XML dump beside any tables."
         )
     tried = chosen_profile(database, profile, weights) if profile is not None or weights else None
     if len(named := find_files(files.queries)) != 1:

@@ -100,8 +100,9 @@ def _check(generation: Database, format: Format, text: bool, since: PathName | N
         raise UsageError(f"A title list has no room for {what}. Use {option} with JSONL, CSV or Parquet.")
     if text and not generation.has("texts"):
         raise UsageError(
-            f"The index at {generation.folder} was built with --no-text, so it has no text to export. "
-            "Leave out --text, or scan again without --no-text."
+            f"The index at {generation.folder} was built with --no-text or from SQL tables alone, so it has "
+            "no text to export. Leave out --text, or scan again without --no-text, and with the wiki's XML "
+            "dump beside any tables."
         )
 
 

@@ -146,8 +146,9 @@ class Search:
             if self._searcher is None:
                 if not self._database.has("postings"):
                     raise UsageError(
-                        f"The index at {self._database.folder} was built with --no-text, so it cannot be "
-                        "searched. Scan again without --no-text."
+                        f"The index at {self._database.folder} was built with --no-text or from SQL tables "
+                        "alone, so it cannot be searched. Scan again without --no-text, and with the wiki's "
+                        "XML dump beside any tables."
                     )
                 self._database.require_files()
                 self._searcher = Searcher(Collection(self._database.folder, self._database.manifest))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 from pathlib import Path
 from typing import Any, Literal, Unpack
@@ -33,6 +33,7 @@ from archive_indexer.scanning.settings import (
     require_fraction,
 )
 from archive_indexer.scanning.sites import Sites, find_sites
+from archive_indexer.scanning.sql_tables import DANGLING_IDS
 from archive_indexer.store.downloads import reading
 from archive_indexer.store.layout import CURRENT
 from archive_scanners.formats import likely_scanner
@@ -59,6 +60,8 @@ class ScanResult:
     unread_media: dict[str, int] = field(default_factory=dict)
     #: The same in words, with how to read them. None if there were none.
     media_hint: str | None = None
+    #: The rows of SQL tables that were left out, since they hold an id which the inputs lack, by cause.
+    dangling_ids: dict[str, int] = field(default_factory=dict)
 
 
 def scan(
@@ -139,6 +142,8 @@ def scan(
                     shard_rows=shard_rows,
                 )
                 found = find_inputs(given, settings)
+                if not any("texts" in archive.tables for archive in found.archives):
+                    settings = replace(settings, text=False)
                 update = Update(found, given.size, settings, resources, runner, keep, max_shrink, timed)
                 outcome = update.run(Path(output).absolute())
     manifest, counts = outcome.manifest, outcome.manifest.counts
@@ -156,6 +161,7 @@ def scan(
         warnings=manifest.warnings,
         unread_media=unread,
         media_hint=how_to_read(unread, media) if unread else None,
+        dangling_ids=manifest.notes.get(DANGLING_IDS, {}),
     )
 
 

@@ -70,7 +70,8 @@ class NumberedSplit:
     def for_ranking(self, table: str) -> Split:
         site, main_page = self.archive.site, self.entry.result["counts"].get("main_page_key")
         wiki = Wiki(site.id, site.host, site.base_url, site.language, main_page) if site else None
-        return Split(self.holder(table).folder, self.first_doc, wiki, self.files)
+        is_listing = self.archive.gives_pages and "texts" not in self.archive.tables
+        return Split(self.holder(table).folder, self.first_doc, wiki, self.files, is_listing)
 
     def key(self, table: str) -> object:
         """An expansion's own key leaves out the templates, so its table stands for itself."""

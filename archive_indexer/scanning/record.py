@@ -17,6 +17,7 @@ from archive_indexer.scanning.identity import Identity
 from archive_indexer.scanning.inputs import Inputs
 from archive_indexer.scanning.media import UNREAD_MEDIA
 from archive_indexer.scanning.paths import printable
+from archive_indexer.scanning.sql_tables import dangling_note, sql_warnings
 from archive_indexer.scanning.steps import Scan
 from archive_indexer.scanning.views import (
     PlannedTable,
@@ -36,6 +37,7 @@ PASSED_OVER, COPY = "file passed over", "copy of another archive"
 def describe_scan(scan: Scan, results: Mapping[Step, Any]) -> Manifest:
     archives, tables, inputs = scan.archives, scan.view_tables, scan.inputs
     resolved, links, views = results[steps.resolved], results[steps.links], results[steps.views]
+    sql = results[steps.sql_tables]
     return Manifest(
         inputs=_list_inputs(archives, tables),
         sites=[asdict(site) for site in inputs.sites],
@@ -43,11 +45,12 @@ def describe_scan(scan: Scan, results: Mapping[Step, Any]) -> Manifest:
         counts=_count_rows(archives, resolved, links, results[steps.captures], scan.problems),
         skipped=_count_skipped(archives, resolved, inputs),
         views=describe_views(views, tables) if views else None,
-        notes=_list_notes(archives, links),
+        notes=_list_notes(archives, links) | (dangling_note(sql.result) if sql else {}),
         warnings=_archive_warnings(archives, last_microsecond(scan.settings.as_of))
         + _list_warnings(results[steps.pages], scan.problems)
         + _date_warnings(resolved.result["undated"])
         + (unmatched_arguments(views, inputs) + wikis_without_ids(views) if views else [])
+        + (sql_warnings(sql.result, scan.settings) if sql else [])
         + table_warnings(tables, scan.settings.views),
     )
 

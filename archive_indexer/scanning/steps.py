@@ -42,6 +42,7 @@ from archive_ranking.search import (
     write_words,
 )
 from archive_ranking.splits import Scanned
+from archive_ranking.sql_tables import ROW_TABLES, SqlTables, match_tables
 from archive_ranking.templates import Templates, resolve_templates
 from archive_ranking.views import Combine, ViewsReport
 from archive_ranking.wikidata import Items, match_items
@@ -81,7 +82,10 @@ def setting(name: str) -> Callable[[Scan], object]:
 
 
 def _text_splits(scan: Scan) -> Keyed:
-    return scan.archives.having("texts")
+    """With those whose pages have no text, and so get an empty one."""
+    texts, entries = scan.archives.having("texts"), scan.archives.having("entries")
+    splits = [split for split in scan.archives.splits if split.has("texts") or split.has("entries")]
+    return Keyed(splits, (texts, entries), texts.prepare)
 
 
 def _has_web_texts(scan: Scan) -> bool:
@@ -99,7 +103,7 @@ def _require_matches(scan: Scan, views: CacheEntry) -> None:
 
 
 @step(
-    scanned("entries", "captures", "addresses"),
+    scanned("entries", "captures", "addresses", "redirect_rows"),
     attrgetter("archives.end_doc"),
     setting("live_only"),
     setting("language"),
@@ -142,15 +146,33 @@ def views(
     return match_views(work, tables, resolved, items, combine)
 
 
-@step(scanned("links", "uses", "labels", "transcluded"), resolved, stage="Following templates")
-def templates(work: Work, splits: Scanned, resolved: CacheEntry) -> Templates:
-    return resolve_templates(work.db, splits, resolved.folder, work.out)
+@step(
+    scanned("entries", "link_targets", *ROW_TABLES),
+    resolved,
+    stage="Matching SQL tables",
+    wanted=lambda scan: any(scan.archives.having(table).value for table in ROW_TABLES),
+)
+def sql_tables(work: Work, splits: Scanned, resolved: CacheEntry) -> SqlTables:
+    return match_tables(work.db, splits, resolved.folder, work.out)
 
 
-@step(scanned("links", "url_links"), resolved, templates, setting("links"), stage="Linking")
-def links(work: Work, splits: Scanned, resolved: CacheEntry, templates: CacheEntry, which: str) -> Links:
+@step(scanned("links", "uses", "labels", "transcluded"), resolved, sql_tables, stage="Following templates")
+def templates(work: Work, splits: Scanned, resolved: CacheEntry, tables: CacheEntry | None) -> Templates:
+    return resolve_templates(work.db, splits, resolved.folder, work.out, tables.folder if tables else None)
+
+
+@step(scanned("links", "url_links"), resolved, templates, sql_tables, setting("links"), stage="Linking")
+def links(
+    work: Work,
+    splits: Scanned,
+    resolved: CacheEntry,
+    templates: CacheEntry,
+    tables: CacheEntry | None,
+    which: str,
+) -> Links:
+    given = tables.folder if tables and tables.result["linked_pages"] else None
     included = templates.folder if which == "all" else None
-    return build_links(work.db, splits, resolved.folder, included, work.out, work.advance)
+    return build_links(work.db, splits, resolved.folder, included, work.out, work.advance, given)
 
 
 @step(resolved, links, stage="PageRank")
@@ -267,7 +289,14 @@ def runs(
             WRITE_TEXTS,
             (
                 Keyed(
-                    [(split.holder("texts").folder, split.first_doc) for split in part],
+                    [
+                        (
+                            split.holder("texts").folder if split.has("texts") else None,
+                            split.first_doc,
+                            split.end_doc,
+                        )
+                        for split in part
+                    ],
                     [split.key("texts") for split in part],
                 ),
                 # A part is redone only if its own rows of that file have changed.
@@ -334,6 +363,7 @@ STEPS = [
     resolved,
     items,
     views,
+    sql_tables,
     templates,
     links,
     pagerank,
@@ -387,7 +417,8 @@ def _plan_parts(
 
 
 def _text_bytes(split: NumberedSplit) -> int:
-    return int(split.holder("texts").files["texts.parquet"]["size"])
+    table = "texts" if split.has("texts") else "entries"
+    return int(split.holder(table).files[f"{table}.parquet"]["size"])
 
 
 def _files(entries: Sequence[CacheEntry], pattern: str) -> dict[Path, int]:

@@ -18,10 +18,14 @@ SCHEMA = pa.schema(
 #: Small, since a reader who wants one page's text must decompress its whole row group.
 ROW_GROUP_BYTES = 16 << 10
 COPIED_BYTES = 4 << 20
+EMPTY_ROWS = 4096
+
+#: Each split's folder, or None if its pages have no text, and the bounds of its doc ids.
+Splits = Sequence[tuple[Path | None, int, int]]
 
 
-def write_texts(splits: Sequence[tuple[Path, int]], pages: tuple[Path, range], out: Path) -> None:
-    """Takes each split's folder and first doc id, and the file TEXT_SOURCES with the ids to take from it."""
+def write_texts(splits: Splits, pages: tuple[Path, range], out: Path) -> None:
+    """Takes the splits, and the file TEXT_SOURCES with the ids to take from it."""
     doc_ids, sources, languages = _read_sources(*pages)
     (out / "texts").mkdir()
     # Named after its first id, so that names sort like the rows and stay as other parts come and go.
@@ -51,8 +55,11 @@ def _read_sources(path: Path, doc_ids: range) -> tuple[Any, Any, pa.Array]:
     return to_numpy(ids)[within], to_numpy(sources)[within], languages[within]
 
 
-def _numbered(splits: Sequence[tuple[Path, int]], doc_ids: Any, sources: Any) -> Iterator[pa.RecordBatch]:
-    for folder, first_doc in splits:
+def _numbered(splits: Splits, doc_ids: Any, sources: Any) -> Iterator[pa.RecordBatch]:
+    for folder, first_doc, end_doc in splits:
+        if folder is None:
+            yield from _empty(doc_ids[slice(*sources.searchsorted([first_doc, end_doc]))])
+            continue
         with pq.ParquetFile(folder / "texts.parquet") as file:
             for group in range(file.num_row_groups):
                 size = file.metadata.row_group(group).num_rows
@@ -65,6 +72,13 @@ def _numbered(splits: Sequence[tuple[Path, int]], doc_ids: Any, sources: Any) ->
                     )
                     yield from _chosen(texts, sources[start:end] - first_doc, doc_ids[start:end])
                 first_doc += size
+
+
+def _empty(doc_ids: Any) -> Iterator[pa.RecordBatch]:
+    for start in range(0, len(doc_ids), EMPTY_ROWS):
+        ids = numbers(doc_ids[start : start + EMPTY_ROWS], pa.int64())
+        empty = pa.repeat("", len(ids))
+        yield pa.record_batch([ids, empty, empty, pa.nulls(len(ids), pa.string())], SCHEMA)
 
 
 def _chosen(texts: pa.RecordBatch, rows: Any, doc_ids: Any) -> Iterator[pa.RecordBatch]:

@@ -11,3 +11,5 @@ def expose_entries(db: Database, scanned: Scanned) -> None:
     expose_wiki_tables(db, scanned, "entries")
     expose_files(db, scanned["entries"], "dump_files")
     db.execute(SQL["newest"])
+    if len({split.is_listing for split in scanned["entries"]}) > 1:
+        db.execute(SQL["listed_ids"])

@@ -8,6 +8,7 @@ from archive_ranking.ranges import each_range
 from archive_ranking.resolve import DOCS, LOOSE_NAMES, TITLES, URLS, expose_resolved
 from archive_ranking.schema import new_part, table_files, write_empty
 from archive_ranking.splits import Scanned, expose_scanned, expose_wiki_tables
+from archive_ranking.sql_tables import TABLE_LINKS, expose_tables
 from archive_ranking.templates import TEMPLATE_LINKS, TEMPLATE_USES
 
 SQL = Script(__file__)
@@ -41,11 +42,12 @@ def build_links(
     templates: Path | None,
     out: Path,
     progress: Progress | None = None,
+    tables: Path | None = None,
 ) -> Links:
     """Write ANCHORS and the table `links`, sorted by (dst, src) within and across files.
 
     `templates` is the `out` folder of `resolve_templates`, or None for typed links alone.
-    Progress is in links written.
+    `tables` is that of `match_tables`, if it gave any page's links. Progress is in links written.
     """
     links = 0
     with db.step():
@@ -53,9 +55,15 @@ def build_links(
         to_titles, labelled, made = _expose_title_links(db, scanned, resolved, templates)
         [(to_urls, anchors, included)] = db.execute(SQL["resolve"])
         typed, included = to_titles + to_urls, included + made
+        pairs, write = "pairs", "write"
+        if tables:
+            expose_tables(db, tables, TABLE_LINKS)
+            included += db.count(SQL["with_tables"])
+            pairs, write = "pairs_with_tables", "write_with_tables"
         range_rows = max(RANGE_ROWS, (typed + included) // MOST_RANGES)
-        for number in each_range(db, "pairs", "dst", typed + included, range_rows, weight="uses"):
-            links += db.count(SQL["write"], path=new_part(out, "links", number))
+        for number in each_range(db, pairs, "dst", typed + included, range_rows, weight="uses"):
+            path = new_part(out, "links", number)
+            links += db.count(SQL[write], path=path, typed_only=templates is None)
             if progress:
                 progress(links)
         if not table_files(out, "links"):

@@ -70,6 +70,34 @@ WHERE dst <> src AND anchor <> '';
 
 SELECT count(*), count(anchor), (SELECT coalesce(sum(uses), 0) FROM template_links) FROM scanned_url_links;
 
+-- ## with_tables
+-- In:  title_links, url_links, template_links, template_uses, replaced, table_links.
+-- Out: pairs_with_tables, as pairs. Where a table gives a page's links, a typed one is no edge by itself, and
+--      only shows that the table's is typed. own_uses, the template_uses of the other pages.
+--      Returns the number of the tables' links.
+CREATE VIEW tabled AS SELECT doc_id AS src FROM replaced WHERE of_links;
+
+CREATE VIEW own_uses AS FROM template_uses ANTI JOIN tabled USING (src);
+
+CREATE VIEW pairs_with_tables AS
+SELECT src, NULL::INTEGER AS template, dst, 1::BIGINT AS uses, via_template, true AS is_edge FROM table_links
+UNION ALL
+SELECT title_links.src, NULL, dst, 1, via_template, tabled.src IS NULL
+FROM title_links LEFT JOIN tabled ON tabled.src = title_links.src
+WHERE tabled.src IS NULL OR NOT via_template
+UNION ALL
+-- A table holds no links that leave its wiki.
+SELECT src, NULL, dst, 1, false, true
+FROM url_links
+LEFT JOIN (FROM replaced WHERE of_links) AS source ON source.doc_id = src
+LEFT JOIN replaced AS target ON target.doc_id = dst
+WHERE dst IS NOT NULL AND NOT coalesce(source.wiki = target.wiki, false)
+UNION ALL
+SELECT NULL, template, dst, own.uses, true, true
+FROM template_links JOIN (SELECT template, count(*) AS uses FROM own_uses GROUP BY template) AS own USING (template);
+
+SELECT count(*) FROM table_links;
+
 -- ## write
 -- In:  piece, the pairs of one range of dst; template_uses.
 -- Out: $path, a file of the table links: a row per distinct pair. One that is typed anywhere is typed.
@@ -84,6 +112,23 @@ COPY (
     )
     WHERE src <> dst
     GROUP BY src, dst
+    ORDER BY dst, src
+) TO $path (FORMAT parquet, COMPRESSION zstd, PARQUET_VERSION v2, DICTIONARY_SIZE_LIMIT 0);
+
+-- ## write_with_tables
+-- In:  piece, the pairs_with_tables of one range of dst; own_uses; $typed_only.
+-- Out: $path, as above.
+COPY (
+    SELECT src, dst, bool_and(is_included) AS via_template
+    FROM (
+        SELECT src, dst, via_template AS is_included, is_edge FROM piece WHERE template IS NULL
+        UNION ALL
+        SELECT own_uses.src, dst, true, true
+        FROM own_uses JOIN (FROM piece WHERE template IS NOT NULL) USING (template)
+    )
+    WHERE src <> dst
+    GROUP BY src, dst
+    HAVING bool_or(is_edge) AND NOT ($typed_only::BOOLEAN AND bool_and(is_included))
     ORDER BY dst, src
 ) TO $path (FORMAT parquet, COMPRESSION zstd, PARQUET_VERSION v2, DICTIONARY_SIZE_LIMIT 0);
 

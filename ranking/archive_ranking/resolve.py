@@ -8,7 +8,7 @@ from archive_ranking.captures import resolve_captures
 from archive_ranking.database import Database, Script
 from archive_ranking.entries import expose_entries
 from archive_ranking.schema import new_part, table_files
-from archive_ranking.splits import Scanned
+from archive_ranking.splits import Scanned, expose_by_wiki, number_wikis
 
 SQL = Script(__file__)
 
@@ -108,6 +108,12 @@ def _resolve_entries(db: Database, scanned: Scanned, out: Path, skipped: Counter
         db.execute(SQL["no_dumps"], **names)
         return 0
     expose_entries(db, scanned)
+    if scanned.get("redirect_rows"):
+        number_wikis(db, scanned)
+        expose_by_wiki(db, scanned, "redirect_rows")
+        db.execute(SQL["hops_with_tables"])
+    else:
+        db.execute(SQL["hops"])
     # Every round doubles the distance covered, so after these only loops are still under way.
     for _ in range(db.count(SQL["redirect_chains"]).bit_length()):
         db.execute(SQL["redirect_jump"])

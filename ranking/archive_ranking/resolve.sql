@@ -25,13 +25,28 @@ COPY (SELECT NULL::BIGINT AS loose_key, NULL::BIGINT AS doc_id LIMIT 0) TO $loos
 
 CREATE TABLE dump_urls (url VARCHAR);
 
--- ## redirect_chains
+-- ## hops
 -- In:  current_entries.
 -- Out: hops, a row per redirect of any namespace, with the title key that it points at.
---      chains, a row per redirect that points at another redirect. Returns their number.
 CREATE TABLE hops AS
 SELECT position, key, target, url IS NOT NULL AS has_url FROM current_entries WHERE is_redirect;
 
+-- ## hops_with_tables
+-- In:  current_entries, wikis, redirect_rows.
+-- Out: the same, where the table redirect has the targets of the rows of the table page.
+CREATE TABLE hops AS
+SELECT position, key, if(is_listing, listed, target) AS target, url IS NOT NULL AS has_url
+FROM current_entries JOIN wikis USING (site)
+LEFT JOIN (
+    SELECT wiki, page_id, arg_max_null(target, (file_index << 32) + file_row_number) AS listed
+    FROM redirect_rows
+    GROUP BY wiki, page_id
+) USING (wiki, page_id)
+WHERE is_redirect;
+
+-- ## redirect_chains
+-- In:  hops.
+-- Out: chains, a row per redirect that points at another redirect. Returns their number.
 CREATE TABLE chains AS
 SELECT key, target FROM hops SEMI JOIN hops AS next ON next.key = hops.target;
 

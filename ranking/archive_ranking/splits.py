@@ -37,6 +37,8 @@ class Split:
     wiki: Wiki | None = None
     #: The files that its rows come from, by their column `member`, in which NULL means 0.
     files: Sequence[InputFile] = (InputFile(),)
+    #: Whether its entries only name pages, as the rows of the SQL table `page` do.
+    is_listing: bool = False
 
 
 #: For each table that a step reads, the splits that have it, oldest input first.
@@ -47,11 +49,26 @@ CREATE TABLE splits AS
 SELECT
     generate_subscripts($first_doc::BIGINT[], 1) - 1 AS file_index,
     unnest($first_doc::BIGINT[]) AS first_doc,
+    unnest($is_listing::BOOLEAN[]) AS is_listing,
     unnest($site::VARCHAR[]) AS site,
     unnest($host::VARCHAR[]) AS host,
     unnest($base_url::VARCHAR[]) AS base_url,
     unnest($language::VARCHAR[]) AS language,
     unnest($main_page::BIGINT[]) AS main_page
+"""
+
+_WIKIS = """
+CREATE TABLE wikis AS
+SELECT generate_subscripts($sites::VARCHAR[], 1)::INTEGER AS wiki, unnest($sites::VARCHAR[]) AS site
+"""
+
+_BY_WIKI = """
+CREATE TABLE {table}_splits AS
+SELECT file_index, wiki
+FROM (SELECT generate_subscripts($sites::VARCHAR[], 1) - 1 AS file_index, unnest($sites::VARCHAR[]) AS site)
+JOIN wikis USING (site);
+
+CREATE VIEW {table} AS FROM scanned_{table} JOIN {table}_splits USING (file_index)
 """
 
 _FILES = """
@@ -88,4 +105,17 @@ def expose_wiki_tables(db: Database, scanned: Scanned, *tables: str) -> None:
     if len(wikis) < len(splits) or any(each != splits for each in others):
         raise ValueError(f"a split that has one of the tables {tables} needs all of them, and a wiki")
     columns = {name: [getattr(wiki, name) for wiki in wikis] for name in Wiki.__annotations__}
-    db.execute(_WIKI_SPLITS, first_doc=[split.first_doc for split in splits], **columns)
+    columns |= {name: [getattr(split, name) for split in splits] for name in ("first_doc", "is_listing")}
+    db.execute(_WIKI_SPLITS, **columns)
+
+
+def number_wikis(db: Database, scanned: Scanned) -> None:
+    """Make the table `wikis`, which gives each `site` of the splits a number, `wiki`, to join on."""
+    sites = {split.wiki.site for splits in scanned.values() for split in splits if split.wiki}
+    db.execute(_WIKIS, sites=sorted(sites))
+
+
+def expose_by_wiki(db: Database, scanned: Scanned, table: str) -> None:
+    """Make a table a view of its own name, with each row's `wiki`, and `<table>_splits`. Needs `wikis`."""
+    sites = [split.wiki and split.wiki.site for split in expose_scanned(db, scanned, table)]
+    db.execute(_BY_WIKI.format(table=table), sites=sites)

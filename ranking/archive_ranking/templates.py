@@ -8,6 +8,7 @@ from archive_ranking.ranges import each_range
 from archive_ranking.resolve import DOCS, INCLUDABLE, TITLES, expose_resolved
 from archive_ranking.schema import new_part, table_files, write_empty
 from archive_ranking.splits import Scanned, expose_wiki_tables
+from archive_ranking.sql_tables import TABLE_CATEGORIES, TABLE_DISAMBIGUATIONS, expose_tables
 
 SQL = Script(__file__)
 
@@ -33,21 +34,29 @@ class Templates:
     disambiguations: int
 
 
-def resolve_templates(db: Database, scanned: Scanned, resolved: Path, out: Path) -> Templates:
-    """Write TEMPLATE_LINKS, TEMPLATE_USES, DISAMBIGUATIONS and the table `categories`, sorted by doc_id."""
-    if not scanned["uses"]:
-        db.execute(SQL["none"], path=out / DISAMBIGUATIONS)
-        write_empty(db, "categories", out)
-        return Templates(0, 0, 0)
+def resolve_templates(
+    db: Database, scanned: Scanned, resolved: Path, out: Path, tables: Path | None = None
+) -> Templates:
+    """Write TEMPLATE_LINKS, TEMPLATE_USES, DISAMBIGUATIONS and the table `categories`, sorted by doc_id.
+
+    `tables` is the `out` folder of `match_tables`, whose categories and marks replace the pages' own.
+    """
     with db.step():
-        expose_wiki_tables(db, scanned, "links", "uses", "labels", "transcluded")
-        expose_resolved(db, resolved, DOCS, TITLES, INCLUDABLE)
-        db.execute(SQL["included"])
-        _walk(db, "walk_down")
-        db.execute(SQL["in_use"])
-        with_links = _write_links(db, out)
-        _walk(db, "walk_labels")
-        labels = db.count(SQL["labels"])
+        with_links = labels = 0
+        if scanned["uses"]:
+            expose_wiki_tables(db, scanned, "links", "uses", "labels", "transcluded")
+            expose_resolved(db, resolved, DOCS, TITLES, INCLUDABLE)
+            db.execute(SQL["included"])
+            _walk(db, "walk_down")
+            db.execute(SQL["in_use"])
+            with_links = _write_links(db, out)
+            _walk(db, "walk_labels")
+            labels = db.count(SQL["labels"])
+        else:
+            db.execute(SQL["none"])
+        if tables:
+            expose_tables(db, tables, TABLE_CATEGORIES, TABLE_DISAMBIGUATIONS)
+            labels += db.count(SQL["with_tables"])
         disambiguations = db.count(SQL["disambiguations"], path=out / DISAMBIGUATIONS)
         return Templates(with_links, _write_categories(db, labels, out), disambiguations)
 

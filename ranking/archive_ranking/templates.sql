@@ -2,8 +2,9 @@
 
 -- ## none
 -- In:  nothing.
--- Out: $path, the disambiguation pages of inputs that hold no dump: no row.
-COPY (SELECT NULL::BIGINT AS doc_id LIMIT 0) TO $path (FORMAT parquet);
+-- Out: memberships and marked without a row, for inputs that hold no wiki's text.
+CREATE VIEW memberships AS SELECT NULL::BIGINT AS doc_id, NULL::VARCHAR AS category LIMIT 0;
+CREATE VIEW marked AS SELECT NULL::BIGINT AS doc_id LIMIT 0;
 
 -- ## included
 -- In:  scanned_uses, scanned_transcluded, splits, includable.
@@ -160,6 +161,7 @@ CREATE OR REPLACE VIEW steps AS SELECT child AS page, parent AS next FROM live_n
 -- ## labels
 -- In:  reached after the walk of labels, label_names, included, uses, typed_labels, docs.
 -- Out: given_labels, a row per directly used title key and label that it gives.
+--      marked, a row per page that its own text or a template marks as a disambiguation page.
 --      memberships, a row per page and category, with repeats. Returns a bound on their number.
 CREATE TABLE given_labels AS
 SELECT key, category, direct_uses
@@ -175,21 +177,41 @@ FROM (
 SEMI JOIN docs USING (doc_id)
 WHERE category IS NOT NULL;
 
+CREATE VIEW marked AS
+FROM (
+    SELECT doc_id FROM typed_labels WHERE category IS NULL
+    UNION
+    SELECT doc_id
+    FROM uses SEMI JOIN (FROM given_labels WHERE category IS NULL) USING (key)
+    WHERE NOT conditional
+)
+SEMI JOIN docs USING (doc_id);
+
 SELECT (SELECT count(*) FROM scanned_labels) + (SELECT coalesce(sum(direct_uses), 0) FROM given_labels);
 
+-- ## with_tables
+-- In:  memberships, marked, replaced, table_categories, table_disambiguations.
+-- Out: memberships and marked, in which the tables' rows replace the pages' own.
+--      Returns the number of the tables' categories.
+ALTER VIEW memberships RENAME TO own_memberships;
+ALTER VIEW marked RENAME TO own_marked;
+
+CREATE VIEW memberships AS
+FROM own_memberships ANTI JOIN (FROM replaced WHERE of_categories) USING (doc_id)
+UNION ALL
+FROM table_categories;
+
+CREATE VIEW marked AS
+FROM own_marked ANTI JOIN (FROM replaced WHERE of_marks) USING (doc_id)
+UNION ALL
+FROM table_disambiguations;
+
+SELECT count(*) FROM table_categories;
+
 -- ## disambiguations
--- In:  typed_labels, given_labels, uses, docs.
--- Out: $path, a row per page that its own text or a template marks as a disambiguation page.
-COPY (
-    FROM (
-        SELECT doc_id FROM typed_labels WHERE category IS NULL
-        UNION
-        SELECT doc_id
-        FROM uses SEMI JOIN (FROM given_labels WHERE category IS NULL) USING (key)
-        WHERE NOT conditional
-    )
-    SEMI JOIN docs USING (doc_id)
-) TO $path (FORMAT parquet, COMPRESSION zstd);
+-- In:  marked.
+-- Out: $path, a row per disambiguation page.
+COPY marked TO $path (FORMAT parquet, COMPRESSION zstd);
 
 -- ## categories_write
 -- In:  piece, the memberships of one range of pages.

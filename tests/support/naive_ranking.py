@@ -15,6 +15,10 @@ def current_entries(entries):
     """The entries of one wiki that are the newest of their page id, and then of their title."""
     oldest_first = sorted(entries, key=lambda entry: (entry.year or 0, entry.revision_id or 0))
     newest_of_id = {entry.page_id: entry for entry in oldest_first}
+    # Where a version lacks a page id, as a ZIM file's does, revision ids decide if all have one.
+    by_revision = {e.title for e in entries if e.page_id is None}
+    by_revision -= {e.title for e in entries if e.revision_id is None}
+    oldest_first.sort(key=lambda e: (e.revision_id, e.page_id is not None) if e.title in by_revision else ())
     return {e.title: e for e in oldest_first if e.page_id is None or newest_of_id[e.page_id] is e}
 
 

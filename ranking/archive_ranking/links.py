@@ -77,7 +77,10 @@ def build_links(
 
 def expose_url_links(db: Database, scanned: Scanned, resolved: Path) -> None:
     """Make the views `docs` and `url_links`."""
-    splits = expose_scanned(db, scanned, "url_links")
+    if splits := scanned["url_links"]:
+        expose_scanned(db, scanned, "url_links")
+    else:
+        db.execute(SQL["no_urls"])
     expose_resolved(db, resolved, DOCS, URLS, LOOSE_NAMES)
     db.execute(SQL["url_links"], first_doc=[split.first_doc for split in splits])
 

@@ -1,5 +1,12 @@
 -- The table links, and the texts of those links.
 
+-- ## no_urls
+-- In:  nothing.
+-- Out: scanned_url_links without a row, for inputs that are all SQL tables.
+CREATE TABLE scanned_url_links (
+    file_index BIGINT, doc INTEGER, target BIGINT, loose_target BIGINT, twin_target BIGINT, host VARCHAR, anchor VARCHAR
+);
+
 -- ## url_links
 -- In:  scanned_url_links, docs, urls, loose_names; $first_doc, with an element per split.
 -- Out: url_links, a row per URL that a page links to. dst is the page that the URL leads to, or NULL.

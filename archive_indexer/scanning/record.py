@@ -45,7 +45,7 @@ def describe_scan(scan: Scan, results: Mapping[Step, Any]) -> Manifest:
         counts=_count_rows(archives, resolved, links, results[steps.captures], scan.problems),
         skipped=_count_skipped(archives, resolved, inputs),
         views=describe_views(views, tables) if views else None,
-        notes=_list_notes(archives, links) | (dangling_note(sql.result) if sql else {}),
+        notes=_list_notes(archives, links) | (dangling_note(sql.result, scan.settings) if sql else {}),
         warnings=_archive_warnings(archives, last_microsecond(scan.settings.as_of))
         + _list_warnings(results[steps.pages], scan.problems)
         + _date_warnings(resolved.result["undated"])

@@ -11,10 +11,11 @@ DANGLING_IDS = "dangling_ids"
 DANGLING_SHARE = 0.1
 
 
-def dangling_note(result: Mapping[str, Any]) -> dict[str, dict[str, int]]:
+def dangling_note(result: Mapping[str, Any], settings: Settings) -> dict[str, dict[str, int]]:
     counts: Counter[str] = Counter()
     for each in result["tables"]:
-        counts[f"{each['table']} from an unknown page"] += each["unknown_pages"]
+        if settings.limit is None:
+            counts[f"{each['table']} from an unknown page"] += each["unknown_pages"]
         counts[f"{each['table']} to an unknown target"] += each["unknown_targets"]
     return {DANGLING_IDS: dict(+counts)} if counts.total() else {}
 

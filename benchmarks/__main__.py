@@ -33,7 +33,7 @@ SUITES: dict[str, Callable[[Workspace], str]] = {
     "speed": speed.run,
     "templates": templates.run,
     "views": view_files.run,
-    "sql": sql_tables.run,
+    "sql-tables": sql_tables.run,
     "accuracy": accuracy.run,
     "web": web.run,
     "main-text": main_text.run,

@@ -44,6 +44,13 @@ def _targets(rng: random.Random, title: Title) -> Iterator[str]:
     return (f"({id},{rng.choice((0, 0, 0, 1, 2, 14))},'{title()}')" for id in count(10_000_000))
 
 
+def _categories(rng: random.Random, title: Title) -> Iterator[str]:
+    for id in count(10_000_000):
+        key, time = title().upper(), f"2026-0{rng.randint(1, 9)}-17 13:{rng.randint(10, 59)}:43"
+        targets = rng.sample(range(3_000_000), rng.randint(1, 6))
+        yield from (f"({id},'{key}','{time}','','page',1,{target})" for target in targets)
+
+
 def _pages(rng: random.Random, title: Title) -> Iterator[str]:
     for id in count(10_000_000):
         namespace, touched = rng.choice((0, 0, 1, 2, 3, 3, 14)), 20260900000000 + rng.randrange(30_000_000)
@@ -64,6 +71,7 @@ class Recipe(NamedTuple):
 
 _LINKS = "pl_from pl_from_namespace pl_target_id"
 _PAGE = "id namespace title is_redirect random touched latest len content_model"
+_CATEGORIES = "cl_from cl_sortkey cl_timestamp cl_sortkey_prefix cl_type cl_collation_id cl_target_id"
 RECIPES = {
     "pagelinks": Recipe("pagelinks", _LINKS, _links, 20_000_000),
     "pagelinks, a row a line": Recipe("pagelinks", _LINKS, _links, 20_000_000, ",\n"),
@@ -71,6 +79,7 @@ RECIPES = {
         "pagelinks", "pl_from pl_namespace pl_title pl_from_namespace", _titled_links, 10_000_000
     ),
     "linktarget": Recipe("linktarget", "lt_id lt_namespace lt_title", _targets, 4_000_000),
+    "categorylinks": Recipe("categorylinks", _CATEGORIES, _categories, 4_000_000),
     "page": Recipe("page", re.sub(r"(\w+)", r"page_\1", _PAGE), _pages, 2_000_000),
 }
 

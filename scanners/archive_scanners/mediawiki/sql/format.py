@@ -164,8 +164,8 @@ class SqlFile(Archive):
 
     def _lacking(self, missing: Sequence[str], inputs: Sequence[Archive]) -> BadInput:
         wiki = self.header.dbname or "its wiki"
-        cause = f"the table {self.header.table} of {wiki} cannot be used without {' and '.join(missing)}"
-        remedy = f"Add {' and '.join(map(self._file_name, missing))}."
+        cause = f"the table {self.header.table} of {wiki} cannot be used without {_listed(missing)}"
+        remedy = f"Add {_listed([self._file_name(table) for table in missing])}."
         if missing != ["linktarget"]:
             remedy += " The wiki's XML dump can stand in for page and redirect."
         others = {each.site.id for each in inputs if each.site} - {self.wiki.id}
@@ -174,6 +174,10 @@ class SqlFile(Archive):
             if self.wiki.base_url == UNKNOWN_BASE_URL:
                 remedy += " If the table is of that wiki, give its address as --base-url."
         return BadInput(self.path, cause, remedy)
+
+
+def _listed(names: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
 def _has_known_database(site: Site) -> bool:

@@ -1,6 +1,8 @@
 """Scans a SQL table into the files that `tables` describes."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -14,7 +16,7 @@ from archive_scanners.mediawiki.sql.header import Header
 from archive_scanners.mediawiki.sql.pages import write_pages
 from archive_scanners.mediawiki.sql.rows import RowReader, Rows, Wanted
 from archive_scanners.native.columns import numbers
-from archive_scanners.parquet import TableWriter, open_tables
+from archive_scanners.parquet import TableWriter
 
 Writers = Mapping[str, TableWriter]
 
@@ -32,13 +34,21 @@ _SCHEMAS = {
 def scan_table(
     job: Job, header: Header, site: Site, namespaces: Sequence[int] = (0,), limit: int | None = None
 ) -> None:
-    with open_tables(job.out, {name: _SCHEMAS[name] for name in GIVES[header.table]}) as out:
+    with ExitStack() as stack:
+        out = {name: stack.enter_context(_writer(job.out, name)) for name in GIVES[header.table]}
         if header.table == "page":
             write_pages(job, header, site, namespaces, limit, out["entries"])
         else:
             wanted, write = _READERS[header.table]
             for rows in RowReader(job, header, wanted):
                 write(rows, site, out)
+
+
+def _writer(folder: Path, name: str) -> TableWriter:
+    # Ids come nearly in order, and writing their differences takes half the time.
+    schema = _SCHEMAS[name]
+    ordered = {column: "DELTA_BINARY_PACKED" for column in ("page_id", "target_id") if column in schema.names}
+    return TableWriter(folder / f"{name}.parquet", schema, column_encoding=ordered)
 
 
 def _write_redirects(rows: Rows, site: Site, out: Writers) -> None:

@@ -15,6 +15,8 @@ from archive_indexer import open_index, scan
 from archive_indexer.cli.app import COMMANDS, EXAMPLES, build_app, run
 from support import PAGES, ROOT, SAMPLES, enterprise
 from support.dumps import dump, page, write
+from support.sql_tables import tables
+from support.zims import zim
 
 STAND_INS = {
     "birds.xml.bz2": ("enwiki.xml.bz2", "dump.xml.bz2", "ptwiki.xml.bz2", "dumps/a.bz2", "parts/a.bz2"),
@@ -58,6 +60,10 @@ def prepared(tmp_path_factory):
     snapshot = enterprise.tar({"enwiki_namespace_0_0.ndjson": enterprise.ndjson([kite])})
     write(folder / "enwiki_namespace_0.tar.gz", gzip.compress(snapshot))
     write(folder / "qrank.csv.gz", gzip.compress(b"Entity,QRank\nQ7,70\n"))
+    about = {"Scraper": "mwoffliner 1.14", "Source": "en.wikipedia.org"}
+    write(folder / "wikipedia_en_all_nopic_2026-06.zim", zim({"Red_kite": "<p>A bird.</p>"}, **about))
+    for table in tables(folder):
+        write(table.with_suffix(".sql.gz"), gzip.compress(table.read_bytes()))
     (folder / "keep.txt").write_text("Wetland\n")
     (folder / "drop.txt").write_text("Kite\n")
     (folder / "queries.tsv").write_text("query\turl\nforked tail\tRed kite\n")

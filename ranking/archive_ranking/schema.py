@@ -46,6 +46,15 @@ TABLES: dict[str, dict[str, str]] = {
     "redirects": {"url": "VARCHAR", "title": "VARCHAR", "doc_id": "BIGINT"},
     "categories": {"doc_id": "BIGINT", "category": "VARCHAR"},
     "texts": {"doc_id": "BIGINT", "summary": "VARCHAR", "text": "VARCHAR", "anchors": "VARCHAR"},
+    "infoboxes": {
+        "doc_id": "BIGINT",
+        "template": "VARCHAR",
+        "position": "INTEGER",
+        "field": "VARCHAR",
+        "value": "VARCHAR",
+    },
+    "external_links": {"doc_id": "BIGINT", "url": "VARCHAR", "in_reference": "BOOLEAN"},
+    "category_parents": {"host": "VARCHAR", "category": "VARCHAR", "parent": "VARCHAR"},
     "captures": {
         "url": "VARCHAR",
         "timestamp": "TIMESTAMP",

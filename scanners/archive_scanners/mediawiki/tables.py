@@ -67,6 +67,20 @@ USES = pa.schema([("doc", pa.int32()), ("target", pa.int64()), ("conditional", p
 #: category, marks a disambiguation page.
 LABELS = pa.schema([("doc", pa.int32()), ("category", pa.string())])
 
+#: infoboxes.parquet: the filled fields of each candidate's infoboxes, by `doc` and `position`, where text is
+#: wanted.
+INFOBOXES = pa.schema(
+    [
+        ("doc", pa.int32()),
+        # Without its namespace. NULL for a rendered page that does not name it.
+        ("template", pa.string()),
+        # 0, 1, 2... over all the boxes of the page.
+        ("position", pa.int32()),
+        ("field", pa.string()),
+        ("value", pa.string()),
+    ]
+)
+
 #: transcluded.parquet: what a page gives to those that include it. It covers templates, and candidates
 #: with <noinclude> or the like; each of those has at least its SOURCE row. Any other candidate gives its
 #: own links, uses and labels.

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from archive_indexer.evaluate.queries import JudgedQuery, JudgedSearch, QueriesEvaluation, UnknownAnswer
     from archive_indexer.evaluate.views import JudgedOrder, ViewsEvaluation
     from archive_indexer.export.exporter import ExportResult
+    from archive_indexer.export.results import SqlResult
     from archive_indexer.export.selection import UnmatchedLine
     from archive_indexer.fetch.api import FetchResult, fetch
     from archive_indexer.index import Index, diff, open_index, rollback, verify
@@ -73,6 +74,7 @@ __all__ = [
     "Rows",
     "ScanResult",
     "Simulation",
+    "SqlResult",
     "TermShare",
     "UnknownAnswer",
     "UnmatchedLine",
@@ -103,6 +105,7 @@ _MODULES = {
     "evaluate.queries": "JudgedQuery JudgedSearch QueriesEvaluation UnknownAnswer",
     "evaluate.views": "JudgedOrder ViewsEvaluation",
     "export.exporter": "ExportResult",
+    "export.results": "SqlResult",
     "export.selection": "UnmatchedLine",
     "fetch.api": "FetchResult fetch",
     "index": "Index diff open_index rollback verify",

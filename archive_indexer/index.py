@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from archive_indexer.evaluate.queries import QueriesEvaluation
     from archive_indexer.evaluate.views import ViewsEvaluation
     from archive_indexer.export.exporter import ExportResult
+    from archive_indexer.export.results import SqlResult
     from archive_indexer.query.diff import Diff
     from archive_indexer.query.info import IndexInfo
     from archive_indexer.query.page import PageReport
@@ -143,11 +144,26 @@ class Index:
         """As `sql`, but the rows are read one by one, within a `with` block."""
         return self._stream(user_query(query))
 
-    def show(self, title_or_url: str) -> PageReport:
-        """One page, found by its title, an alias, its URL or its key. Raises `PageNotFound`."""
+    def sql_export(
+        self, query: str, output: PathName | Stream, *, format: str | None = None, bom: bool = False
+    ) -> SqlResult:
+        """As `sql`, but the rows go to a path or a binary stream. A file is replaced only when whole."""
+        from archive_indexer.export.formats import Format
+        from archive_indexer.export.results import FORMATS, write_result
+
+        require_local(output=output)
+        target = Path(output) if isinstance(output, str | os.PathLike) else output
+        chosen = Format.choose(target if isinstance(target, Path) else None, format, bom, FORMATS)
+        return write_result(self._database, user_query(query), target, chosen)
+
+    def show(self, title_or_url: str, *, text: bool = False) -> PageReport:
+        """One page, found by its title, an alias, its URL or its key. Raises `PageNotFound`.
+
+        `text` adds the columns `summary` and `text`.
+        """
         from archive_indexer.query.page import describe_page
 
-        return describe_page(self._database, title_or_url)
+        return describe_page(self._database, title_or_url, text)
 
     def info(self, *, max_age: str | None = None, max_archive_age: str | None = None) -> IndexInfo:
         """The manifest, and the disk in use. Raises `CheckFailed` past an age such as "36h"."""

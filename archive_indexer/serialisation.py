@@ -43,11 +43,17 @@ def iter_json(result: object, *, ensure_ascii: bool = False) -> Iterator[str]:
     if not isinstance(result, Rows):
         yield _dumps(result, ensure_ascii, indent=2) + "\n"
         return
-    lines, opening = (_dumps(row, ensure_ascii) for row in result), "[\n"
-    while batch := list(islice(lines, _ROWS_AT_ONCE)):
+    opening = "[\n"
+    for batch in json_lines(result, ensure_ascii):
         yield opening + ",\n".join(batch)
         opening = ",\n"
     yield "[]\n" if opening == "[\n" else "\n]\n"
+
+
+def json_lines(rows: Rows, ensure_ascii: bool = False) -> Iterator[list[str]]:
+    """An object for each row, in batches."""
+    lines = (_dumps(row, ensure_ascii) for row in rows)
+    return iter(lambda: list(islice(lines, _ROWS_AT_ONCE)), [])
 
 
 def _dumps(value: object, ensure_ascii: bool, indent: int | None = None) -> str:

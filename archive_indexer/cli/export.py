@@ -1,6 +1,5 @@
 """`export`: pages in rank order, as one file."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -8,11 +7,11 @@ import typer
 
 import archive_indexer as library
 from archive_indexer.cli import options
+from archive_indexer.cli.files import output_for
 from archive_indexer.cli.options import DEFAULT_INDEX, IndexOption, JsonOption, command, option
 from archive_indexer.cli.output import print_json, say
 from archive_indexer.cli.progress import reporter
-from archive_indexer.cli.terminal import OutputClosed, clean, log, write
-from archive_indexer.errors import UsageError
+from archive_indexer.cli.terminal import clean, log
 from archive_indexer.units import counted
 
 _UNMATCHED_SHOWN = 20
@@ -59,14 +58,10 @@ def export(
     A row has the columns of pages, and the page's aliases and categories. A name that ends in .gz is
     compressed. The file is replaced only when the new one is whole.
     """
-    to_stdout = output in ("-", "/dev/stdout")
-    if to_stdout and as_json:
-        raise UsageError("The pages and the --json summary cannot share stdout. Name a file with -o.")
-    if to_stdout and format == "parquet" and sys.stdout.isatty():
-        raise UsageError("Parquet is not for a terminal. Redirect the output, or name a file with -o.")
+    target = output_for(output, format, as_json)
     with library.open_index(index) as handle:
         result = handle.export(
-            _Stdout() if to_stdout else output,
+            target,
             format=format,
             top=top,
             text=text,
@@ -83,25 +78,8 @@ def export(
     _warn_of_unmatched(result)
     if as_json:
         print_json(result)
-    elif not to_stdout:
+    elif result.path:
         say(_summary(result))
-
-
-class _Stdout:
-    """Takes bytes, since an export is UTF-8 in any locale. A terminal gets its controls escaped."""
-
-    def write(self, data: bytes) -> None:
-        if sys.stdout.isatty():
-            write("\n".join(map(clean, data.decode().split("\n"))))
-            return
-        # Past the buffer, which Python would try to flush again at exit.
-        stream = getattr(sys.stdout.buffer, "raw", sys.stdout.buffer)
-        rest = memoryview(data)
-        try:
-            while rest:
-                rest = rest[stream.write(rest) :]
-        except BrokenPipeError:
-            raise OutputClosed from None
 
 
 def _warn_of_unmatched(result: "library.ExportResult") -> None:

@@ -9,6 +9,7 @@ from typer.core import TyperCommand
 
 import archive_indexer as library
 from archive_indexer.cli import options
+from archive_indexer.cli.files import output_for
 from archive_indexer.cli.options import DEFAULT_INDEX, IndexOption, JsonOption, as_typed, command
 from archive_indexer.cli.output import (
     Column,
@@ -23,6 +24,7 @@ from archive_indexer.cli.output import (
 )
 from archive_indexer.cli.terminal import clean, log
 from archive_indexer.serialisation import as_text
+from archive_indexer.units import counted
 
 #: The columns whose digits are grouped; the other integers are ids and positions.
 _AMOUNTS = {"views", "popularity", "length", "inlinks", "outlinks", "captures"}
@@ -61,6 +63,7 @@ def top(
 @command(
     """
     archive-indexer show "Barn owl"
+    archive-indexer show "Barn owl" --text
     archive-indexer show https://en.wikipedia.org/wiki/Barn_owl --json
     """
 )
@@ -69,18 +72,26 @@ def show(
         str,
         typer.Argument(metavar="TITLE_OR_URL", parser=as_typed, help="A page's title, alias, URL or key."),
     ],
+    text: Annotated[bool, typer.Option("--text", help="Print the article instead. --json gains it.")] = False,
     index: IndexOption = DEFAULT_INDEX,
     as_json: JsonOption = False,
 ) -> None:
-    """Explain one page's rank.
+    """Explain one page's rank, or print its text.
 
     Prints its signals, each term's share of its score, its aliases, categories and captures, and the best
     pages that link to it. Exits with 1 if there is no such page.
     """
     with library.open_index(index) as handle:
-        page = handle.show(title_or_url)
+        page = handle.show(title_or_url, text=text)
     if as_json:
         print_json(page)
+    elif text:
+        say(clean(page.title or page.url))
+        if page.text:
+            # Code keeps its tabs, which would be printed as escapes.
+            say("\n" + page.text.expandtabs(4))
+        else:
+            log("This page has no text.")
     else:
         _print_page(page)
 
@@ -263,19 +274,37 @@ def _print_hit(number: int, row: dict[str, Any]) -> None:
     archive-indexer sql "SHOW TABLES"
     archive-indexer sql "DESCRIBE pages"
     archive-indexer sql "SELECT kind, sum(views) FROM pages GROUP BY kind" --json
+    archive-indexer sql "SELECT title, views FROM pages" -o views.csv
     """
 )
 def sql(
     query: Annotated[
         str, typer.Argument(metavar="QUERY", parser=as_typed, help="One query in DuckDB's SQL.")
     ],
+    output: Annotated[
+        str | None, options.option("--output -o", "FILE", "A .csv, .parquet or .jsonl file, or - for stdout.")
+    ] = None,
+    format: Annotated[
+        str | None, options.option("--format", "NAME", "csv, parquet or jsonl. Default: by the extension.")
+    ] = None,
+    bom: Annotated[bool, typer.Option("--bom", help="Mark a CSV file as UTF-8, for Excel.")] = False,
     index: IndexOption = DEFAULT_INDEX,
     as_json: JsonOption = False,
 ) -> None:
     """Query the index in SQL.
 
     Every table is a view. A query may also read your own CSV, JSON and Parquet files, but cannot write.
+    -o saves its result, and replaces the file only when the new one is whole.
     """
+    if output is not None or format is not None or bom:
+        target = output_for("-" if output is None else output, format, as_json)
+        with library.open_index(index) as handle:
+            result = handle.sql_export(query, target, format=format, bom=bom)
+        if as_json:
+            print_json(result)
+        elif result.path:
+            say(f"Wrote {counted(result.rows, 'row')} to {clean(str(result.path))}")
+        return
     with library.open_index(index) as handle, handle.sql_rows(query) as rows:
         if as_json:
             print_json(rows)

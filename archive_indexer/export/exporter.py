@@ -13,7 +13,7 @@ import pyarrow as pa
 from archive_indexer import destination
 from archive_indexer.errors import UsageError
 from archive_indexer.export import rows
-from archive_indexer.export.formats import Format
+from archive_indexer.export.formats import Format, write_all
 from archive_indexer.export.reordering import Spill
 from archive_indexer.export.selection import Changes, Selection, UnmatchedLine, changes_between
 from archive_indexer.path_names import PathName
@@ -78,7 +78,7 @@ def export_pages(
         if old and changes:
             tables = _labelled(tables, rows.deleted_rows(old, changes.deleted, schema), changes)
             schema = schema.insert(0, _CHANGE)
-        size = _write(format.encode(new, schema, tables), stream)
+        size = write_all(format.encode(new, schema, tables), stream)
     lists = selection.include + selection.exclude
     return ExportResult(
         path=path,
@@ -127,11 +127,3 @@ def _labelled(
         start += len(table)
     for table in deleted:
         yield table.add_column(0, _CHANGE, pa.repeat("deleted", len(table)))
-
-
-def _write(pieces: Iterable[bytes], stream: destination.Stream) -> int:
-    size = 0
-    for piece in pieces:
-        stream.write(piece)
-        size += len(piece)
-    return size

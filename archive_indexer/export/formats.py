@@ -2,8 +2,9 @@
 
 import codecs
 import io
+import re
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -11,6 +12,7 @@ from typing import Self
 
 import pyarrow as pa
 
+from archive_indexer.destination import Stream
 from archive_indexer.errors import UsageError
 from archive_indexer.query.database import Database
 
@@ -22,6 +24,7 @@ _EXTENSIONS = {
     ".txt": "titles",
     ".titles": "titles",
 }
+_NAMES = tuple(dict.fromkeys(_EXTENSIONS.values()))
 _OTHER_COMPRESSION = {".bz2", ".xz", ".zst", ".zip", ".7z", ".lz4"}
 _GZIP_LEVEL, _GZIP_WRAPPER = 3, 31
 #: What a spreadsheet would compute. Apostrophes before it are guarded too, so that the guard can be undone.
@@ -37,19 +40,22 @@ class Format:
     bom: bool
 
     @classmethod
-    def choose(cls, path: Path | None, name: str | None, bom: bool) -> Self:
+    def choose(cls, path: Path | None, name: str | None, bom: bool, offered: Sequence[str] = _NAMES) -> Self:
         file = Path(path.name.lower() if path else "stream.jsonl")
         gzip = file.suffix == ".gz"
         if file.suffix in _OTHER_COMPRESSION:
-            raise UsageError(f"export cannot write {file.suffix}. Use .gz, or pipe `-o -` to a compressor.")
-        name = name or _EXTENSIONS.get(Path(file.stem).suffix if gzip else file.suffix)
-        if name is None:
             raise UsageError(
-                f"The name {path} does not tell the format. End it in .jsonl, .csv, .parquet or .txt, "
-                "or give --format jsonl, csv, parquet or titles."
+                f"This command cannot write {file.suffix}. Use .gz, or pipe `-o -` to a compressor."
             )
-        if name not in _EXTENSIONS.values():
-            raise UsageError(f"--format takes jsonl, csv, parquet or titles, not {name!r}.")
+        if name and name not in offered:
+            raise UsageError(f"--format takes {_any_of(offered)}, not {name!r}.")
+        name = name or _EXTENSIONS.get(Path(file.stem).suffix if gzip else file.suffix, "")
+        if name not in offered:
+            endings = [next(end for end, its in _EXTENSIONS.items() if its == each) for each in offered]
+            raise UsageError(
+                f"The name {path} does not tell the format. End it in {_any_of(endings)}, "
+                f"or give --format {_any_of(offered)}."
+            )
         if gzip and name == "parquet":
             raise UsageError("Parquet is compressed already, and unreadable inside gzip. Leave out the .gz.")
         if bom and name not in ("csv", "titles"):
@@ -58,8 +64,28 @@ class Format:
 
     def encode(self, database: Database, schema: pa.Schema, tables: Iterable[pa.Table]) -> Iterator[bytes]:
         encoder = {"jsonl": _jsonl, "csv": _csv, "parquet": _parquet, "titles": _titles}[self.name]
-        pieces = chain([codecs.BOM_UTF8] if self.bom else [], encoder(database, schema, tables))
+        return self.framed(encoder(database, schema, tables))
+
+    def framed(self, content: Iterable[bytes]) -> Iterator[bytes]:
+        pieces = chain([codecs.BOM_UTF8] if self.bom else [], content)
         return _gzipped(pieces) if self.gzip else pieces
+
+
+def write_all(pieces: Iterable[bytes], stream: Stream) -> int:
+    size = 0
+    for piece in pieces:
+        stream.write(piece)
+        size += len(piece)
+    return size
+
+
+def quoted(name: str) -> str:
+    """As both SQL and CSV quote a name."""
+    return '"' + name.replace('"', '""') + '"'
+
+
+def _any_of(words: Sequence[str]) -> str:
+    return f"{', '.join(words[:-1])} or {words[-1]}"
 
 
 def _jsonl(database: Database, schema: pa.Schema, tables: Iterable[pa.Table]) -> Iterator[bytes]:
@@ -74,8 +100,8 @@ def _jsonl(database: Database, schema: pa.Schema, tables: Iterable[pa.Table]) ->
 def _csv(database: Database, schema: pa.Schema, tables: Iterable[pa.Table]) -> Iterator[bytes]:
     from pyarrow import csv
 
-    yield (",".join(schema.names) + "\n").encode()
-    cells = ", ".join(f'{_csv_value(field)} AS "{field.name}"' for field in schema)
+    yield (",".join(map(_csv_heading, schema.names)) + "\n").encode()
+    cells = ", ".join(f"{_csv_value(field)} AS {quoted(field.name)}" for field in schema)
     for table in tables:
         sink = io.BytesIO()
         csv.write_csv(_select(database, cells, table), sink, csv.WriteOptions(include_header=False))
@@ -108,8 +134,12 @@ def _json_value(field: pa.Field) -> str:
     return f"if(isfinite({column}), {column}, NULL)" if pa.types.is_floating(field.type) else column
 
 
+def _csv_heading(name: str) -> str:
+    return name if name.isidentifier() else quoted("'" + name if re.match(FORMULA, name) else name)
+
+
 def _csv_value(field: pa.Field) -> str:
-    column = f'"{field.name}"'
+    column = quoted(field.name)
     if pa.types.is_list(field.type):
         return f"to_json({column})::VARCHAR"
     if pa.types.is_string(field.type):

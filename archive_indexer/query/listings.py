@@ -102,7 +102,7 @@ def user_query(text: str) -> Query:
     if not _only_reads(_tokens(text)):
         raise UsageError(
             "sql only reads: it runs SELECT, DESCRIBE, SHOW, SUMMARIZE, PIVOT and EXPLAIN. To save a "
-            "result, redirect the output, or open the index's Parquet files in DuckDB itself."
+            "result, name a .csv, .parquet or .jsonl file with -o."
         )
     return Query(text, by_user=True)
 

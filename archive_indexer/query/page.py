@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
+from archive_indexer.errors import UsageError
 from archive_indexer.query.database import Database, terms_of
 from archive_indexer.query.lookup import find_page
 from archive_indexer.serialisation import INLINE
@@ -71,11 +72,11 @@ class PageReport:
             raise AttributeError(f"A page has no column {name!r}") from None
 
 
-def describe_page(database: Database, title_or_url: str) -> PageReport:
+def describe_page(database: Database, title_or_url: str, text: bool = False) -> PageReport:
     match, *others = find_page(database, title_or_url)
     [row] = database.rows("SELECT * FROM pages WHERE doc_id = $id", id=match.doc_id)
     return PageReport(
-        columns=row,
+        columns=row | _article(database, match.doc_id) if text else row,
         terms=_terms(database, row),
         aliases=_texts(database, "redirects", "coalesce(title, url)", match.doc_id),
         categories=_texts(database, "categories", "category", match.doc_id),
@@ -85,6 +86,18 @@ def describe_page(database: Database, title_or_url: str) -> PageReport:
         history=_history(database, row["url"]),
         copies=_copies(database, row),
     )
+
+
+def _article(database: Database, doc_id: int) -> dict[str, Any]:
+    if not database.has("texts"):
+        raise UsageError(
+            f"The index at {database.folder} was built with --no-text or from SQL tables alone, so it has "
+            "no text to show. Leave out --text, or scan again with the pages' text."
+        )
+    rows = database.rows("SELECT summary, text FROM texts WHERE doc_id = $id", id=doc_id)
+    if not rows:
+        raise database.damaged("the table texts does not have one row for each page")
+    return rows[0]
 
 
 def _terms(database: Database, row: dict[str, Any]) -> list[TermShare]:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from contextlib import ExitStack
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -11,8 +12,11 @@ from archive_scanners.job import Job
 from archive_scanners.mediawiki import graph, tables
 from archive_scanners.mediawiki.dump.pages import PageReader
 from archive_scanners.mediawiki.entries import ClassifiedPages, write_entries
+from archive_scanners.mediawiki.expansion.calls import list_calls
 from archive_scanners.mediawiki.expansion.store import open_sources, write_sources
 from archive_scanners.mediawiki.format import Dump, DumpOptions
+from archive_scanners.mediawiki.infoboxes.kinds import infobox_by_name
+from archive_scanners.mediawiki.infoboxes.write import write_infoboxes
 from archive_scanners.mediawiki.site import Site
 from archive_scanners.mediawiki.templates.expand import expand_pages
 from archive_scanners.mediawiki.templates.rules import Rules
@@ -27,7 +31,11 @@ def scan_dump(job: Job, dump: Dump, options: DumpOptions) -> None:
     if (main_page := title_key(dump.site.main_page or "Main Page", dump.site)) is not None:
         job.counts["main_page_key"] = main_page
     rules = options.template_rules
-    schemas = {} if options.run_templates else graph.SCHEMAS | ({"texts": TEXTS} if rules else {})
+    schemas = (
+        {}
+        if options.run_templates
+        else graph.SCHEMAS | ({"texts": TEXTS, "infoboxes": tables.INFOBOXES} if rules else {})
+    )
     with open_tables(job.out, {"entries": tables.ENTRIES} | schemas) as out, ExitStack() as stack:
         sources = stack.enter_context(open_sources(job.out)) if options.run_templates else None
         files = stack.enter_context(each_file(job))
@@ -39,6 +47,9 @@ def scan_dump(job: Job, dump: Dump, options: DumpOptions) -> None:
                 graph.write_graph(pages, dump.site, out)
                 if rules:
                     write_texts(pages, pages.texts, dump.site, rules, job.dropped_templates, out["texts"])
+                    calls = list_calls(pages.texts, np.flatnonzero(pages.is_candidate))
+                    by_name = partial(infobox_by_name, dump.site)
+                    write_infoboxes(pages, calls, by_name, dump.site, rules, out["infoboxes"])
             if job.counts["candidates"] == options.limit:
                 break
 

@@ -1,6 +1,7 @@
 """The kernel that finds the calls of templates and functions, so that Python parses no whole page."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -38,20 +39,35 @@ class Call(NamedTuple):
     has_arguments: int
 
 
-def list_calls(texts: Strings, pages: Any) -> Iterator[list[Call]]:
-    """The calls of each of the given rows in the order of their starts: nested ones after their parent."""
+class CallTable(NamedTuple):
+    """The calls of some rows, each row's in the order of their starts: nested ones after their parent."""
+
+    names: list[bytes]
+    #: A row of FIELDS for each call.
+    fields: Any
+    pages: Any
+    #: The number of calls up to the end of each of `pages`.
+    ends: Any
+
+    def between(self, start: int, end: int) -> list[Call]:
+        return list(
+            map(Call._make, zip(self.names[start:end], *self.fields[start:end].T.tolist(), strict=True))
+        )
+
+    def by_page(self) -> Iterator[list[Call]]:
+        calls = self.between(0, len(self.names))
+        return (calls[start:end] for start, end in pairwise([0, *self.ends.tolist()]))
+
+
+def list_calls(texts: Strings, pages: Any) -> CallTable:
     lengths = np.diff(texts.offsets)[pages]
     markup = new_markup(int(lengths.max(initial=0)))
     markup = markup._replace(origins=new_ints32(len(markup.text)))
     most = int(lengths.sum()) // SHORTEST_CALL + 1
     names, fields, ends = new_strings(most, int(lengths.sum())), new_ints(FIELDS * most), new_ints(len(pages))
     count = find_calls(texts, np.ascontiguousarray(pages, np.int64), markup, names, fields, ends)
-    typed = bytes(names.head(count).data).split(b"\0")
-    columns = np.asarray(fields[: FIELDS * count]).reshape(-1, FIELDS).T.tolist()
-    calls, start = list(map(Call._make, zip(typed, *columns, strict=False))), 0
-    for end in ends:
-        yield calls[start:end]
-        start = end
+    typed = bytes(names.head(count).data).split(b"\0")[:count]
+    return CallTable(typed, np.asarray(fields[: FIELDS * count]).reshape(-1, FIELDS), pages, np.asarray(ends))
 
 
 @routine

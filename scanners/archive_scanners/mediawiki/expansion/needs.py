@@ -12,6 +12,7 @@ import numpy as np
 
 from archive_scanners.mediawiki.expansion.expander import PROBE, Expander, Expansion
 from archive_scanners.mediawiki.expansion.wiki import MODULE, NO_PAGE, Pages, Reads, Wiki
+from archive_scanners.mediawiki.infoboxes.kinds import has_infobox_name, renders_infobox
 from archive_scanners.mediawiki.site import CATEGORY, FILE, TEMPLATE, Site
 from archive_scanners.mediawiki.templates import rules as r
 from archive_scanners.mediawiki.templates.expand import expand_pages
@@ -63,6 +64,7 @@ class Need(NamedTuple):
     hides_links: bool = True
     #: Whether that is worth their work in a reference too.
     runs_in_asides: bool = True
+    is_infobox: bool = False
 
 
 class Needs:
@@ -88,20 +90,22 @@ class Needs:
                 return Need(function, reads, not self._names.overrides(name), self._names.action(name))
             name = title.text if title.namespace == TEMPLATE else self._wiki.prefixed(title)
             if self._names.overrides(name) or self._wiki.source(title) is None:
-                return Need(name, reads, is_defined=False, action=self._names.action(name))
+                is_infobox = title.namespace == TEMPLATE and has_infobox_name(name)
+                return Need(name, reads, False, self._names.action(name), is_infobox=is_infobox)
             if title.namespace != TEMPLATE:
                 return Need(name, reads)
             probe = self._expander.probe(title)
             reads.add(probe.reads)
+        is_infobox = renders_infobox(name, probe.text, PROBE, (each for each, _ in probe.failures))
         if probe.reads.variables:
-            return Need(name, reads)
+            return Need(name, reads, is_infobox=is_infobox)
         is_scripted = any(map(self._is_module, probe.reads.sources))
         hides_links = self._hides_links(probe, (0, CATEGORY) if is_scripted else (CATEGORY,))
         is_dear = is_scripted and probe.work > DEAR_WORK
         runs_in_asides = self._hides_links(probe, ()) if is_dear else hides_links
         # Wikitext that puts no parameter in its box may look them up. A module may not have seen any.
         is_box = (is_scripted or PROBE in probe.text) and self._is_box(probe)
-        return Need(name, reads, True, r.UNKNOWN, is_box, hides_links, runs_in_asides)
+        return Need(name, reads, True, r.UNKNOWN, is_box, hides_links, runs_in_asides, is_infobox)
 
     def _links_beside_arguments(self, typed: bytes, count: int) -> Expansion | None:
         """The other links of a box that makes a link of each of so many unnamed arguments, as hatnotes do.

@@ -7,8 +7,10 @@ from datetime import UTC, datetime
 from functools import cached_property
 from typing import NamedTuple
 
+import numpy as np
+
 from archive_scanners.mediawiki import marks
-from archive_scanners.mediawiki.expansion.calls import Call
+from archive_scanners.mediawiki.expansion.calls import IN_ASIDE, Call, list_calls
 from archive_scanners.mediawiki.expansion.expander import Expander, Expansion
 from archive_scanners.mediawiki.expansion.needs import Need, Needs, RuleNames
 from archive_scanners.mediawiki.expansion.wiki import NO_PAGE, Pages, Reads, Wiki
@@ -16,6 +18,7 @@ from archive_scanners.mediawiki.graph import disambiguation_template_keys
 from archive_scanners.mediawiki.site import Site
 from archive_scanners.mediawiki.templates import rules as r
 from archive_scanners.mediawiki.text.render import mark_infoboxes
+from archive_scanners.native.columns import Strings, offsets_of
 
 #: Texts are compared as they read on this day, so that an age which moves with "now" is no edit.
 FIXED_DAY = datetime(2050, 1, 1, tzinfo=UTC)
@@ -120,6 +123,36 @@ class PageExpander:
             _spliced(source, for_links) + b"\n" if for_links else b"",
             _spliced(source, for_digest) + b"\n" if dated else b"",
         )
+
+    def infobox_of(self, typed: bytes) -> str:
+        """The template's name if a call that is typed so is of an infobox, else nothing."""
+        need = self._need(typed)
+        return need.name if need.is_infobox else ""
+
+    def expand_values(self, values: Strings, titles: Strings) -> Strings:
+        """Runs the calls that infoboxes' values show. Values without the wiki's own templates cost nothing."""
+        table = list_calls(values, np.arange(len(values.offsets) - 1))
+        shown = np.flatnonzero(table.fields[:, IN_ASIDE] == 0)
+        defined = [number for number in shown.tolist() if self._need(table.names[number]).is_defined]
+        offsets, bounds = np.asarray(values.offsets), np.append(0, table.ends)
+        splices: list[Splice] = []
+        lengths, page, lost = np.diff(offsets), b"", self.lost.copy()
+        for row in dict.fromkeys(np.searchsorted(table.ends, defined, "right").tolist()):
+            if titles.row(row) != page:
+                page = titles.row(row)
+                self._expander.start_page(self._wiki.title(page.decode(errors="replace")) or NO_PAGE)
+            source = values.row(row)
+            chosen, made = self._choose(source, table.between(bounds[row], bounds[row + 1]))
+            for call, _, is_shown in chosen:
+                if is_shown:
+                    result = _clean(self._run(self._expander, source, call).text)
+                    made.append((call.start, call.end, mark_infoboxes(result)))
+            value = _spliced(source, made)
+            splices.append((offsets[row], offsets[row + 1], value))
+            lengths[row] = len(value)
+        # That count is of the text alone.
+        self.lost = lost
+        return Strings(memoryview(_spliced(bytes(values.data), splices)), offsets_of(lengths).data)
 
     def _choose(
         self, source: bytes, calls: Sequence[Call]

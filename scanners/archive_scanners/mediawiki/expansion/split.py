@@ -14,12 +14,13 @@ import pyarrow as pa
 
 from archive_scanners.mediawiki import graph
 from archive_scanners.mediawiki.entries import ClassifiedPages
-from archive_scanners.mediawiki.expansion.calls import list_calls
+from archive_scanners.mediawiki.expansion.calls import Call, list_calls
 from archive_scanners.mediawiki.expansion.pages import Expanded, PageExpander
 from archive_scanners.mediawiki.expansion.store import Directory, StoredPages, read_sources, write_reads
+from archive_scanners.mediawiki.infoboxes.write import write_infoboxes
 from archive_scanners.mediawiki.scan import write_texts
 from archive_scanners.mediawiki.site import Site
-from archive_scanners.mediawiki.tables import TEXT_DIGESTS
+from archive_scanners.mediawiki.tables import INFOBOXES, TEXT_DIGESTS
 from archive_scanners.mediawiki.templates.expand import expand_pages
 from archive_scanners.mediawiki.templates.rules import Rules
 from archive_scanners.mediawiki.text.render import render_pages
@@ -39,13 +40,19 @@ def expand_split(
     expander, directory = _expander(site, rules, *store)
     expander.start_split()
     dropped: Counter[str] = Counter()
-    schemas = graph.SCHEMAS | ({"texts": TEXTS, "text_digests": TEXT_DIGESTS} if text else {})
+    schemas = graph.SCHEMAS | (
+        {"texts": TEXTS, "text_digests": TEXT_DIGESTS, "infoboxes": INFOBOXES} if text else {}
+    )
     with open_tables(out, schemas) as tables:
         for batch in read_sources(split):
-            for pages, expanded in _expand_batch(batch, expander, text):
+            calls = list_calls(batch.texts, np.flatnonzero(batch.is_candidate))
+            for pages, expanded in _expand_batch(batch, calls.by_page(), expander, text):
                 graph.write_graph(pages, site, tables, from_list([each.for_links for each in expanded]))
                 if text:
                     _write_texts(pages, expanded, site, rules, dropped, tables)
+            if text:
+                run = expander.expand_values
+                write_infoboxes(batch, calls, expander.infobox_of, site, rules, tables["infoboxes"], run)
     write_reads(expander.reads.existence, expander.reads.sources, out)
     return {
         "fingerprint": directory.fingerprint(out),
@@ -67,10 +74,9 @@ def _expander(
 
 
 def _expand_batch(
-    batch: ClassifiedPages, expander: PageExpander, text: bool
+    batch: ClassifiedPages, calls: Iterator[list[Call]], expander: PageExpander, text: bool
 ) -> Iterator[tuple[ClassifiedPages, list[Expanded]]]:
     """Runs of the batch's pages, with a result for each."""
-    calls = list_calls(batch.texts, np.flatnonzero(batch.is_candidate))
     results: list[Expanded] = []
     first = size = 0
     for row, is_candidate in enumerate(batch.is_candidate.tolist()):

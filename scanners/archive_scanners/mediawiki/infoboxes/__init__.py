@@ -1,0 +1,1 @@
+"""Reads the fields of infoboxes from the calls in wikitext. No box is run."""

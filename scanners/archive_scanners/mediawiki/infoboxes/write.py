@@ -1,0 +1,74 @@
+"""Writes the table `infoboxes` for a batch of pages. Values are rendered in bulk, each as a small page."""
+
+from collections.abc import Callable
+from itertools import compress
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from archive_scanners.mediawiki.entries import ClassifiedPages
+from archive_scanners.mediawiki.expansion.calls import END, HAS_ARGUMENTS, IN_ASIDE, START, CallTable
+from archive_scanners.mediawiki.infoboxes.fields import list_fields
+from archive_scanners.mediawiki.site import Site
+from archive_scanners.mediawiki.templates.expand import expand_pages
+from archive_scanners.mediawiki.templates.rules import Rules
+from archive_scanners.mediawiki.text.render import render_pages
+from archive_scanners.native.columns import Strings, from_list, numbers, to_arrow
+from archive_scanners.parquet import TableWriter
+
+#: Expansion sets aside some kilobytes for each value.
+VALUES_AT_ONCE = 8192
+
+#: Takes values and the title of each one's page, and gives them with the wiki's own templates run.
+RunTemplates = Callable[[Strings, Strings], Strings]
+
+
+def write_infoboxes(
+    pages: ClassifiedPages,
+    calls: CallTable,
+    infobox_of: Callable[[bytes], str],
+    site: Site,
+    rules: Rules,
+    out: TableWriter,
+    run: RunTemplates | None = None,
+) -> None:
+    """`infobox_of` gives the template's name for the typed name of an infobox, and nothing for another."""
+    may_be_box = (calls.fields[:, HAS_ARGUMENTS] != 0) & (calls.fields[:, IN_ASIDE] == 0)
+    typed = list(compress(calls.names, may_be_box.tolist()))
+    known = {name: infobox_of(name).encode() for name in dict.fromkeys(typed)}
+    names = list(map(known.__getitem__, typed))
+    chosen = np.flatnonzero(may_be_box)[np.fromiter(map(bool, names), bool, len(names))]
+    if not len(chosen):
+        return
+    templates = from_list(list(filter(None, names)))
+    page_of_box = calls.pages[np.searchsorted(calls.ends, chosen, "right")]
+    bases = np.asarray(pages.texts.offsets)[page_of_box]
+    fields, filled = list_fields(
+        pages.texts.data, bases + calls.fields[chosen, START], bases + calls.fields[chosen, END]
+    )
+    last_doc, written = -1, 0
+    for first in range(0, len(filled), VALUES_AT_ONCE):
+        rows = filled[first : first + VALUES_AT_ONCE]
+        boxes = np.asarray(fields.boxes)[rows]
+        values, titles = fields.values.take(rows), pages.titles.take(page_of_box[boxes])
+        values = run(values, titles) if run else values
+        texts = render_pages(expand_pages(values, np.arange(len(rows)), titles, site, rules)[0], site)[1]
+        if not len(shown := np.flatnonzero(np.diff(texts.offsets))):
+            continue
+        docs = pages.docs[page_of_box[boxes[shown]]]
+        positions = _places_among_equals(docs) + written * (docs == last_doc)
+        last_doc, written = docs[-1], positions[-1] + 1
+        # The rows that are left out are empty, so the others lie end to end.
+        texts = Strings(texts.data, np.append(0, np.asarray(texts.offsets)[shown + 1]).data)
+        out.write(
+            doc=numbers(docs, pa.int32()),
+            template=to_arrow(templates.take(boxes[shown]), len(shown)),
+            position=numbers(positions, pa.int32()),
+            field=to_arrow(fields.names.take(rows[shown]), len(shown)),
+            value=to_arrow(texts, len(shown)),
+        )
+
+
+def _places_among_equals(ascending: Any) -> Any:
+    return np.arange(len(ascending)) - np.searchsorted(ascending, ascending)

@@ -130,7 +130,7 @@ class PageExpander:
         return need.name if need.is_infobox else ""
 
     def expand_values(self, values: Strings, titles: Strings) -> Strings:
-        """Runs the calls that infoboxes' values show. Values without the wiki's own templates cost nothing."""
+        """Runs the calls that infoboxes' values show, and leaves to the rules those that have no template."""
         table = list_calls(values, np.arange(len(values.offsets) - 1))
         shown = np.flatnonzero(table.fields[:, IN_ASIDE] == 0)
         defined = [number for number in shown.tolist() if self._need(table.names[number]).is_defined]

@@ -25,6 +25,7 @@ from archive_scanners.native.columns import Strings, new_strings
 
 #: The most that a field adds to the bytes that it was typed with: its number, or an escape.
 FIELD_SLACK = 12
+LEFT_TO_RIGHT = "\u200e".encode()
 MEDIA_ENDINGS = b".jpg .jpeg .png .svg .gif .tif .tiff .webp .xcf .ogg .oga .ogv .webm .wav .mp3 .flac .mid "
 
 
@@ -81,12 +82,24 @@ def _equals_sign(text: Text, jump: Ints32, at: int, end: int) -> int:
 
 
 @routine
+def _visible_end(value: Text, end: int) -> int:
+    """A name that is copied from a file's page brings a mark of the writing direction with it."""
+    end = c.trim_space(value, 0, end)
+    while end >= len(LEFT_TO_RIGHT) and c.starts(value, end - len(LEFT_TO_RIGHT), LEFT_TO_RIGHT):
+        end = c.trim_space(value, 0, end - len(LEFT_TO_RIGHT))
+    return end
+
+
+@routine
 def _names_media(value: Text) -> bool:
-    end = c.trim_space(value, 0, len(value))
+    """Whether it is a file's name, maybe with options after {{!}}. An address or an ending is none."""
+    end = _visible_end(value, find_byte(value, m.FILL, 0, len(value)))
+    if c.peek(value, c.skip_space(value, 0, end)) in b".*[":
+        return False
     dot = end - 1
     while dot > max(0, end - len(b".jpeg")) and value[dot] != c.DOT:
         dot -= 1
-    if dot <= 0 or value[dot] != c.DOT or find_byte(value, c.SLASH, 0, end) < end:
+    if dot <= 0 or value[dot] != c.DOT or value[dot - 1] <= c.SPACE or c.SLASH in part(value, 0, end):
         return False
     at = 0
     while at < len(MEDIA_ENDINGS):
@@ -134,7 +147,8 @@ def _split_box(source: Text, box: int, markup: Markup, fields: Fields, count: in
         # A name that a call computes is not known here.
         if size > names.offsets[count] and find_byte(text, m.FILL, at, sign) == sign:
             names.offsets[count + 1], size = size, values.offsets[count]
-            if c.skip_space(text, sign + 1, end) < end and not _names_media(part(text, sign + 1, end)):
+            value = part(text, sign + 1, end)
+            if _visible_end(value, len(value)) and not _names_media(value):
                 size = _put_value(source, markup.origins[sign] + 1, markup.origins[end], values.data, size)
             values.offsets[count + 1], fields.boxes[count] = size, box
             name_end = names.offsets[count + 1]

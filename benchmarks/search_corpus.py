@@ -86,7 +86,7 @@ class Corpus:
         ranks = sorted(set(queried), key=lambda rank: words([rank])[0].as_py())
         rows = {
             table: {rank: self._write_postings(table, rank, number) for number, rank in enumerate(ranks)}
-            for table in FIELDS
+            for table in TOKENS
         }
         with Database(2 << 30, 2, self.folder) as db:
             self._write_pages(db)
@@ -138,6 +138,7 @@ class Corpus:
         db.connection.register("made", pa.table(made))
         db.expose("sample", [self._sample_file("pages")])
         db.execute(SOURCES)
+        db.execute(search_sorts.SQL["no_infobox_lengths"])
         for table in ("docs", "names", "loose_names", "lengths"):
             db.execute(search_sorts.SQL[f"{table}_write"], path=new_part(out, f"search_{table}"))
         for number, before in enumerate(range(0, self._pages, SHARD_ROWS)):
@@ -152,10 +153,11 @@ class Corpus:
             pages[ranks.searchsorted(list(rows[table]))] = list(rows[table].values())
             db.connection.register(table, pa.table({"key": words(ranks), "pages": pages}))
             db.execute(f"CREATE VIEW {view} AS SELECT *, '~' AS word, false AS is_stem FROM {table}")
+        db.execute(search_sorts.SQL["no_infobox_words"])
         db.execute(search_sorts.SQL["words"])
         db.execute(
-            "CREATE VIEW words AS SELECT key, word, is_stem, max(texts) AS texts, max(names) AS names "
-            "FROM all_words GROUP BY ALL"
+            "CREATE VIEW words AS SELECT key, word, is_stem, max(texts) AS texts, max(names) AS names, "
+            "0 AS infoboxes FROM all_words GROUP BY ALL"
         )
         db.execute(search_sorts.SQL["words_write"], path=new_part(self.generation, "search_words"))
 

@@ -112,6 +112,21 @@ SELECT count(*) FROM checked_table ANTI JOIN pages USING (doc_id);
 SELECT count(*) FROM pages LEFT JOIN (SELECT doc_id, count(*) AS n FROM checked_table GROUP BY doc_id) USING (doc_id)
 WHERE n IS DISTINCT FROM 1;
 
+-- infoboxes: rows that lack a position, a field or a value
+SELECT count(*) FROM infoboxes WHERE position IS NULL OR field IS NULL OR coalesce(value, '') = '';
+
+-- infoboxes: pages whose positions do not count from 0
+SELECT count(*) FROM (
+    SELECT 1 FROM infoboxes GROUP BY doc_id
+    HAVING min(position) <> 0 OR max(position) <> count(*) - 1 OR 2 * sum(position) <> count(*) * (count(*) - 1)
+);
+
+-- external_links: rows that lack a value
+SELECT count(*) FROM external_links WHERE url IS NULL OR in_reference IS NULL;
+
+-- category_parents: rows that lack a value
+SELECT count(*) FROM category_parents WHERE host IS NULL OR category IS NULL OR parent IS NULL;
+
 -- hosts: hosts whose number of pages is wrong
 SELECT count(*) FROM hosts FULL JOIN (SELECT host, count(*) AS n FROM pages GROUP BY host) USING (host)
 WHERE hosts.pages IS DISTINCT FROM coalesce(n, 0);

@@ -12,14 +12,14 @@ import duckdb
 from archive_indexer.errors import OutOfResources
 from archive_indexer.progress import Progress
 from archive_indexer.query.database import Database, terms_of
-from archive_indexer.search.tables import DOCS, FIELDS, LENGTHS, LOOSE_NAMES, NAMES
+from archive_indexer.search.tables import DOCS, FIELDS, INFOBOX_POSTINGS, LENGTHS, LOOSE_NAMES, NAMES
 from archive_indexer.store.integrity import Fault, file_faults, mark_damaged, raise_unless_damage
 from archive_indexer.store.layout import CURRENT, MANIFEST, index_of, linked_id
 from archive_indexer.store.manifest import DamagedManifest, Manifest
 from archive_indexer.store.spill import spill_folder
 from archive_ranking import database as ranking
 from archive_ranking.expressions import values_sql
-from archive_ranking.schema import ADDED_COLUMNS, TABLES
+from archive_ranking.schema import ADDED_COLUMNS, COUNTED_TABLES, TABLES
 
 MEMORY_BYTES, THREADS = 1 << 30, 4
 #: Repeated links are sought among about this many at a time, since all of them would spill.
@@ -28,7 +28,9 @@ _SEARCH_TABLES = (*FIELDS, DOCS, LENGTHS, NAMES)
 #: What the first release wrote, without and with text. No table joins these, since an index may be older
 #: than the table. One that is declared and present is checked all the same.
 _REQUIRED = {"pages", "links", "redirects", "categories", "hosts", "host_links", "problems"}
-_REQUIRED_WITH_TEXT = {*_REQUIRED, "texts", *_SEARCH_TABLES}
+_REQUIRED_WITH_TEXT = {*_REQUIRED, "texts", *_SEARCH_TABLES} - {INFOBOX_POSTINGS}
+#: Tables that an index must have if its manifest counts their rows, as an older one does not.
+_COUNTED_LATER = ("captures", *COUNTED_TABLES)
 #: The manifest's counts that the tables must bear out.
 _COUNTED = {
     "pages": "count(*) FROM pages",
@@ -36,8 +38,8 @@ _COUNTED = {
     "links_via_templates": "count(*) FROM links WHERE via_template",
     "redirects": "count(*) FROM redirects",
     "hosts": "count(DISTINCT host) FROM pages",
-    "captures": "count(*) FROM captures",
     "problems": "count(*) FROM problems",
+    **{table: f"count(*) FROM {table}" for table in _COUNTED_LATER},
 }
 
 
@@ -126,7 +128,9 @@ def _row_faults(database: Database, progress: Progress) -> list[Fault]:
 def _shape_faults(db: ranking.Database, folder: Path, manifest: Manifest) -> Iterator[Fault]:
     """Makes each table a view on the way."""
     expected = _REQUIRED_WITH_TEXT if manifest.settings.get("text") else _REQUIRED
-    expected = expected | ({"captures"} & manifest.counts.keys())
+    expected = expected | (manifest.counts.keys() & _COUNTED_LATER)
+    if manifest.counts.get("infoboxes"):
+        expected |= {INFOBOX_POSTINGS}
     for table in sorted(expected - manifest.tables.keys()):
         yield Fault(table, "the table is missing")
     for table, names in manifest.tables.items():
@@ -146,7 +150,7 @@ def _shape_faults(db: ranking.Database, folder: Path, manifest: Manifest) -> Ite
 
 def _count_faults(db: ranking.Database, manifest: Manifest) -> Iterator[Fault]:
     for name, query in _COUNTED.items():
-        if name == "captures" and name not in manifest.counts:
+        if name in _COUNTED_LATER and name not in manifest.counts:
             continue
         [(found,)] = db.execute(f"SELECT {query}")
         if found != manifest.counts.get(name):

@@ -28,13 +28,13 @@ from archive_indexer.scanning.views import (
     wikis_without_ids,
 )
 from archive_indexer.store.manifest import Manifest
-from archive_ranking.schema import Problem
+from archive_ranking.schema import COUNTED_TABLES, Problem
 from archive_scanners.web.media import unasked_documents
 
 PASSED_OVER, COPY = "file passed over", "copy of another archive"
 
 
-def describe_scan(scan: Scan, results: Mapping[Step, Any]) -> Manifest:
+def describe_scan(scan: Scan, results: Mapping[Step, Any], rows: Mapping[str, int]) -> Manifest:
     archives, tables, inputs = scan.archives, scan.view_tables, scan.inputs
     resolved, links, views = results[steps.resolved], results[steps.links], results[steps.views]
     sql = results[steps.sql_tables]
@@ -42,7 +42,8 @@ def describe_scan(scan: Scan, results: Mapping[Step, Any]) -> Manifest:
         inputs=_list_inputs(archives, tables),
         sites=[asdict(site) for site in inputs.sites],
         settings=scan.settings.described(),
-        counts=_count_rows(archives, resolved, links, results[steps.captures], scan.problems),
+        counts=_count_rows(archives, resolved, links, results[steps.captures], scan.problems)
+        | {table: rows[table] for table in COUNTED_TABLES},
         skipped=_count_skipped(archives, resolved, inputs),
         views=describe_views(views, tables) if views else None,
         notes=_list_notes(archives, links) | (dangling_note(sql.result, scan.settings) if sql else {}),

@@ -20,7 +20,15 @@ from archive_indexer.scanning.as_of import last_microsecond
 from archive_indexer.scanning.inputs import Inputs
 from archive_indexer.scanning.settings import Settings
 from archive_indexer.scanning.views import PlannedTable, keyed_tables, match_views, unmatched_arguments
-from archive_indexer.search.tables import DEPARTURES, FOLDED_FILE, LENGTHS_FILE, LOOSE_FILE, WORDS_FILE
+from archive_indexer.search.tables import (
+    DEPARTURES,
+    FIELDS,
+    FOLDED_FILE,
+    INFOBOX_POSTINGS,
+    LENGTHS_FILE,
+    LOOSE_FILE,
+    WORDS_FILE,
+)
 from archive_ranking.departures import write_departures
 from archive_ranking.duplicates import COMPARED, DUPLICATES, Compared, list_compared
 from archive_ranking.expansion import write_text_digests
@@ -49,6 +57,7 @@ from archive_ranking.wikidata import Items, match_items
 
 WRITE_GROUPS = "archive_scanners.web.duplicates.groups:write_groups"
 WRITE_TEXTS = "archive_indexer.scanning.texts:write_texts"
+WRITE_INFOBOXES = "archive_indexer.scanning.infoboxes:write_infoboxes"
 INDEX_NAMES = "archive_indexer.search.build.inverter:index_names"
 PLAN_RANGES = "archive_indexer.search.build.merge:plan_ranges"
 MERGE_RANGE = "archive_indexer.search.build.merge:merge_range"
@@ -275,15 +284,32 @@ def text_sources(work: Work, splits: Sequence[NumberedSplit], resolved: CacheEnt
     return list_text_sources(work.db, resolved.folder, ends, work.out)
 
 
-@step(_text_splits, resolved, text_sources, names, runs_tasks=True, wanted=setting("text"))
+@step(
+    _text_splits,
+    lambda scan: scan.archives.having("infoboxes"),
+    resolved,
+    text_sources,
+    names,
+    runs_tasks=True,
+    wanted=setting("text"),
+)
 def runs(
     run: RunTasks,
     splits: Sequence[NumberedSplit],
+    with_infoboxes: Sequence[NumberedSplit],
     resolved: CacheEntry,
     sources: CacheEntry,
     names: CacheEntry,
 ) -> Entries:
-    """Writes `texts`, and inverts the texts and the names into sorted runs."""
+    """Writes `texts` and `infoboxes`, and inverts them and the names into sorted runs."""
+    parts = [
+        # A part is redone only if its own rows of that file have changed.
+        (part, Keyed((sources.folder / TEXT_SOURCES, doc_ids), checksum))
+        for (part, doc_ids), checksum in zip(
+            _plan_parts(splits, resolved), sources.result["checksums"], strict=True
+        )
+        if checksum
+    ]
     of_texts = [
         Call(
             WRITE_TEXTS,
@@ -299,23 +325,38 @@ def runs(
                     ],
                     [split.key("texts") for split in part],
                 ),
-                # A part is redone only if its own rows of that file have changed.
-                Keyed((sources.folder / TEXT_SOURCES, doc_ids), checksum),
+                pages,
             ),
             sum(map(_text_bytes, part)),
             "Indexing texts",
         )
-        for (part, doc_ids), checksum in zip(
-            _plan_parts(splits, resolved), sources.result["checksums"], strict=True
-        )
-        if checksum
+        for part, pages in parts
+    ]
+    boxed = set(map(id, with_infoboxes))
+    of_infoboxes = [
+        _infobox_call(own, pages)
+        for part, pages in parts
+        if (own := [split for split in part if id(split) in boxed])
     ]
     of_names = [
         Call(INDEX_NAMES, (Keyed(path, (names, path.name)),), size, "Indexing names")
         for path, size in _files([names], NAME_FILES).items()
     ]
-    entries = run([*of_texts, *of_names], "Indexing")
-    return {"postings": entries[: len(of_texts)], "name_postings": entries[len(of_texts) :]}
+    entries = iter(run([*of_texts, *of_names, *of_infoboxes], "Indexing"))
+    found = {
+        "postings": [next(entries) for _ in of_texts],
+        "name_postings": [next(entries) for _ in of_names],
+    }
+    filled = [entry for entry in entries if entry.result["rows"]]
+    return found | ({INFOBOX_POSTINGS: filled} if filled else {})
+
+
+def _infobox_call(splits: Sequence[NumberedSplit], pages: Keyed) -> Call:
+    holders = [split.holder("infoboxes") for split in splits]
+    folders = [(holder.folder, split.first_doc) for holder, split in zip(holders, splits, strict=True)]
+    size = sum(_files(holders, "infoboxes.parquet").values())
+    keys = [split.key("infoboxes") for split in splits]
+    return Call(WRITE_INFOBOXES, (Keyed(folders, keys), pages), size, "Indexing infoboxes")
 
 
 @step(runs, runs_tasks=True, wanted=setting("text"))
@@ -347,15 +388,14 @@ def sorted_names(work: Work, runs: Entries) -> None:
     texts, names = runs["postings"], runs["name_postings"]
     sources = [(names, FOLDED_FILE), (names, LOOSE_FILE), (texts, LENGTHS_FILE), (names, LENGTHS_FILE)]
     folded, loose, text_lengths, name_lengths = (list(_files(*each)) for each in sources)
-    write_names(work.db, folded, loose, text_lengths, name_lengths, work.out)
+    infobox_lengths = list(_files(runs.get(INFOBOX_POSTINGS, []), LENGTHS_FILE))
+    write_names(work.db, folded, loose, text_lengths, name_lengths, work.out, infobox_lengths)
 
 
 @step(postings, stage="Sorting words", wanted=setting("text"))
 def sorted_words(work: Work, postings: Entries) -> None:
-    of_texts, of_names = (
-        list(_files(postings[table], WORDS_FILE)) for table in ("postings", "name_postings")
-    )
-    write_words(work.db, of_texts, of_names, work.out)
+    of_texts, of_names, of_infoboxes = (list(_files(postings.get(table, []), WORDS_FILE)) for table in FIELDS)
+    write_words(work.db, of_texts, of_names, work.out, of_infoboxes)
 
 
 #: Views come early, so that a table which matches no page fails before the long steps.
@@ -391,6 +431,24 @@ def _write_empty(work: Work, tables: Sequence[str]) -> None:
 
 #: Runs after the others, on the names of the tables that none of them wrote.
 empty_tables = Step(_write_empty, ())
+
+
+@dataclass(frozen=True)
+class RowCounts:
+    rows: dict[str, int]
+
+
+def _count_rows(work: Work, files: dict[str, list[Path]]) -> RowCounts:
+    rows = {}
+    with work.db.step():
+        for table, paths in files.items():
+            work.db.expose("counted", paths)
+            rows[table] = work.db.count("SELECT count(*) FROM counted")
+    return RowCounts(rows)
+
+
+#: Runs last, on the files of the tables whose rows the manifest counts.
+row_counts = Step(_count_rows, ())
 
 
 def _plan_parts(

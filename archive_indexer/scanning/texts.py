@@ -26,7 +26,7 @@ Splits = Sequence[tuple[Path | None, int, int]]
 
 def write_texts(splits: Splits, pages: tuple[Path, range], out: Path) -> None:
     """Takes the splits, and the file TEXT_SOURCES with the ids to take from it."""
-    doc_ids, sources, languages = _read_sources(*pages)
+    doc_ids, sources, languages = read_sources(*pages)
     (out / "texts").mkdir()
     # Named after its first id, so that names sort like the rows and stay as other parts come and go.
     path = out / "texts" / f"part-{doc_ids[0]:012}.parquet"
@@ -43,7 +43,7 @@ def _written(batches: Iterator[pa.RecordBatch], writer: pq.ParquetWriter) -> Ite
             yield batch[start:end]
 
 
-def _read_sources(path: Path, doc_ids: range) -> tuple[Any, Any, pa.Array]:
+def read_sources(path: Path, doc_ids: range) -> tuple[Any, Any, pa.Array]:
     """The part's doc ids, the candidate that holds the text of each, and their languages. Both ids ascend."""
     first, end = doc_ids.start, doc_ids.stop
     with pq.ParquetFile(path) as file:

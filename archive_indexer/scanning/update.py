@@ -14,7 +14,7 @@ import duckdb
 from archive_indexer.engine.cache import Cache, CacheEntry, digest
 from archive_indexer.engine.resources import Resources
 from archive_indexer.engine.retention import Retention
-from archive_indexer.engine.steps import Engine, Lane, entries_of
+from archive_indexer.engine.steps import Engine, Keyed, Lane, entries_of
 from archive_indexer.engine.tasks import Runner
 from archive_indexer.engine.ulimits import is_refused_memory, memory_remedy
 from archive_indexer.errors import CheckFailed, DiskFull, InputError, OutOfResources, UsageError
@@ -37,7 +37,7 @@ from archive_indexer.store.manifest import Manifest
 from archive_indexer.store.writer import TableFile, Writer, open_writer
 from archive_ranking.database import Database
 from archive_ranking.profile import ProfileError
-from archive_ranking.schema import TABLES
+from archive_ranking.schema import COUNTED_TABLES, TABLES
 from archive_scanners.errors import BadInput
 
 #: With less input, the database's threads cost more to wake than they save.
@@ -128,7 +128,7 @@ class Update:
         # Imported here, since a run that finds nothing changed has no use for any step.
         from archive_indexer.scanning.archives import ScannedArchives
         from archive_indexer.scanning.record import describe_scan, list_problems
-        from archive_indexer.scanning.steps import STEPS, Scan, empty_tables
+        from archive_indexer.scanning.steps import STEPS, Scan, empty_tables, row_counts
         from archive_indexer.scanning.views import plan_tables, table_batch
 
         inputs, settings = self.inputs, self.settings
@@ -154,7 +154,10 @@ class Update:
         # Queries written for any index then run on this one. Only `texts` may be absent.
         missing = sorted(TABLES.keys() - {file.table for file in files} - {"texts"})
         files += _table_files(engine.run_step(empty_tables, [missing]))
-        return describe_scan(scan, results), files, archives.reused
+        counted = [file for file in files if file.table in COUNTED_TABLES]
+        paths = {table: [file.path for file in counted if file.table == table] for table in COUNTED_TABLES}
+        rows = engine.run_step(row_counts, [Keyed(paths, [(file.table, file.sha256) for file in counted])])
+        return describe_scan(scan, results, rows.result["rows"]), files, archives.reused
 
     @contextmanager
     def _engine(self, cache: Cache, spill: Path) -> Iterator[Engine]:

@@ -19,6 +19,7 @@ from archive_scanners.native.columns import to_numpy
 BEST_STANDING = 1 << 16
 #: With neither views nor links, pages are ordered by little more than their length, and that counts less.
 TRUST_WITHOUT_SIGNALS = 0.1
+_READ = (*FIELDS, DOCS, LENGTHS, NAMES, WORDS, LOOSE_NAMES, DEPARTURES, "pages", "texts", "infoboxes")
 
 
 class Order:
@@ -55,9 +56,11 @@ class Collection:
                 first_keys.get(table, ()),
                 table in (*FIELDS, "texts") and WORDS in files,
             )
-            for table in (*FIELDS, DOCS, LENGTHS, NAMES, WORDS, LOOSE_NAMES, DEPARTURES, "pages", "texts")
+            for table in _READ
             if table in files
         }
+        #: The tables of postings that this index has.
+        self.postings = [table for table in FIELDS if table in files]
         #: How far a page's standing counts.
         self.trust = 1 if manifest.views or manifest.counts.get("links") else TRUST_WITHOUT_SIGNALS
         self.order = Order(*map(joined, self.tables["pages"].columns("doc_id", "score")))

@@ -51,7 +51,7 @@ def _nearest(table: SortedTable, key: str) -> str | None:
         for each in found[: find_near(keys, typed, most, scratch, found)].tolist():
             entry = entry_at(table.read(group, "key", *Entry._fields), each >> 2)
             if not entry.is_stem and _is_alphabetic(entry.word):
-                near.append((each & 3, -max(entry.texts, entry.names), entry.word))
+                near.append((each & 3, -entry.pages, entry.word))
     return unicodedata.normalize("NFC", min(near)[2]) if near else None
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from archive_indexer.search.postings import (
     FULL,
+    INFOBOX_START,
     NAMES_START,
     PAGE_SHIFT,
     PAGES_AT_ONCE,
@@ -40,6 +41,7 @@ class Rules(NamedTuple):
     section_length: int
     section_weight: int
     section_k1: int
+    infobox_weight: int
 
 
 def nearness_in(
@@ -82,7 +84,8 @@ def _rules(
     )
     coverage = weights.words * min(1, FEW_WORDS / max(1, len(numbers))) ** 2
     pairs = int(weights.adjacent * UNIT), int(weights.near * UNIT), weights.window
-    return Rules(np.array(rows, np.int64).ravel().data, int(coverage * UNIT), *pairs, *sentence, *section)
+    amounts = int(coverage * UNIT), *pairs, *sentence, *section, int(weights.infobox.weight * UNIT)
+    return Rules(np.array(rows, np.int64).ravel().data, *amounts)
 
 
 @routine
@@ -129,7 +132,7 @@ def _pairs(occurrences: Ints, rules: Rules, scratch: Ints) -> int:
 
 @routine
 def _best_passage(occurrences: Ints, words: Ints, length: int, k1: int, counts: Ints) -> tuple[int, int, int]:
-    """Its score, and the first and last position of the best one in the text. `counts` is left all 0."""
+    """Its score, and the first and last position of the best one outside the names. `counts` stays 0."""
     score = best = best_in_text = low = 0
     first = last = -1
     for high in range(len(occurrences) + 1):
@@ -144,7 +147,7 @@ def _best_passage(occurrences: Ints, words: Ints, length: int, k1: int, counts: 
         score += _saturated(share, counts[word] + weight, k1) - _saturated(share, counts[word], k1)
         counts[word] += weight
         best = max(best, score)
-        if score > best_in_text and position < NAMES_START:
+        if score > best_in_text and (position < NAMES_START or position >= INFOBOX_START):
             best_in_text, first, last = score, _unpacked(occurrences[low])[0], position
     return best, first, last
 
@@ -161,6 +164,17 @@ def _coverage(occurrences: Ints, rules: Rules, weights: Ints) -> int:
     return covered * covered // total * covered // total * rules.coverage // UNIT
 
 
+@routine
+def _lower_infobox(occurrences: Ints, share: int) -> bool:
+    """Gives a page's occurrences in infoboxes that share of their weight, and tells whether it has any."""
+    at = len(occurrences)
+    while at and _unpacked(occurrences[at - 1])[0] >= INFOBOX_START:
+        at -= 1
+        weight = _unpacked(occurrences[at])[2]
+        occurrences[at] += weight * share // UNIT - weight
+    return at < len(occurrences)
+
+
 @kernel
 def score_nearness(occurrences: Ints, rules: Rules, scratch: Ints, out: Ints) -> int:
     """Of ascending occurrences, into a row of `out` for each page. `scratch` is all 0, and stays so."""
@@ -173,6 +187,9 @@ def score_nearness(occurrences: Ints, rules: Rules, scratch: Ints, out: Ints) ->
         sentence, row[FIRST], row[LAST] = _best_passage(
             own, rules.words, rules.sentence_length, rules.sentence_k1, scratch
         )
+        # A value adds little to the score, but it competes for the snippet on equal terms.
+        if _lower_infobox(own, rules.infobox_weight):
+            sentence = _best_passage(own, rules.words, rules.sentence_length, rules.sentence_k1, scratch)[0]
         section = _best_passage(own, rules.words, rules.section_length, rules.section_k1, scratch)[0]
         row[PROXIMITY] = (
             _pairs(own, rules, scratch)

@@ -35,6 +35,9 @@ PAGE_SHIFT, POSITION_SHIFT, WORD_SHIFT = 50, 18, 8
 PAGES_AT_ONCE = 4096
 #: Positions in a page's names count from here, beyond those in any text.
 NAMES_START = 1 << 31
+#: And those in its infoboxes from here.
+INFOBOX_START = 3 << 30
+_STARTS = dict(zip(FIELDS, (0, NAMES_START, INFOBOX_START), strict=True))
 # The fields of a tally's state.
 TOUCHED, CANDIDATES, IS_CLOSED = range(3)
 
@@ -143,7 +146,7 @@ def add_counts(
             continue
         at = first_field * size + doc
         count = rows.first[row] * pages.factors[at] if fields & 1 else 0
-        if rows.second[row] and fields & 2:
+        if len(rows.second) and rows.second[row] and fields & 2:
             count += rows.second[row] * pages.factors[at + size]
         if len(rows.third) and rows.third[row] and fields & 4:
             count += rows.third[row] * pages.factors[at + 2 * size]
@@ -279,10 +282,9 @@ class Word:
         for variant, group, start, end in self._pieces_among(among):
             names = FIELDS[variant.table]
             docs, *counts = self.collection.tables[variant.table].read(group, "doc_id", *names)
+            second = counts[1].numbers if len(counts) > 1 else _NO_COUNTS
             third = counts[2].numbers if len(counts) > 2 else _NO_COUNTS
-            rows = Rows(
-                docs.numbers, counts[0].numbers, counts[1].numbers, third, self._spellings(variant, group)
-            )
+            rows = Rows(docs.numbers, counts[0].numbers, second, third, self._spellings(variant, group))
             add_counts(rows, start, end, ALL_FIELDS.index(names[0]), fields, variant.weighting, pages, tally)
 
     def occurrences(self, number: int, docs: Any, pages: Pages) -> Iterator[Any]:
@@ -293,7 +295,7 @@ class Word:
             terms = _NO_COUNTS if variant.low == variant.high else table.read(group, "term")[0].numbers
             positions, spellings = column.strings, self._spellings(variant, group)
             out = np.empty(positions.offsets[end] - positions.offsets[start] + 1, np.int64)
-            base = number << WORD_SHIFT | (variant.table != "postings") * NAMES_START << POSITION_SHIFT
+            base = number << WORD_SHIFT | _STARTS[variant.table] << POSITION_SHIFT
             count = read_occurrences(
                 having.numbers,
                 terms,

@@ -1,9 +1,11 @@
 """The rows that a search returns, each with the passage of its text that best answers the query."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from functools import cache
+from itertools import accumulate
 from operator import attrgetter
 from typing import Any
 
@@ -13,6 +15,7 @@ import pyarrow as pa
 from archive_indexer.search import tokens
 from archive_indexer.search.collection import Collection
 from archive_indexer.search.names import Wanted, completed_pages, completions
+from archive_indexer.search.postings import INFOBOX_START
 from archive_indexer.search.query import parse_query
 from archive_indexer.search.searcher import PARTS, Match, Request, Searcher
 from archive_indexer.search.sections import section_at
@@ -113,7 +116,7 @@ def _rows(
         keys, sources = pages.read(group, "key", "source")
         is_wiki = sources.strings.row(sources.numbers[at]) == b"mediawiki"
         section: tuple[str | None, str] = None, url
-        if match.passage:
+        if _is_in_text(match):
             anchors = (
                 (next(texts.strings([match.doc_id], "anchors")) or None)
                 if not is_wiki and "anchors" in texts.names
@@ -126,7 +129,7 @@ def _rows(
                 "url": url,
                 "title": title,
                 "score": None,
-                "snippet": snippet(text, start, end),
+                "snippet": _infobox_snippet(collection, match) or snippet(text, start, end),
                 "rank": rank,
                 "doc_id": match.doc_id,
             },
@@ -145,6 +148,29 @@ def _rows(
     ]
 
 
+def _is_in_text(match: Match) -> bool:
+    return match.passage is not None and match.passage[0] < INFOBOX_START
+
+
+def _infobox_snippet(collection: Collection, match: Match) -> str | None:
+    """The fields that hold the passage, each as `field: value`, if it lies in an infobox."""
+    if match.passage is None or _is_in_text(match):
+        return None
+    table, doc_id = collection.tables["infoboxes"], match.doc_id
+    [group] = table.groups(doc_id, doc_id)
+    ids, fields, column = table.read(group, "doc_id", "field", "value")
+    rows = range(bisect_left(ids.numbers, doc_id), bisect_right(ids.numbers, doc_id))
+    values = [column.strings.row(row) for row in rows]
+    first, last = (position - INFOBOX_START for position in match.passage)
+    [(start, end)] = locate([b"\n".join(values)], [(first, last)])
+    offsets = accumulate((len(value) + 1 for value in values), initial=0)
+    return "; ".join(
+        f"{fields.strings.row(row).decode()}: {snippet(value, max(start - at, 0), min(end - at, len(value)))}"
+        for row, value, at in zip(rows, values, offsets, strict=False)
+        if at < end and start < at + len(value)
+    )[:LONGEST_SNIPPET]
+
+
 def _gone_at(collection: Collection, doc_id: int, rank: int) -> datetime | None:
     """A hit's link is followed today, so it also tells of what happened after --as-of."""
     name, key = (DEPARTURES, doc_id) if DEPARTURES in collection.tables else ("pages", rank)
@@ -154,18 +180,17 @@ def _gone_at(collection: Collection, doc_id: int, rank: int) -> datetime | None:
 
 
 def _located(texts: SortedTable, matches: Sequence[Match]) -> Iterator[tuple[Match, bytes, list[int]]]:
-    """Each with its text and the bytes of its passage, or with its summary if it has no passage."""
+    """Each with its text and the bytes of its passage, or with its summary if the text has no passage."""
     first, batch, size = 0, [], 0
-    whole = texts.strings([match.doc_id for match in matches if match.passage], "text")
-    summaries = texts.strings([match.doc_id for match in matches if not match.passage], "summary")
+    whole = texts.strings([match.doc_id for match in matches if _is_in_text(match)], "text")
+    summaries = texts.strings([match.doc_id for match in matches if not _is_in_text(match)], "summary")
     for end, match in enumerate(matches, 1):
-        batch.append(next(whole if match.passage else summaries))
+        batch.append(next(whole if _is_in_text(match) else summaries))
         size += len(batch[-1])
         if size >= BATCH_BYTES or end == len(matches):
             some = matches[first:end]
-            yield from zip(
-                some, batch, locate(batch, [each.passage or (-1, -1) for each in some]), strict=True
-            )
+            passages = [each.passage if each.passage and _is_in_text(each) else (-1, -1) for each in some]
+            yield from zip(some, batch, locate(batch, passages), strict=True)
             first, batch, size = end, [], 0
 
 

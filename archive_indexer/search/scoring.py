@@ -19,7 +19,7 @@ from archive_indexer.search.postings import (
 )
 from archive_indexer.search.query import Role, Token
 from archive_indexer.search.sorted_table import joined
-from archive_indexer.search.tables import ALL_FIELDS, LENGTHS
+from archive_indexer.search.tables import ALL_FIELDS, FIELDS, LENGTHS
 from archive_indexer.search.weights import UNIT, WHOLE, Weights
 from archive_scanners.native import Ints, Ints32, Text, kernel, new_ints, routine
 
@@ -34,9 +34,10 @@ MOST_HINT_PAGES = 50_000
 
 def field_factors(collection: Collection, weights: Weights) -> Any:
     """For each field and page, what one occurrence adds: the field's weight, discounted for its length."""
-    factors, table = np.zeros((len(ALL_FIELDS), collection.size), np.int32), collection.tables[LENGTHS]
+    names = [name for table in collection.postings for name in FIELDS[table]]
+    factors, table = np.zeros((len(names), collection.size), np.int32), collection.tables[LENGTHS]
     doc_ids = joined(table.columns("doc_id")[0])
-    for name, row in zip(ALL_FIELDS, factors, strict=True):
+    for name, row in zip(names, factors, strict=True):
         lengths, (weight, b) = joined(table.columns(name)[0]), getattr(weights, name)
         relative = lengths.astype(np.float32) * np.float32(np.count_nonzero(lengths) / max(1, lengths.sum()))
         row[doc_ids] = np.ceil(weight * UNIT / np.maximum(1 - b + b * relative, 0.01))

@@ -31,6 +31,11 @@ class Entry(NamedTuple):
     is_stem: bool
     texts: int
     names: int
+    infoboxes: int
+
+    @property
+    def pages(self) -> int:
+        return max(self.texts, self.names, self.infoboxes)
 
 
 class Form(NamedTuple):
@@ -57,7 +62,8 @@ class Vocabulary:
     def _look_up(self, token: Token) -> Word:
         if self.table is None:
             terms = [token.term] if token.role in (Role.WORD, Role.PREFIX) else []
-            return Word(self._collection, [Variant(table, term, term) for term in terms for table in FIELDS])
+            tables = self._collection.postings
+            return Word(self._collection, [Variant(table, term, term) for term in terms for table in tables])
         if token.role in (Role.PREFIX, Role.ROOT):
             return self._starting({token.term: 1})
         if len(token.term) == 1 and token.term >= _CJK:
@@ -70,7 +76,7 @@ class Vocabulary:
         variants = [
             Variant(table, start, start + LAST_CHARACTER, Weighting(round(weight * FULL)))
             for start, weight in starts.items()
-            for table in FIELDS
+            for table in self._collection.postings
         ]
         return Word(self._collection, variants)
 
@@ -140,7 +146,11 @@ class Vocabulary:
                 for spelling, weight in weights:
                     by_spelling[spelling] = max(weight, by_spelling[spelling])
                 weighting = weighting._replace(by_spelling=bytes(by_spelling))
-            present = (any(form.entry.texts for form in own), any(form.entry.names for form in own))
+            present = (
+                any(form.entry.texts for form in own),
+                any(form.entry.names for form in own),
+                any(form.entry.infoboxes for form in own),
+            )
             variants += [
                 Variant(table, term, term, weighting)
                 for table, is_present in zip(FIELDS, present, strict=True)
@@ -148,7 +158,7 @@ class Vocabulary:
             ]
         total = self._collection.pages
         commonest, *others = sorted(
-            (min(total, max(form.entry.texts, form.entry.names)) * form.weight / best for form in forms),
+            (min(total, form.entry.pages) * form.weight / best for form in forms),
             reverse=True,
         )
         without = total - commonest
@@ -175,10 +185,10 @@ class Vocabulary:
 
 
 def entry_at(columns: Sequence[Column], row: int) -> Entry:
-    keys, words, is_stem, texts, names = columns
+    keys, words, is_stem, *counts = columns
     word = words.strings.row(row)
     word = keys.strings.row(row) + word[1:] if word.startswith(b"~") else word
-    return Entry(word.decode(), is_stem.array[row].as_py(), texts.numbers[row], names.numbers[row])
+    return Entry(word.decode(), is_stem.array[row].as_py(), *[each.numbers[row] for each in counts])
 
 
 def _with_marks_unplaced(word: str) -> list[str]:

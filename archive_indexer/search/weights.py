@@ -48,6 +48,8 @@ class Weights(NamedTuple):
     # Each alias or link names the page on its own, so the others hardly dilute it.
     alias: Field = Field(4, b=0.3)
     anchor: Field = Field(10, b=0.1)
+    # A value mostly names something else than the page's subject, such as its country or its successor.
+    infobox: Field = Field(0.3, b=0.3)
     #: A word's counts are summed over the fields and saturate once: titles, headings and anchors repeat each
     #: other, so scoring them apart would count one fact thrice.
     k1: float = 1.8

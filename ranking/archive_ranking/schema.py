@@ -68,6 +68,9 @@ TABLES: dict[str, dict[str, str]] = {
     "problems": {"file": "VARCHAR", "position": "BIGINT", "reason": "VARCHAR"},
 }
 
+#: The manifest counts the rows of these under their names, unless the index is older than they are.
+COUNTED_TABLES = ("infoboxes", "external_links", "category_parents")
+
 #: doc_id, digest: what `diff` compares to find the pages whose templates changed their text. An index has
 #: this table only if its scan ran templates and extracted text.
 TEXT_DIGESTS = "text_digests"

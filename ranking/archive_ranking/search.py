@@ -57,6 +57,7 @@ def write_names(
     text_lengths: Sequence[Path],
     name_lengths: Sequence[Path],
     out: Path,
+    infobox_lengths: Sequence[Path] = (),
 ) -> None:
     """Write the tables `search_names`, `search_loose_names` and `search_lengths`."""
     with db.step():
@@ -64,19 +65,34 @@ def write_names(
         db.expose("loose", loose)
         db.expose("text_lengths", text_lengths)
         db.expose("name_lengths", name_lengths)
+        _expose_any(db, "infobox_lengths", infobox_lengths)
         db.execute(SQL["names_write"], path=new_part(out, "search_names"))
         db.execute(SQL["lengths_write"], path=new_part(out, "search_lengths"))
         db.execute(SQL["loose_names_write"], path=new_part(out, "search_loose_names"))
 
 
-def write_words(db: Database, of_texts: Sequence[Path], of_names: Sequence[Path], out: Path) -> None:
+def write_words(
+    db: Database,
+    of_texts: Sequence[Path],
+    of_names: Sequence[Path],
+    out: Path,
+    of_infoboxes: Sequence[Path] = (),
+) -> None:
     """Write the table `search_words`."""
     with db.step(), db.scratch() as scratch:
         db.expose("text_words", of_texts)
         db.expose("name_words", of_names)
+        _expose_any(db, "infobox_words", of_infoboxes)
         merged = []
         for number in each_range(db, "all_words", "share", db.count(SQL["words"]), RANGE_WORDS):
             merged.append(scratch / f"words-{number}.parquet")
             db.execute(SQL["words_merge"], path=merged[-1])
         db.expose("words", merged)
         db.execute(SQL["words_write"], path=new_part(out, "search_words"))
+
+
+def _expose_any(db: Database, view: str, files: Sequence[Path]) -> None:
+    if files:
+        db.expose(view, files)
+    else:
+        db.execute(SQL[f"no_{view}"])

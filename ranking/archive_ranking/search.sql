@@ -50,16 +50,21 @@ COPY (
     SELECT name, doc_id, title, is_alias FROM folded WHERE name <> '' ORDER BY name, doc_id, title
 ) TO $path (FORMAT parquet, COMPRESSION zstd, ROW_GROUP_SIZE 8192);
 
+-- ## no_infobox_lengths
+-- Out: infobox_lengths, for an index without infoboxes.
+CREATE VIEW infobox_lengths AS SELECT 0::BIGINT AS doc_id, 0 AS infobox LIMIT 0;
+
 -- ## lengths_write
--- In:  text_lengths, a row per page. name_lengths, a row per name.
+-- In:  text_lengths, a row per page. name_lengths, a row per name. infobox_lengths, a row per page with a box.
 -- Out: $path, the table search_lengths: a row per page, with the number of tokens in each field.
 COPY (
-    SELECT doc_id, body, heading, title, alias, anchor
+    SELECT doc_id, body, heading, title, alias, anchor, coalesce(infobox, 0) AS infobox
     FROM text_lengths JOIN (
         SELECT doc_id, sum(title)::INTEGER AS title, sum(alias)::INTEGER AS alias, sum(anchor)::INTEGER AS anchor
         FROM name_lengths
         GROUP BY doc_id
     ) USING (doc_id)
+    LEFT JOIN infobox_lengths USING (doc_id)
     ORDER BY doc_id
 ) TO $path (FORMAT parquet, COMPRESSION zstd);
 
@@ -70,15 +75,21 @@ COPY (
     SELECT name, doc_id, bool_and(is_alias) AS is_alias FROM loose WHERE name <> '' GROUP BY ALL ORDER BY ALL
 ) TO $path (FORMAT parquet, COMPRESSION zstd, PARQUET_VERSION v2, ROW_GROUP_SIZE 4096);
 
+-- ## no_infobox_words
+-- Out: infobox_words, for an index without infoboxes.
+CREATE VIEW infobox_words AS FROM text_words LIMIT 0;
+
 -- ## words
--- In:  text_words and name_words, a row per word and key that finds it.
--- Out: all_words, the rows of both, in shares by their keys. Returns their number.
+-- In:  text_words, name_words and infobox_words, a row per word and key that finds it.
+-- Out: all_words, the rows of all three, in shares by their keys. Returns their number.
 CREATE VIEW all_words AS
 SELECT *, (hash(key) % 4096)::INTEGER AS share
 FROM (
-    SELECT key, word, is_stem, pages AS texts, 0 AS names FROM text_words
+    SELECT key, word, is_stem, pages AS texts, 0 AS names, 0 AS infoboxes FROM text_words
     UNION ALL
-    SELECT key, word, is_stem, 0, pages FROM name_words
+    SELECT key, word, is_stem, 0, pages, 0 FROM name_words
+    UNION ALL
+    SELECT key, word, is_stem, 0, 0, pages FROM infobox_words
 );
 
 SELECT count(*) FROM all_words;
@@ -87,7 +98,8 @@ SELECT count(*) FROM all_words;
 -- In:  piece, some shares of all_words. Grouping ten million at once runs out of memory at 600 MB.
 -- Out: $path, a row per word and key.
 COPY (
-    SELECT key, word, is_stem, max(texts) AS texts, max(names) AS names FROM piece GROUP BY key, word, is_stem
+    SELECT key, word, is_stem, max(texts) AS texts, max(names) AS names, max(infoboxes) AS infoboxes
+    FROM piece GROUP BY key, word, is_stem
 ) TO $path (FORMAT parquet);
 
 -- ## words_write

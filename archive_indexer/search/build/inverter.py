@@ -21,7 +21,7 @@ from archive_indexer.search.build.runs import (
     write_blocks,
     write_run,
 )
-from archive_indexer.search.tables import FIELDS, FOLDED_FILE, LENGTHS_FILE, LOOSE_FILE
+from archive_indexer.search.tables import FIELDS, FOLDED_FILE, INFOBOX_POSTINGS, LENGTHS_FILE, LOOSE_FILE
 from archive_indexer.search.tokens import LONGEST_TERM, Tokens, fold, tokenise, tokenise_in_pieces
 from archive_indexer.search.words import language_bits, loose_names
 from archive_scanners.native import (
@@ -266,6 +266,16 @@ def index_texts(batches: Iterable[pa.RecordBatch], doc_ids: Any, languages: pa.A
         return docs, BY_LINE, batch["text"], bits[doc_ids.searchsorted(docs)]
 
     _index("postings", map(columns, _long_apart(_gathered(batches))), out)
+
+
+def index_infoboxes(
+    batches: Iterable[tuple[Any, pa.Array]], doc_ids: Any, languages: pa.Array, out: Path
+) -> None:
+    """As `index_texts`, for batches of pages with the values of each as one text."""
+    bits = language_bits(languages)
+    _index(
+        INFOBOX_POSTINGS, ((docs, 0, text, bits[doc_ids.searchsorted(docs)]) for docs, text in batches), out
+    )
 
 
 def _long_apart(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:

@@ -15,6 +15,7 @@ from archive_scanners.formats import AFTER_AS_OF, FIRST_LATER
 from archive_scanners.job import Job
 from archive_scanners.mediawiki import graph, tables
 from archive_scanners.mediawiki.format import IN_NAMESPACE, ONLY_LATER, OTHER_NAMESPACE
+from archive_scanners.mediawiki.rendered.infoboxes import read_infoboxes
 from archive_scanners.mediawiki.rendered.markup import Mentions, TitleOf, parsoid_title, read_mentions
 from archive_scanners.mediawiki.rendered.options import RenderedOptions
 from archive_scanners.mediawiki.rendered.text import read_text
@@ -59,6 +60,7 @@ def open_pages(job: Job, site: Site, options: RenderedOptions) -> Iterator["Page
         job.counts["main_page_key"] = main_page
     schemas = {"entries": tables.ENTRIES, "wikidata_ids": tables.WIKIDATA_IDS} | graph.SCHEMAS
     schemas |= {"texts": TEXTS, "text_digests": tables.TEXT_DIGESTS} if options.text else {}
+    schemas |= {"infoboxes": tables.INFOBOXES} if options.text else {}
     with open_tables(job.out, schemas) as out:
         writer = PageWriter(job, site, options, out)
         yield writer
@@ -166,6 +168,8 @@ class PageWriter:
             self._hold("texts", {"doc": doc, "summary": summary, "text": text})
             # A template can change the text while the revision stays.
             self._hold("text_digests", {"doc": doc, "digest": zlib.crc32(text)})
+            for position, field in enumerate(read_infoboxes(tree)):
+                self._hold("infoboxes", {"doc": doc, "position": position, **field._asdict()})
 
     def _write_links(self, found: Mentions, doc: int) -> None:
         titles, typed = self._titles(list(found.links)), normalise(_column(found.typed), self._site)

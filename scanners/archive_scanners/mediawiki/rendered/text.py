@@ -36,6 +36,7 @@ _UNREAD = frozenset(("figure", "img", "link", "map", "meta", "noscript", "script
 _JUDGED = ("class", "style", "role", "id", "align", "width")
 _MARKS = {name: mark for mark, names in html.WORDS.items() for name in names.split()}
 _SOURCE = re.compile(r'"extsrc":("(?:[^"\\]|\\.)*+")')
+_UNDISPLAYED = re.compile(r"display\s*:\s*none")
 _TEX_STYLE = re.compile(r"\{\\(?:display|text)style (.*)\}", re.DOTALL)
 
 # Stands for a GAP while white space is collapsed. It is no character, so no text holds it.
@@ -82,6 +83,18 @@ def _verdict(mark: int, *values: str | None) -> int:
         return LEFT_OUT
     pairs = ((name, value.replace('"', "'")) for name, value in zip(_JUDGED, values, strict=True) if value)
     return judge(" ".join(f'{name}="{value}"' for name, value in pairs).encode(errors="replace"), mark)
+
+
+def is_hidden(node: LexborNode) -> bool:
+    return "none" in (style := node.attributes.get("style") or "") and _UNDISPLAYED.search(style) is not None
+
+
+def is_side_panel(table: LexborNode) -> bool:
+    """Whether it has the shape of an infobox, whatever its wiki calls it."""
+    classes, style, _, _, align, width = map(table.attributes.get, _JUDGED)
+    if "toccolours" in (classes or ""):
+        return _verdict(m.GRID, classes, style, None, None, align, width) > _MARK_BITS
+    return _verdict(m.GRID, classes, style, None, None, align, width) & FLOATS != 0
 
 
 def _marked(block: Block) -> str:

@@ -29,9 +29,9 @@ if TYPE_CHECKING:
     from archive_indexer.fetch.api import FetchResult, fetch
     from archive_indexer.index import Index, diff, open_index, rollback, verify
     from archive_indexer.progress import Progress
-    from archive_indexer.query.diff import ChangedPage, Diff
+    from archive_indexer.query.diff import ChangedPage, Diff, RowCounts
     from archive_indexer.query.info import AgeLimits, IndexInfo
-    from archive_indexer.query.page import Capture, LinkedPage, PageReport, TermShare
+    from archive_indexer.query.page import Capture, InfoboxField, LinkedPage, PageReport, TermShare
     from archive_indexer.query.verify import Verification
     from archive_indexer.report.sections import ReportResult
     from archive_indexer.scanning.api import ScanResult, scan
@@ -58,6 +58,7 @@ __all__ = [
     "IndexBusy",
     "IndexInfo",
     "IndexerError",
+    "InfoboxField",
     "InputError",
     "JudgedOrder",
     "JudgedQuery",
@@ -71,6 +72,7 @@ __all__ = [
     "QueriesEvaluation",
     "ReportResult",
     "RolledBack",
+    "RowCounts",
     "Rows",
     "ScanResult",
     "Simulation",
@@ -112,9 +114,9 @@ _MODULES = {
     "scanning.api": "ScanResult scan",
     "scanning.settings": "FreqOptions",
     "progress": "Progress",
-    "query.diff": "ChangedPage Diff",
+    "query.diff": "ChangedPage Diff RowCounts",
     "query.info": "AgeLimits IndexInfo",
-    "query.page": "Capture LinkedPage PageReport TermShare",
+    "query.page": "Capture InfoboxField LinkedPage PageReport TermShare",
     "query.verify": "Verification",
     "report.sections": "ReportResult",
     "serialisation": "Rows iter_json to_json",

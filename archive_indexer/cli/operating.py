@@ -222,10 +222,18 @@ def _print_changes(changes: "library.Diff") -> None:
         if pages := getattr(changes, kind):
             heading(kind.capitalize() + (f" ({len(pages):,} of {count:,})" if count > len(pages) else ""))
             print_table(header, map(_cells, pages))
+    if changed := {name: rows for name, rows in changes.tables.items() if rows.old != rows.new}:
+        heading("Rows")
+        lines = [[_or_dash(rows.old), _or_dash(rows.new), name] for name, rows in changed.items()]
+        print_table([*header[:2], Column("table")], lines)
+
+
+def _or_dash(number: int | None) -> str:
+    return "-" if number is None else f"{number:,}"
 
 
 def _cells(page: "library.ChangedPage") -> list[str]:
-    ranks = ["-" if rank is None else f"{rank:,}" for rank in (page.old_rank, page.new_rank)]
+    ranks = map(_or_dash, (page.old_rank, page.new_rank))
     return [*ranks, (page.title or page.url) + (f" (was {page.old_title})" if page.old_title else "")]
 
 

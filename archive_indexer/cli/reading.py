@@ -1,7 +1,7 @@
 """The commands that look things up: `top`, `show`, `search` and `sql`."""
 
 import re
-from itertools import islice
+from itertools import groupby, islice
 from typing import Annotated, Any
 
 import typer
@@ -78,8 +78,8 @@ def show(
 ) -> None:
     """Explain one page's rank, or print its text.
 
-    Prints its signals, each term's share of its score, its aliases, categories and captures, and the best
-    pages that link to it. Exits with 1 if there is no such page.
+    Prints its signals, each term's share of its score, its infobox, aliases, categories and captures, and
+    the best pages that link to it. Exits with 1 if there is no such page.
     """
     with library.open_index(index) as handle:
         page = handle.show(title_or_url, text=text)
@@ -104,6 +104,7 @@ def _print_page(page: "library.PageReport") -> None:
     signals = {name: value for name, value in page.columns.items() if value is not None and name != "title"}
     print_fields((name, _signal_text(name, value)) for name, value in signals.items())
     _print_terms(page.terms, page.score)
+    _print_infobox(page)
     for name, texts in (("Aliases", page.aliases), ("Categories", page.categories)):
         if texts:
             heading(name)
@@ -143,6 +144,19 @@ def _print_terms(terms: list["library.TermShare"], score: float) -> None:
         for term in terms
     ]
     print_table(header, rows)
+
+
+def _print_infobox(page: "library.PageReport") -> None:
+    if page.infobox is None and page.source == "mediawiki":
+        heading("Infobox")
+        say("This index is older than the table infoboxes. To get it, scan again.")
+    for template, fields in groupby(page.infobox or (), lambda each: each.template):
+        heading(clean(template or "Infobox"))
+        print_fields((each.field, _on_one_line(each.value)) for each in fields)
+
+
+def _on_one_line(value: str) -> str:
+    return "; ".join(line.removeprefix("- ") for line in value.split("\n") if line)
 
 
 def _print_history(page: "library.PageReport") -> None:

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from archive_scanners.mediawiki.site import Site
 
 _BATCH_ROWS = 2048
+_ALL_FILES = slice(None)
 #: For work on whole tables, which spills beyond this. Each thread needs memory of its own.
 _BOUNDS: dict[str, str | int | bool] = {
     "memory_limit": "512MB",
@@ -69,14 +70,14 @@ class Database:
     def has(self, table: str) -> bool:
         return table in self.manifest.tables
 
-    def source(self, table: str) -> str:
-        """SQL that reads a table on any connection, for as long as this generation is held."""
+    def source(self, table: str, files: slice = _ALL_FILES) -> str:
+        """SQL that reads a table, or some of its files, on any connection while this generation is held."""
         from archive_ranking.database import literal_path
 
         # A view cannot hold bound values, and variables do not reach other cursors.
-        paths = (literal_path(self.folder / name) for name in self.manifest.tables[table])
-        files = ", ".join("'" + path.replace("'", "''") + "'" for path in paths)
-        return f"read_parquet([{files}], hive_partitioning=false)"
+        paths = (literal_path(self.folder / name) for name in self.manifest.tables[table][files])
+        listed = ", ".join("'" + path.replace("'", "''") + "'" for path in paths)
+        return f"read_parquet([{listed}], hive_partitioning=false)"
 
     def arrow(self, query: Query) -> "pa.Table":
         with self.cursor(query.by_user) as cursor:

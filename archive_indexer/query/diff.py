@@ -1,7 +1,7 @@
 """What moved between two generations, and the names by which users choose them."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,17 +12,21 @@ from archive_indexer.query.listings import checked_count
 from archive_indexer.store.generation import earlier_generations
 from archive_indexer.store.layout import CURRENT, GENERATIONS, generation_ids, index_of
 from archive_ranking.interrupts import interruptibly
-from archive_ranking.schema import TEXT_DIGESTS
+from archive_ranking.schema import COUNTED_TABLES, TEXT_DIGESTS
 
 if TYPE_CHECKING:
     import duckdb
 
 #: What an edit changes. One hash stands for it all, so that the join on keys stays narrow.
 _VERSION = """hash(
-    title, url, length, gone_at IS NULL, digest,
+    title, url, length, gone_at IS NULL, digest, infobox,
     coalesce(content_digest, revision_id::VARCHAR, timestamp::VARCHAR)
 )"""
 _NO_DIGESTS = "(SELECT NULL::BIGINT AS doc_id, NULL::BIGINT AS digest LIMIT 0)"
+_INFOBOX_DIGESTS = """(
+    SELECT doc_id, bit_xor(hash(template, position, field, value)) AS infobox FROM {} GROUP BY doc_id
+)"""
+_NO_INFOBOXES = "(SELECT NULL::BIGINT AS doc_id, NULL::UBIGINT AS infobox LIMIT 0)"
 #: Which pairs each list holds, and their order. Moves are ratios, since attention falls off with rank.
 _LISTS = {
     "new": ("old_rank IS NULL", "new_rank"),
@@ -49,6 +53,14 @@ class ChangedPage:
 
 
 @dataclass(frozen=True)
+class RowCounts:
+    """The rows of a table in two generations. None where the generation is older than the table."""
+
+    old: int | None
+    new: int | None
+
+
+@dataclass(frozen=True)
 class Diff:
     old_generation: str
     new_generation: str
@@ -59,15 +71,25 @@ class Diff:
     edited: list[ChangedPage]
     risen: list[ChangedPage]
     fallen: list[ChangedPage]
+    #: For `infoboxes`, `external_links` and `category_parents`.
+    tables: dict[str, RowCounts] = field(default_factory=dict)
 
 
-def pairs_query(old: Database, new: Database, old_pages: str, new_pages: str) -> str:
-    """A row per key of either relation of pages, from `old` and `new`: `old_rank`, `new_rank`, `edited`."""
+def pairs_query(old: Database, new: Database, old_pages: str, new_pages: str, infoboxes: bool = False) -> str:
+    """A row per key of either relation of pages, from `old` and `new`: `old_rank`, `new_rank`, `edited`.
+
+    With `infoboxes`, a change in those alone is an edit too, if both generations have read them.
+    """
+    infoboxes &= all(each.has("infoboxes") and each.has("texts") for each in (old, new))
     has_digests = old.has(TEXT_DIGESTS) and new.has(TEXT_DIGESTS)
 
     def versions(database: Database, pages: str) -> str:
         digests = database.source(TEXT_DIGESTS) if has_digests else _NO_DIGESTS
-        return f"(SELECT key, rank, {_VERSION} AS version FROM {pages} LEFT JOIN {digests} USING (doc_id))"
+        boxes = _INFOBOX_DIGESTS.format(database.source("infoboxes")) if infoboxes else _NO_INFOBOXES
+        return f"""(
+            SELECT key, rank, {_VERSION} AS version
+            FROM {pages} LEFT JOIN {digests} USING (doc_id) LEFT JOIN {boxes} USING (doc_id)
+        )"""
 
     return f"""
         SELECT earlier.rank AS old_rank, later.rank AS new_rank,
@@ -86,7 +108,9 @@ def compare(home: Path, old: PathName | None, new: PathName | None, n: int) -> D
     ):
         earlier.require_files()
         counts, lists = interruptibly(cursor, lambda: _compare(cursor, earlier, later, n))
-        return Diff(earlier.manifest.generation, later.manifest.generation, counts, **lists)
+        before, after = earlier.manifest, later.manifest
+        tables = {name: RowCounts(before.counts.get(name), after.counts.get(name)) for name in COUNTED_TABLES}
+        return Diff(before.generation, after.generation, counts, **lists, tables=tables)
 
 
 def _newer(home: Path, name: PathName | None) -> Path:
@@ -99,7 +123,7 @@ def _compare(
     cursor: "duckdb.DuckDBPyConnection", old: Database, new: Database, n: int
 ) -> tuple[dict[str, int], dict[str, list[ChangedPage]]]:
     old_pages = old.source("pages")
-    cursor.execute(f"CREATE TEMP TABLE pairs AS {pairs_query(old, new, old_pages, 'pages')}")
+    cursor.execute(f"CREATE TEMP TABLE pairs AS {pairs_query(old, new, old_pages, 'pages', infoboxes=True)}")
     tallies = ", ".join(f"count(*) FILTER ({condition})" for condition, _ in _LISTS.values())
     [counts] = cursor.execute(f"SELECT {tallies} FROM pairs").fetchall()
     lists = {name: _first_pages(cursor, old_pages, *definition, n) for name, definition in _LISTS.items()}

@@ -1,5 +1,6 @@
 """Everything that the index knows of one page, and why it ranks where it does."""
 
+from bisect import bisect_right
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
@@ -46,6 +47,16 @@ class Capture:
 
 
 @dataclass(frozen=True)
+class InfoboxField:
+    """A row of the table `infoboxes`."""
+
+    template: str | None
+    position: int
+    field: str
+    value: str
+
+
+@dataclass(frozen=True)
 class PageReport:
     """A page's row and surroundings. Each column is also an attribute, as in `page.rank`."""
 
@@ -64,6 +75,8 @@ class PageReport:
     history: list[Capture] | None
     #: Up to ten other pages of its group of duplicates: the one that stands for it, then the best ranked.
     copies: list[LinkedPage]
+    #: The filled fields of its infoboxes, in order. None if the index is too old to tell.
+    infobox: list[InfoboxField] | None = None
 
     def __getattr__(self, name: str) -> Any:
         try:
@@ -85,6 +98,7 @@ def describe_page(database: Database, title_or_url: str, text: bool = False) -> 
         namesakes=_best(database, "$ids", ids=[other.doc_id for other in others]) if others else [],
         history=_history(database, row["url"]),
         copies=_copies(database, row),
+        infobox=_infobox(database, match.doc_id),
     )
 
 
@@ -129,6 +143,17 @@ def _history(database: Database, url: str) -> list[Capture] | None:
         return None
     query = "FROM captures WHERE url = $url ORDER BY timestamp NULLS FIRST, warc_filename, warc_record_offset"
     return [Capture(**row) for row in database.rows(query, url=url)]
+
+
+def _infobox(database: Database, doc_id: int) -> list[InfoboxField] | None:
+    if not database.has("infoboxes"):
+        return None
+    # Each file is named after its first doc id, which spares reading the footers of the others.
+    firsts = [int(name.split("-")[1]) for name in database.manifest.tables["infoboxes"]]
+    file = max(bisect_right(firsts, doc_id) - 1, 0)
+    source = database.source("infoboxes", slice(file, file + 1))
+    query = f"SELECT template, position, field, value FROM {source} WHERE doc_id = $id ORDER BY position"
+    return [InfoboxField(**row) for row in database.rows(query, id=doc_id)]
 
 
 def _copies(database: Database, row: dict[str, Any]) -> list[LinkedPage]:

@@ -24,6 +24,7 @@ from archive_indexer.report.charts import (
     stacked_bars,
     swatch,
 )
+from archive_indexer.report.contents import besides_prose
 from archive_indexer.report.distributions import distributions, views_against_pagerank
 from archive_indexer.report.markup import (
     Html,
@@ -59,6 +60,12 @@ _CATEGORIES = """
 _LINKED_HOSTS = """
     SELECT dst_host AS host, 0 AS pages, sum(links) AS links FROM host_links WHERE dst_host <> src_host
     GROUP BY dst_host ORDER BY 3 DESC, md5(dst_host) LIMIT $n"""
+#: What a row is, for the tables that are counted only where they have any.
+_ROWS = {
+    "infoboxes": "infobox field",
+    "external_links": "external link",
+    "category_parents": "category parent",
+}
 _MOVED = "What moved"
 _MOVES = 8
 _OMISSIONS = 10
@@ -101,6 +108,7 @@ def _sections(
         lambda: distributions(database),
         lambda: _best_categories(database),
         lambda: _best_hosts(database),
+        lambda: besides_prose(database),
         lambda: _what_moved(database),
         lambda: _omissions(database),
     ]
@@ -117,6 +125,7 @@ def _overview(database: Database, pages: int) -> Html:
     counts = {"page": pages} | {
         noun: manifest.counts.get(f"{noun}s", 0) for noun in ("link", "redirect", "host")
     }
+    counts |= {noun: count for name, noun in _ROWS.items() if (count := manifest.counts.get(name))}
     if manifest.views:
         counts["matched view"] = manifest.views["matched_views"]
     named = {noun if count == 1 else f"{noun}s": count for noun, count in counts.items()}

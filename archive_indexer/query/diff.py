@@ -88,7 +88,8 @@ def pairs_query(old: Database, new: Database, old_pages: str, new_pages: str, in
         boxes = _INFOBOX_DIGESTS.format(database.source("infoboxes")) if infoboxes else _NO_INFOBOXES
         return f"""(
             SELECT key, rank, {_VERSION} AS version
-            FROM {pages} LEFT JOIN {digests} USING (doc_id) LEFT JOIN {boxes} USING (doc_id)
+            FROM (FROM {pages}) AS listed
+            LEFT JOIN {digests} AS digests USING (doc_id) LEFT JOIN {boxes} AS boxes USING (doc_id)
         )"""
 
     return f"""

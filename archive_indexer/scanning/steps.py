@@ -32,6 +32,7 @@ from archive_indexer.search.tables import (
 from archive_ranking.departures import write_departures
 from archive_ranking.duplicates import COMPARED, DUPLICATES, Compared, list_compared
 from archive_ranking.expansion import write_text_digests
+from archive_ranking.external_links import write_external_links
 from archive_ranking.hosts import Hosts, build_hosts
 from archive_ranking.links import Links, build_links
 from archive_ranking.pagerank import PageRank, compute_pagerank
@@ -241,6 +242,16 @@ def hosts(work: Work, splits: Scanned, resolved: CacheEntry, links: CacheEntry) 
 
 
 @step(
+    scanned("external_links"),
+    resolved,
+    stage="Listing external links",
+    wanted=lambda scan: scan.archives.having("external_links").value,
+)
+def external_links(work: Work, splits: Scanned, resolved: CacheEntry) -> None:
+    write_external_links(work.db, splits, resolved.folder, work.out)
+
+
+@step(
     scanned("responses"),
     stage="Listing captures",
     wanted=lambda scan: scan.archives.having("responses").value,
@@ -411,6 +422,7 @@ STEPS = [
     duplicates,
     pages,
     hosts,
+    external_links,
     captures,
     departures,
     problems,

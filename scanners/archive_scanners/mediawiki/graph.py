@@ -24,6 +24,7 @@ from archive_scanners.mediawiki.tables import CATEGORY, DISAMBIGUATION, LINK, SO
 from archive_scanners.mediawiki.titles import Titles, normalise
 from archive_scanners.mediawiki.variants import scripts_of
 from archive_scanners.mediawiki.wikitext.annotations import likelihood
+from archive_scanners.mediawiki.wikitext.external import Addresses
 from archive_scanners.mediawiki.wikitext.links import ExternalLinks
 from archive_scanners.mediawiki.wikitext.mentions import CONDITIONAL, SWITCH, find_mentions, new_found
 from archive_scanners.mediawiki.wikitext.preprocessor import new_markup
@@ -35,6 +36,7 @@ from archive_scanners.web.urls.keys import normalise_urls, url_keys
 SCHEMAS = {
     "links": tables.LINKS,
     "url_links": URL_LINKS,
+    "external_links": tables.EXTERNAL_LINKS,
     "uses": tables.USES,
     "labels": tables.LABELS,
     "transcluded": tables.TRANSCLUDED,
@@ -55,6 +57,7 @@ class Mentions:
     has_include_tags: Any
     #: The web addresses, as typed, and the page of each.
     external: ExternalLinks
+    addresses: Addresses
     _names: Strings
     _name_rows: Any
     _labels: Strings
@@ -80,16 +83,19 @@ def write_graph(
 ) -> None:
     """`expanded` has each page's wikitext after its calls have run. It is empty where none has."""
     typed = _read_mentions(entries.texts, entries, entries.is_candidate, site, included=False)
-    _write_external_links(typed.external, entries, out["url_links"])
+    _write_url_links(typed.external, entries, out["url_links"])
     if expanded is not None and len(expanded.data):
         has_run = np.diff(expanded.offsets) > 0
         made = _read_mentions(expanded, entries, has_run, site, included=False)
+        _write_addresses(typed.addresses, ~has_run, entries, out["external_links"])
+        _write_addresses(made.addresses, has_run, entries, out["external_links"])
         is_link = typed.kinds == LINK
         # A link that is typed in a branch not taken, or in an unused argument, is none.
         holds = ~has_run[typed.pages] | (is_link & np.isin(typed.identities, made.identities))
         _write_own(typed, holds, False, entries, site, out)
         _write_own(made, ~np.isin(made.identities, typed.identities[is_link]), True, entries, site, out)
     else:
+        _write_addresses(typed.addresses, entries.is_candidate, entries, out["external_links"])
         _write_own(typed, True, False, entries, site, out)
     includable = entries.has_wikitext & ((entries.namespaces == namespaces.TEMPLATE) | typed.has_include_tags)
     if includable.any():
@@ -126,7 +132,19 @@ def _write_own(
     out["labels"].write(doc=docs(labels), category=own.categories(labels))
 
 
-def _write_external_links(found: ExternalLinks, entries: ClassifiedPages, out: TableWriter) -> None:
+def _write_addresses(found: Addresses, wanted: Any, entries: ClassifiedPages, out: TableWriter) -> None:
+    """`wanted` has an item per page."""
+    pages = np.asarray(found.pages)
+    first = np.unique(found.identities[: found.used[0]], return_index=True)[1]
+    rows = np.sort(first[wanted[pages[first]]])
+    out.write(
+        doc=numbers(entries.docs[pages[rows]], pa.int32()),
+        url=to_arrow(found.urls.take(rows), len(rows)),
+        in_reference=numbers(np.asarray(found.in_reference)[rows], pa.bool_()),
+    )
+
+
+def _write_url_links(found: ExternalLinks, entries: ClassifiedPages, out: TableWriter) -> None:
     urls, valid = normalise_urls(found.urls.head(found.used[0]))
     keys, docs = url_keys(urls), entries.docs[np.asarray(found.pages[: found.used[0]])]
     _, first = np.unique(keys.exact + docs, return_index=True)
@@ -200,6 +218,7 @@ def _read_mentions(
         conditional[rows],
         has_include_tags,
         found.external,
+        found.addresses,
         titles.names,
         rows,
         found.labels.head(count),

@@ -55,6 +55,10 @@ LINKS = pa.schema(
     [("doc", pa.int32()), ("target", pa.int64()), ("anchor", pa.string()), ("via_template", pa.bool_())]
 )
 
+#: external_links.parquet: the distinct addresses that each candidate shows as links, spelt as on the page.
+#: Unlike `url_links`, it has those that templates make, and gives no edges.
+EXTERNAL_LINKS = pa.schema([("doc", pa.int32()), ("url", pa.string()), ("in_reference", pa.bool_())])
+
 #: text_digests.parquet: where templates are run, a checksum of each candidate's text as it reads on one
 #: fixed day.
 TEXT_DIGESTS = pa.schema([("doc", pa.int32()), ("digest", pa.int64())])

@@ -3,11 +3,13 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from archive_scanners.mediawiki.wikitext.external import SCHEMES
 from archive_scanners.web.documents.page import one_line
+from archive_scanners.web.urls.normalise import LONGEST_URL
 
 #: Gives the title that an href leads to on the same wiki, or None.
 TitleOf = Callable[[str], str | None]
@@ -15,6 +17,11 @@ TitleOf = Callable[[str], str | None]
 _DISAMBIGUATION = 'meta[property="mw:PageProp/disambiguation"], #disambigbox, #disambig'
 _TYPED_LINK = re.compile(r"\[\[([^][|{}<>\n]+)(?=\||\]\])")
 _NOT_LINKS = frozenset(("mw-file-description", "image", "mw-selflink", "internal"))
+_IN_REFERENCES = "ol.references a, .mw-reference-text a, .reference-text a"
+_ADDRESS = re.compile(f"(?:(?:{'|'.join(SCHEMES.decode().split())}):)?//[^/?#]", re.IGNORECASE)
+#: In `rel` or `class`: a link to another wiki or to a file, which is typed as a title.
+_BY_TITLE = re.compile(r"Interwiki|mw:MediaLink|\bextiw\b")
+_UNSAFE = re.compile(r'[\0- "|]')
 
 
 @dataclass
@@ -24,6 +31,8 @@ class Mentions:
     #: The targets of the links in wikitext, as typed. Templates make links of their arguments.
     typed: list[str] = field(default_factory=list)
     urls: list[str] = field(default_factory=list)
+    #: The distinct external links, each with whether it stands in a reference.
+    external: dict[tuple[str, bool], None] = field(default_factory=dict)
     #: With their namespace's prefix.
     categories: list[str] = field(default_factory=list)
     is_disambiguation: bool = False
@@ -37,11 +46,14 @@ def parsoid_title(href: str) -> str | None:
 def read_mentions(tree: LexborHTMLParser, title_of: TitleOf, wikitext: str | None) -> Mentions:
     found = Mentions(is_disambiguation=tree.css_first(_DISAMBIGUATION) is not None)
     made = _made_by_templates(tree)
+    cited = {node.mem_id for node in tree.css(_IN_REFERENCES)}
     for node in tree.css("a[href], area[href]"):
         attributes = node.attributes
         href, via_template = attributes["href"] or "", node.mem_id in made
         if not _NOT_LINKS.isdisjoint((attributes.get("class") or "").split()):
             continue
+        if url := _external_url(href, f"{attributes.get('rel')} {attributes.get('class')}"):
+            found.external[url, node.mem_id in cited] = None
         if title := title_of(href):
             title = title.replace("_", " ")
             if title not in found.links or found.links[title][1] > via_template:
@@ -57,6 +69,13 @@ def read_mentions(tree: LexborHTMLParser, title_of: TitleOf, wikitext: str | Non
         wikitext = "\n".join(node.attributes["data-mw"] or "" for node in tree.css("[data-mw]"))
     found.typed = _TYPED_LINK.findall(wikitext)
     return found
+
+
+def _external_url(href: str, roles: str) -> str | None:
+    """Spelt as the same link in a dump would be."""
+    if not _ADDRESS.match(href) or len(href) > LONGEST_URL or _BY_TITLE.search(roles):
+        return None
+    return _UNSAFE.sub(lambda sign: quote(sign[0]), f"https:{href}" if href[0] == "/" else href)
 
 
 def _made_by_templates(tree: LexborHTMLParser) -> set[int]:

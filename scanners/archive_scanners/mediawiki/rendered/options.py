@@ -7,7 +7,17 @@ from archive_scanners.formats import ScanOptions
 
 #: What `pages.open_pages` writes, as `Archive.tables`.
 TABLES = frozenset(
-    {"entries", "links", "url_links", "uses", "labels", "transcluded", "texts", "wikidata_ids"}
+    {
+        "entries",
+        "links",
+        "url_links",
+        "external_links",
+        "uses",
+        "labels",
+        "transcluded",
+        "texts",
+        "wikidata_ids",
+    }
 )
 
 

@@ -157,6 +157,8 @@ class PageWriter:
         found = read_mentions(tree, title_of, page.wikitext)
         self._write_links(found, doc)
         self._write_urls(found.urls, doc)
+        for url, in_reference in found.external:
+            self._hold("external_links", {"doc": doc, "url": url, "in_reference": in_reference})
         names = self._titles([*page.categories, *found.categories], CATEGORY)
         categories = dict.fromkeys(names.names.row(row) for row in np.flatnonzero(names.valid).tolist())
         known = graph.disambiguation_template_keys(self._site)

@@ -7,6 +7,7 @@ import numpy as np
 from archive_scanners.mediawiki import marks as m
 from archive_scanners.mediawiki.tables import DISAMBIGUATION, LINK, USE
 from archive_scanners.mediawiki.wikitext.annotations import CERTAIN, UNLIKELY, value_start
+from archive_scanners.mediawiki.wikitext.external import Addresses, list_addresses, new_addresses
 from archive_scanners.mediawiki.wikitext.links import (
     ExternalLinks,
     is_url,
@@ -47,6 +48,7 @@ class Found(NamedTuple):
     #: Per page: whether it reads differently when included.
     has_include_tags: Bytes
     external: ExternalLinks
+    addresses: Addresses
     #: How likely `[[a::b]]` is to be an annotation.
     annotations: int
 
@@ -61,6 +63,7 @@ def new_found(pages: int, size: int, annotations: int = UNLIKELY) -> Found:
         new_bytes(size),
         np.zeros(pages, np.uint8).data,
         external,
+        new_addresses(size),
         annotations,
     )
 
@@ -190,4 +193,5 @@ def find_mentions(texts: Strings, pages: Ints, included: int, markup: Markup, fo
         count = _list_mentions(text, markup.jump, page, found, count)
         if not included:
             list_external_links(text, page, found.external)
+            list_addresses(text, markup.jump, page, found.addresses)
     return count

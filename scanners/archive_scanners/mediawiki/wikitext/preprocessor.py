@@ -5,7 +5,8 @@ braces into templates and parameters, and leaves as text what finds no partner.
 
 A construct starts with its mark and a FILL, and ends with CLOSE and maybe more FILL. Beside the text
 runs `jump`. At a construct's mark it gives the first ARGUMENT or the CLOSE, at each ARGUMENT the
-next one or the CLOSE, and one place after the mark the end of the whole construct.
+next one or the CLOSE, and one place after the mark the end of the whole construct. At a tag's CLOSE
+it tells whether that tag is <ref>.
 """
 
 from typing import NamedTuple
@@ -86,6 +87,12 @@ def opens(byte: int) -> bool:
 @routine
 def end_of(jump: Ints32, mark: int) -> int:
     return jump[mark + 1]
+
+
+@routine
+def is_reference(jump: Ints32, mark: int) -> bool:
+    """Whether the aside at a mark is a <ref>."""
+    return jump[jump[mark]] == 1
 
 
 def _sorted_tags() -> np.ndarray:
@@ -282,7 +289,8 @@ def _strip(source: Text, at: int, end: int, included: bool, out: Markup, size: i
             inner = _strip(source, content, stop, included, out, inner, depth + 1)
             if kind == TABS:
                 _part_tabs(part(out.text, size, inner))
-            size = c.put(out.text, inner, m.CLOSE)
+            is_ref = c.starts_caseless(source, start, b"<ref") and not c.is_letter(source[start + 4])
+            size, out.jump[inner] = c.put(out.text, inner, m.CLOSE), int(is_ref)
         else:
             size = c.put(out.text, size, m.BREAK)
             if out.literals and stop < end and kind != HIDDEN:

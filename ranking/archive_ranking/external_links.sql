@@ -8,6 +8,8 @@ COPY (
     FROM (
         SELECT first_doc + doc AS doc_id, url, in_reference
         FROM scanned_external_links JOIN splits USING (file_index)
+        -- Boxes and notices offer to edit pages of the wiki itself.
+        WHERE NOT (contains(url, 'action=') AND contains(url, '//' || host || '/'))
     )
     SEMI JOIN docs USING (doc_id)
     ORDER BY doc_id, url, in_reference

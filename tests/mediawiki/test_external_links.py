@@ -82,8 +82,8 @@ def test_where_an_address_ends_and_whether_it_is_cited(text, expected):
 
 def test_any_markup_gives_addresses_without_marks():
     rng = random.Random(19)
-    pieces = "http:// // [// a | = {{ }} {{{ }}} [ ] [[ ]] <ref> </ref> <tabber> </tabber> |-| & &#91; ; . #tag:ref"
-    pieces = [*pieces.split(), " ", "\n", "{{!}}", "&#10;", "&#xD800;", "é", '="', "<"]
+    pieces = "http:// // [// a | = {{ }} {{{ }}} [ ] [[ ]] <ref> </ref> <tabber> </tabber> |-| & &#91; ; ."
+    pieces = [*pieces.split(), " ", "\n", "#tag:ref", "{{!}}", "&#10;", "&#xD800;", "é", '="', "<"]
     for _ in range(5000):
         text = "".join(rng.choices(pieces, k=rng.randrange(25)))
         assert all("://" in url and url.isprintable() for url in addresses(text).split(" ") if url), text
@@ -99,7 +99,7 @@ def test_a_dump_gives_distinct_rows_of_its_current_pages(tmp_path, options):
     wiki = dump(
         page("Kite", "http://old.org", id=1, time="2019-01-01T00:00:00Z"),
         page("Kite", kite, id=1),
-        page("Owl", "[//b.org b] [//b.org c]"),
+        page("Owl", "[//b.org b] [//b.org c] [//en.wikipedia.org/w/index.php?title=Gull&action=edit d]"),
         page("Talk:Owl", "http://talk.org", ns=1),
         page("Template:Film", "[http://films.org/{{{1}}} film]", ns=10),
         page("Template:Home", "[https://en.wikipedia.org/wiki/Owl owl]", ns=10),

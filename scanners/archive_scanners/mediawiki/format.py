@@ -207,7 +207,17 @@ def wiki_warnings(site: Site, counts: Mapping[str, int]) -> list[str]:
 @dataclass(frozen=True)
 class DumpFile(Archive):
     tables = frozenset(
-        {"entries", "links", "url_links", "external_links", "uses", "labels", "transcluded", "texts", "infoboxes"}
+        {
+            "entries",
+            "links",
+            "url_links",
+            "external_links",
+            "uses",
+            "labels",
+            "transcluded",
+            "texts",
+            "infoboxes",
+        }
     )
     scans_groups = True
 

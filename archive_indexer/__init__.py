@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     )
     from archive_indexer.evaluate.queries import JudgedQuery, JudgedSearch, QueriesEvaluation, UnknownAnswer
     from archive_indexer.evaluate.views import JudgedOrder, ViewsEvaluation
+    from archive_indexer.export.budget import LeftOut
     from archive_indexer.export.exporter import ExportResult
     from archive_indexer.export.results import SqlResult
     from archive_indexer.export.selection import UnmatchedLine
@@ -63,6 +64,7 @@ __all__ = [
     "JudgedOrder",
     "JudgedQuery",
     "JudgedSearch",
+    "LeftOut",
     "LinkedPage",
     "Ordering",
     "OutOfResources",
@@ -106,6 +108,7 @@ _MODULES = {
     "errors": "CheckFailed IndexBusy IndexerError InputError OutOfResources PageNotFound UsageError",
     "evaluate.queries": "JudgedQuery JudgedSearch QueriesEvaluation UnknownAnswer",
     "evaluate.views": "JudgedOrder ViewsEvaluation",
+    "export.budget": "LeftOut",
     "export.exporter": "ExportResult",
     "export.results": "SqlResult",
     "export.selection": "UnmatchedLine",

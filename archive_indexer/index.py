@@ -186,6 +186,7 @@ class Index:
         include: PathNames | None = None,
         exclude: PathNames | None = None,
         since: PathName | None = None,
+        max_bytes: int | str | None = None,
         bom: bool = False,
         temp_dir: PathName | None = None,
         progress: Progress | None = None,
@@ -194,6 +195,7 @@ class Index:
 
         The arguments are the options of `archive-indexer export`. `include` and `exclude` are files.
         """
+        from archive_indexer.export.budget import checked_limit
         from archive_indexer.export.exporter import export_pages
         from archive_indexer.export.formats import Format
         from archive_indexer.export.selection import PageList, Selection
@@ -202,6 +204,7 @@ class Index:
         require_local(output=output, temp_dir=temp_dir)
         target = Path(output) if isinstance(output, str | os.PathLike) else output
         chosen = Format.choose(target if isinstance(target, Path) else None, format, bom)
+        limit = None if max_bytes is None else checked_limit(max_bytes, since)
         progress = progress or Progress()
         sites = sites_of(self._database.manifest)
         lists = (
@@ -209,7 +212,7 @@ class Index:
         )
         selection = Selection(top, where, category, host, *lists)
         spill = None if temp_dir is None else Path(temp_dir)
-        return export_pages(self._database, target, chosen, selection, text, since, spill, progress)
+        return export_pages(self._database, target, chosen, selection, text, since, spill, progress, limit)
 
     def diff(self, old: PathName | None = None, new: PathName | None = None, n: int = 10) -> Diff:
         """The pages that are new, gone, edited, risen and fallen: their counts, and `n` of each.

@@ -22,6 +22,7 @@ _UNMATCHED_SHOWN = 20
     archive-indexer export -o pages.jsonl.gz --text
     archive-indexer export -o best.txt --top 50000 --include keep.txt --exclude drop.txt
     archive-indexer export -o owls.csv --category Owls
+    archive-indexer export -o best.parquet --text --max-bytes 200MB
     archive-indexer export -o - --since previous
     """
 )
@@ -33,6 +34,9 @@ def export(
         str | None, option("--format", "NAME", "jsonl, csv, parquet or titles. Default: by the extension.")
     ] = None,
     top: Annotated[int | None, option("--top", "N", "Only the best N pages.", min=0)] = None,
+    max_bytes: Annotated[
+        str | None, option("--max-bytes", "SIZE", "Only the best pages that fit in a file of this size.")
+    ] = None,
     text: Annotated[bool, typer.Option("--text", help="Add each page's summary and text.")] = False,
     where: options.Where = None,
     category: options.Category = None,
@@ -71,11 +75,14 @@ def export(
             include=include,
             exclude=exclude,
             since=since,
+            max_bytes=max_bytes,
             bom=bom,
             temp_dir=temp_dir,
             progress=reporter(),
         )
     _warn_of_unmatched(result)
+    if result.left_out:
+        _tell_of_cut(result.left_out, result.bytes)
     if as_json:
         print_json(result)
     elif result.path:
@@ -87,6 +94,16 @@ def _warn_of_unmatched(result: "library.ExportResult") -> None:
         log(clean(f'warning: {each.file}, line {each.line}: no page is named "{each.text}".'))
     if result.unmatched_lines > _UNMATCHED_SHOWN:
         log(f"warning: {result.unmatched_lines:,} lines in all name no page. --json lists more of them.")
+
+
+def _tell_of_cut(left_out: "library.LeftOut", size: int) -> None:
+    pages = counted(left_out.pages, "page")
+    log(f"--max-bytes stopped at {size:,} bytes and left out {pages}, from rank {left_out.from_rank:,} on.")
+    if left_out.included:
+        log(
+            f"warning: --max-bytes had no room for {counted(left_out.included, 'page')} of --include. "
+            "Lower --top to make room."
+        )
 
 
 def _summary(result: "library.ExportResult") -> str:

@@ -2,10 +2,11 @@
 
 import os
 import tempfile
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -13,6 +14,7 @@ import pyarrow as pa
 from archive_indexer import destination
 from archive_indexer.errors import UsageError
 from archive_indexer.export import rows
+from archive_indexer.export.budget import Budget, LeftOut, rounds
 from archive_indexer.export.formats import Format, write_all
 from archive_indexer.export.reordering import Spill
 from archive_indexer.export.selection import Changes, Selection, UnmatchedLine, changes_between
@@ -43,6 +45,8 @@ class ExportResult:
     #: How many lines of the lists name no page, and the first thousand of them.
     unmatched_lines: int
     unmatched: list[UnmatchedLine]
+    #: None unless `max_bytes` cut the export short.
+    left_out: LeftOut | None = None
 
 
 def export_pages(
@@ -54,6 +58,7 @@ def export_pages(
     since: PathName | None,
     temp_dir: Path | None,
     progress: Progress,
+    max_bytes: int | None = None,
 ) -> ExportResult:
     path = output if isinstance(output, Path) else None
     _check(generation, format, text, since)
@@ -74,11 +79,16 @@ def export_pages(
             tables = rows.title_rows(new, ranks)
         else:
             watcher = progress if len(ranks) >= _WORTH_WATCHING else Progress()
-            tables = rows.page_rows(new, ranks, schema, Spill(temp_dir, stack), watcher)
+            parts = [ranks] if max_bytes is None else rounds(ranks)
+            tables = stack.enter_context(closing(_page_rows(new, parts, schema, temp_dir, watcher)))
         if old and changes:
             tables = _labelled(tables, rows.deleted_rows(old, changes.deleted, schema), changes)
             schema = schema.insert(0, _CHANGE)
-        size = write_all(format.encode(new, schema, tables), stream)
+        budget = None if max_bytes is None else Budget(max_bytes, new, format, schema)
+        size = write_all(format.encode(new, schema, budget.fit(tables) if budget else tables), stream)
+        left_out = budget.left_out(ranks, (each.ranks(new) for each in selection.include)) if budget else None
+        if left_out:
+            ranks = ranks[: -left_out.pages]
     lists = selection.include + selection.exclude
     return ExportResult(
         path=path,
@@ -90,7 +100,16 @@ def export_pages(
         changes=changes.counts if changes else None,
         unmatched_lines=sum(each.unmatched_count for each in lists),
         unmatched=[line for each in lists for line in each.unmatched(_UNMATCHED_KEPT)][:_UNMATCHED_KEPT],
+        left_out=left_out,
     )
+
+
+def _page_rows(
+    database: Database, parts: Iterable[Any], schema: pa.Schema, temp_dir: Path, progress: Progress
+) -> Generator[pa.Table, None, None]:
+    for ranks in parts:
+        with ExitStack() as cleanup:
+            yield from rows.page_rows(database, ranks, schema, Spill(temp_dir, cleanup), progress)
 
 
 def _check(generation: Database, format: Format, text: bool, since: PathName | None) -> None:

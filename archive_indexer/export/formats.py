@@ -157,7 +157,11 @@ def _joined(lines: pa.Table) -> bytes:
     return b"".join(chunk.buffers()[2][: chunk.total_values_length] for chunk in chunks)
 
 
+def gzip_compressor() -> "zlib._Compress":
+    return zlib.compressobj(_GZIP_LEVEL, wbits=_GZIP_WRAPPER)
+
+
 def _gzipped(pieces: Iterable[bytes]) -> Iterator[bytes]:
-    compressor = zlib.compressobj(_GZIP_LEVEL, wbits=_GZIP_WRAPPER)
+    compressor = gzip_compressor()
     yield from map(compressor.compress, pieces)
     yield compressor.flush()

@@ -52,7 +52,7 @@ def export_schema(database: Database, text: bool) -> pa.Schema:
 
 
 def title_rows(database: Database, ranks: Any) -> Iterator[pa.Table]:
-    return _read_rows(database, "pages", _Keys("rank", ranks), ["title", "url"])
+    return _read_rows(database, "pages", _Keys("rank", ranks), ["rank", "title", "url"])
 
 
 def deleted_rows(database: Database, ranks: Any, schema: pa.Schema) -> Iterator[pa.Table]:

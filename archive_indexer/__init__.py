@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from archive_indexer.crawl.simulation import Ordering, Simulation
     from archive_indexer.engine.ulimits import explain_memory_error
     from archive_indexer.errors import (
+        CategoryWarning,
         CheckFailed,
         IndexBusy,
         IndexerError,
@@ -45,6 +46,7 @@ if TYPE_CHECKING:
 __all__ = [
     "AgeLimits",
     "Capture",
+    "CategoryWarning",
     "ChangedPage",
     "CheckFailed",
     "CrawlResult",
@@ -105,7 +107,8 @@ _MODULES = {
     "crawl.reporting": "CrawlResult CrawlStatus",
     "crawl.simulation": "Ordering Simulation",
     "engine.ulimits": "explain_memory_error",
-    "errors": "CheckFailed IndexBusy IndexerError InputError OutOfResources PageNotFound UsageError",
+    "errors": "CategoryWarning CheckFailed IndexBusy IndexerError InputError OutOfResources PageNotFound "
+    "UsageError",
     "evaluate.queries": "JudgedQuery JudgedSearch QueriesEvaluation UnknownAnswer",
     "evaluate.views": "JudgedOrder ViewsEvaluation",
     "export.budget": "LeftOut",

@@ -47,6 +47,10 @@ class DiskFull(OutOfResources):
         self.missing = missing
 
 
+class CategoryWarning(UserWarning):
+    """A category that was asked for gives no page. The call goes on."""
+
+
 def require_positive(**values: int | None) -> None:
     """Each keyword is named as its flag."""
     for name, value in values.items():

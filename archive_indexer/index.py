@@ -6,18 +6,20 @@ Each imports what it needs when it is called, so that a quick command does not w
 from __future__ import annotations
 
 import os
+import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, Unpack, overload
 
-from archive_indexer.errors import UsageError
+from archive_indexer.errors import CategoryWarning, UsageError
 from archive_indexer.path_names import PathName, PathNames, listed, require_local
 from archive_indexer.progress import Progress
 from archive_indexer.query.database import Database, Query
 from archive_indexer.query.listings import top_query, user_query
-from archive_indexer.query.search import Options, Search
+from archive_indexer.query.search import KEPT_FILTERS, Options, Search
+from archive_indexer.query.topics import Categories, Topic
 from archive_indexer.serialisation import Rows
 from archive_indexer.store.layout import index_of
 
@@ -45,6 +47,7 @@ class Index:
     def __init__(self, path: PathName) -> None:
         self._database = Database(path)
         self._search = Search(self._database)
+        self._topic_warnings = lru_cache(KEPT_FILTERS)(partial(Topic.warnings, database=self._database))
 
     @property
     def generation(self) -> str:
@@ -60,26 +63,35 @@ class Index:
         self,
         n: int = 10,
         where: str | None = None,
-        category: str | None = None,
+        category: Categories | None = None,
         host: str | None = None,
         hosts: bool = False,
+        *,
+        category_depth: int = 0,
+        progress: Progress | None = None,
     ) -> pa.Table:
         """The best `n` rows of `pages` that pass every filter. `where` is one SQL expression.
 
+        `category` is a name or several, and `category_depth` adds that many levels of subcategories.
         With `hosts`, the rows are those of `hosts` instead, ranked by their PageRank.
         """
-        return self._database.arrow(top_query(self._database, n, where, category, host, hosts))
+        topic = self._topic(category, category_depth, progress)
+        return self._database.arrow(top_query(self._database, n, where, topic, host, hosts))
 
     def top_rows(
         self,
         n: int = 10,
         where: str | None = None,
-        category: str | None = None,
+        category: Categories | None = None,
         host: str | None = None,
         hosts: bool = False,
+        *,
+        category_depth: int = 0,
+        progress: Progress | None = None,
     ) -> AbstractContextManager[Rows]:
         """As `top`, but the rows are read one by one, within a `with` block."""
-        return self._stream(top_query(self._database, n, where, category, host, hosts))
+        topic = self._topic(category, category_depth, progress)
+        return self._stream(top_query(self._database, n, where, topic, host, hosts))
 
     def search(
         self,
@@ -92,8 +104,10 @@ class Index:
         exact: bool = False,
         offset: int = 0,
         where: str | None = None,
-        category: str | None = None,
+        category: Categories | None = None,
         keep_duplicates: bool = False,
+        category_depth: int = 0,
+        progress: Progress | None = None,
     ) -> pa.Table:
         """The best `n` matches after the first `offset`, among the pages that pass the filters of `top`.
 
@@ -101,7 +115,8 @@ class Index:
         as the column `explain`. `prefix` completes titles and aliases instead, and adds `completion`.
         Of pages that are copies of one another only one is shown, unless `keep_duplicates` is set.
         """
-        options = Options(n, offset, all, prefix, explain, exact, where, category, keep_duplicates)
+        topic = self._topic(category, category_depth, progress)
+        options = Options(n, offset, all, prefix, explain, exact, where, topic, keep_duplicates)
         return self._search.arrow(query, options)
 
     def search_rows(
@@ -115,11 +130,14 @@ class Index:
         exact: bool = False,
         offset: int = 0,
         where: str | None = None,
-        category: str | None = None,
+        category: Categories | None = None,
         keep_duplicates: bool = False,
+        category_depth: int = 0,
+        progress: Progress | None = None,
     ) -> list[dict[str, Any]]:
         """As `search`, but with a dict for each match."""
-        options = Options(n, offset, all, prefix, explain, exact, where, category, keep_duplicates)
+        topic = self._topic(category, category_depth, progress)
+        options = Options(n, offset, all, prefix, explain, exact, where, topic, keep_duplicates)
         return self._search.rows(query, options)
 
     def search_advice(
@@ -129,11 +147,13 @@ class Index:
         all: bool = False,
         exact: bool = False,
         where: str | None = None,
-        category: str | None = None,
+        category: Categories | None = None,
+        category_depth: int = 0,
     ) -> str | None:
         """If operators are why a query has no match: a message that names them and gives the plain query."""
         return self._search.advice(
-            query, Options(require_all=all, exact=exact, where=where, category=category)
+            query,
+            Options(require_all=all, exact=exact, where=where, category=Topic.of(category, category_depth)),
         )
 
     def sql(self, query: str) -> pa.Table:
@@ -181,7 +201,8 @@ class Index:
         top: int | None = None,
         text: bool = False,
         where: str | None = None,
-        category: str | None = None,
+        category: Categories | None = None,
+        category_depth: int = 0,
         host: str | None = None,
         include: PathNames | None = None,
         exclude: PathNames | None = None,
@@ -205,12 +226,13 @@ class Index:
         target = Path(output) if isinstance(output, str | os.PathLike) else output
         chosen = Format.choose(target if isinstance(target, Path) else None, format, bom)
         limit = None if max_bytes is None else checked_limit(max_bytes, since)
+        topic = self._topic(category, category_depth, progress)
         progress = progress or Progress()
         sites = sites_of(self._database.manifest)
         lists = (
             [PageList(Path(file), sites, progress) for file in listed(each)] for each in (include, exclude)
         )
-        selection = Selection(top, where, category, host, *lists)
+        selection = Selection(top, where, topic, host, *lists)
         spill = None if temp_dir is None else Path(temp_dir)
         return export_pages(self._database, target, chosen, selection, text, since, spill, progress, limit)
 
@@ -394,6 +416,15 @@ class Index:
 
     def __repr__(self) -> str:
         return f"<Index {self.path}>"
+
+    def _topic(self, category: Categories | None, depth: int, progress: Progress | None) -> Topic | None:
+        topic = Topic.of(category, depth)
+        for message in self._topic_warnings(topic) if topic else ():
+            if progress is None:
+                warnings.warn(message, CategoryWarning, stacklevel=3)
+            else:
+                progress.warn(message)
+        return topic
 
     @contextmanager
     def _stream(self, query: Query) -> Iterator[Rows]:

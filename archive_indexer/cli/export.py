@@ -40,6 +40,7 @@ def export(
     text: Annotated[bool, typer.Option("--text", help="Add each page's summary and text.")] = False,
     where: options.Where = None,
     category: options.Category = None,
+    category_depth: options.CategoryDepth = 0,
     host: options.Host = None,
     include: Annotated[
         list[str] | None, option("--include", "FILE", "Pages to add, one to a line. Repeatable.")
@@ -70,7 +71,8 @@ def export(
             top=top,
             text=text,
             where=where,
-            category=category,
+            category=category or None,
+            category_depth=category_depth,
             host=host,
             include=include,
             exclude=exclude,

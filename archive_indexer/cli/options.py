@@ -52,7 +52,13 @@ Where = Annotated[
     str | None, option("--where", "SQL", "A condition on the columns of pages.", parser=as_typed)
 ]
 Category = Annotated[
-    str | None, option("--category", "NAME", "Only pages in this category.", parser=as_typed)
+    list[str] | None,
+    option(
+        "--category", "NAME", "Only pages in this category. Repeat it for any of several.", parser=as_typed
+    ),
+]
+CategoryDepth = Annotated[
+    int, option("--category-depth", "N", "Add N levels of subcategories to --category.", min=0)
 ]
 Host = Annotated[str | None, option("--host", "HOST", "Only pages of this host.", parser=as_typed)]
 

@@ -22,6 +22,7 @@ from archive_indexer.cli.output import (
     print_table,
     say,
 )
+from archive_indexer.cli.progress import reporter
 from archive_indexer.cli.terminal import clean, log
 from archive_indexer.serialisation import as_text
 from archive_indexer.units import counted
@@ -34,7 +35,7 @@ _AMOUNTS = {"views", "popularity", "length", "inlinks", "outlinks", "captures"}
     """
     archive-indexer top -n 50
     archive-indexer top --where "kind = 'article' AND views > 1000"
-    archive-indexer top --category Owls --json
+    archive-indexer top --category Owls --category-depth 2 --json
     archive-indexer top --hosts --where "pages > 0"
     """
 )
@@ -42,6 +43,7 @@ def top(
     n: Annotated[int, typer.Option("-n", metavar="N", min=0, help="How many pages to list.")] = 10,
     where: options.Where = None,
     category: options.Category = None,
+    category_depth: options.CategoryDepth = 0,
     host: options.Host = None,
     hosts: Annotated[bool, typer.Option("--hosts", help="Rank hosts instead, by their PageRank.")] = False,
     index: IndexOption = DEFAULT_INDEX,
@@ -51,7 +53,12 @@ def top(
 
     With --json, each page has all of its columns.
     """
-    with library.open_index(index) as handle, handle.top_rows(n, where, category, host, hosts) as rows:
+    with (
+        library.open_index(index) as handle,
+        handle.top_rows(
+            n, where, category or None, host, hosts, category_depth=category_depth, progress=reporter()
+        ) as rows,
+    ):
         if as_json:
             print_json(rows)
         elif hosts:
@@ -199,7 +206,7 @@ class _QueryParser(TyperCommand):
         for argument in rest:
             if argument == "--":
                 words += list(rest) or ([] if words else [argument])
-            elif argument in ("-n", "-i", "--index", "--offset", "--where", "--category"):
+            elif argument in ("-n", "-i", "--index", "--offset", "--where", "--category", "--category-depth"):
                 flags += [argument, *islice(rest, 1)]
             elif re.fullmatch(r"-h|-n\d+|--[a-z][a-z-]*(=.*)?", argument):
                 flags.append(argument)
@@ -233,6 +240,7 @@ def search(
     ] = False,
     where: options.Where = None,
     category: options.Category = None,
+    category_depth: options.CategoryDepth = 0,
     index: IndexOption = DEFAULT_INDEX,
     as_json: JsonOption = False,
 ) -> None:
@@ -242,7 +250,8 @@ def search(
     word that starts so, site:HOST limits the host, and | separates whole alternatives.
     """
     text = as_typed(" ".join(query))
-    narrowing: dict[str, Any] = {"all": require_all, "exact": exact, "where": where, "category": category}
+    narrowing: dict[str, Any] = {"all": require_all, "exact": exact, "where": where}
+    narrowing |= {"category": category or None, "category_depth": category_depth}
     with library.open_index(index) as handle:
         rows = handle.search_rows(
             text,
@@ -251,6 +260,7 @@ def search(
             explain=explain,
             offset=offset,
             keep_duplicates=keep_duplicates,
+            progress=reporter(),
             **narrowing,
         )
         advice = None if rows or prefix else handle.search_advice(text, **narrowing)

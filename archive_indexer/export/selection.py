@@ -14,6 +14,7 @@ from archive_indexer.query.database import Database, Query
 from archive_indexer.query.diff import pairs_query
 from archive_indexer.query.listings import checked_count, page_filter
 from archive_indexer.query.lookup import find_pages, rows_as_table
+from archive_indexer.query.topics import Topic
 from archive_scanners.mediawiki.site import Site
 
 _LINES = pa.schema([("line", pa.int64()), ("name", pa.string())])
@@ -69,7 +70,7 @@ class PageList:
 class Selection:
     top: int | None
     where: str | None
-    category: str | None
+    category: Topic | None
     host: str | None
     include: list[PageList]
     exclude: list[PageList]

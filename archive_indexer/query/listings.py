@@ -9,9 +9,9 @@ from typing import Any
 
 from archive_indexer.errors import UsageError
 from archive_indexer.query.database import Database, Query, require_unicode
-from archive_indexer.spellings import host_spellings, title_spellings
+from archive_indexer.query.topics import Topic
+from archive_indexer.spellings import host_spellings
 
-_CATEGORY_NAMESPACE = 14
 #: More pages than an index can hold, and less than DuckDB's LIMIT can take.
 _ALL = 2**53
 
@@ -22,7 +22,7 @@ _TOKEN = re.compile(rb"\w+|.", re.DOTALL)
 
 
 def top_query(
-    database: Database, n: int, where: str | None, category: str | None, host: str | None, hosts: bool
+    database: Database, n: int, where: str | None, category: Topic | None, host: str | None, hosts: bool
 ) -> Query:
     if hosts:
         return hosts_query(n, where, category, host)
@@ -33,7 +33,7 @@ def top_query(
     return Query(text, values | {"n": checked_count(n)}, by_user=where is not None)
 
 
-def hosts_query(n: int, where: str | None, category: str | None, host: str | None) -> Query:
+def hosts_query(n: int, where: str | None, category: Topic | None, host: str | None) -> Query:
     if category is not None:
         raise UsageError("Hosts have no categories. Give either --hosts or --category.")
     require_unicode(host)
@@ -55,36 +55,21 @@ def checked_count(n: int) -> int:
 
 
 def page_filter(
-    database: Database, where: str | None, category: str | None, host: str | None
+    database: Database, where: str | None, category: Topic | None, host: str | None
 ) -> tuple[str, dict[str, Any]]:
     """A condition on `pages`, and the values to bind to it."""
-    require_unicode(category, host)
-    conditions, values = [], {}
+    require_unicode(host)
+    conditions = []
+    values: dict[str, Any] = {}
     if where is not None:
         conditions.append(user_condition(where))
     if category is not None:
-        if not database.has("categories"):
-            raise UsageError("This index has no categories table, so --category cannot filter it.")
-        conditions.append("doc_id IN (SELECT doc_id FROM categories WHERE category IN $categories)")
-        values["categories"] = _category_spellings(category, database.manifest.sites) or [""]
+        condition, values = category.condition(database)
+        conditions.append(condition)
     if host is not None:
         conditions.append("host IN $hosts")
         values["hosts"] = host_spellings(host) or [""]
     return " AND ".join(conditions) or "true", values
-
-
-def _category_spellings(text: str, sites: list[dict[str, Any]]) -> list[str]:
-    """Categories are stored without their prefix, which people copy along in either language."""
-    prefixes = {"category"} | {
-        namespace["name"].lower()
-        for site in sites
-        for namespace in site.get("namespaces", ())
-        if namespace["id"] == _CATEGORY_NAMESPACE
-    }
-    spellings = title_spellings(text)
-    parts = [spelling.partition(":") for spelling in spellings]
-    names = [name for prefix, _, name in parts if prefix.strip().lower() in prefixes]
-    return spellings + [spelling for name in names for spelling in title_spellings(name)]
 
 
 def user_query(text: str) -> Query:

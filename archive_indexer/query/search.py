@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from archive_indexer.errors import UsageError
 from archive_indexer.query.database import Database, Query
 from archive_indexer.query.listings import checked_count, page_filter
+from archive_indexer.query.topics import Topic
 from archive_indexer.store.integrity import raise_unless_damage
 
 if TYPE_CHECKING:
@@ -33,7 +34,7 @@ class Options:
     explain: bool = False
     exact: bool = False
     where: str | None = None
-    category: str | None = None
+    category: Topic | None = None
     keep_duplicates: bool = False
 
 
@@ -113,7 +114,7 @@ class Search:
             keep_duplicates=options.keep_duplicates,
         )
 
-    def _passing(self, where: str | None, category: str | None) -> Any:
+    def _passing(self, where: str | None, category: Topic | None) -> Any:
         import numpy as np
 
         from archive_scanners.native.columns import to_numpy

@@ -29,6 +29,7 @@ from archive_indexer.search.tables import (
     LOOSE_FILE,
     WORDS_FILE,
 )
+from archive_ranking.categories import CategoryParents, write_parents
 from archive_ranking.departures import write_departures
 from archive_ranking.duplicates import COMPARED, DUPLICATES, Compared, list_compared
 from archive_ranking.expansion import write_text_digests
@@ -55,6 +56,8 @@ from archive_ranking.sql_tables import ROW_TABLES, SqlTables, match_tables
 from archive_ranking.templates import Templates, resolve_templates
 from archive_ranking.views import Combine, ViewsReport
 from archive_ranking.wikidata import Items, match_items
+from archive_scanners.mediawiki.format import IN_NAMESPACE
+from archive_scanners.mediawiki.site import CATEGORY
 
 WRITE_GROUPS = "archive_scanners.web.duplicates.groups:write_groups"
 WRITE_TEXTS = "archive_indexer.scanning.texts:write_texts"
@@ -100,6 +103,12 @@ def _text_splits(scan: Scan) -> Keyed:
 
 def _has_web_texts(scan: Scan) -> bool:
     return scan.settings.text and bool(scan.archives.having("captures").value)
+
+
+def _has_category_pages(scan: Scan) -> bool:
+    return any(
+        split.entry.result["counts"].get(f"{IN_NAMESPACE}{CATEGORY}") for split in scan.archives.splits
+    )
 
 
 def _require_pages(scan: Scan, resolved: CacheEntry) -> None:
@@ -166,9 +175,26 @@ def sql_tables(work: Work, splits: Scanned, resolved: CacheEntry) -> SqlTables:
     return match_tables(work.db, splits, resolved.folder, work.out)
 
 
-@step(scanned("links", "uses", "labels", "transcluded"), resolved, sql_tables, stage="Following templates")
+@step(
+    scanned("links", "uses", "labels", "parents", "transcluded"),
+    resolved,
+    sql_tables,
+    stage="Following templates",
+)
 def templates(work: Work, splits: Scanned, resolved: CacheEntry, tables: CacheEntry | None) -> Templates:
     return resolve_templates(work.db, splits, resolved.folder, work.out, tables.folder if tables else None)
+
+
+@step(
+    scanned("entries", "parents", "category_rows", "link_targets"),
+    resolved,
+    templates,
+    wanted=_has_category_pages,
+)
+def category_parents(
+    work: Work, splits: Scanned, resolved: CacheEntry, templates: CacheEntry
+) -> CategoryParents:
+    return write_parents(work.db, splits, resolved.folder, templates.folder, work.out)
 
 
 @step(scanned("links", "url_links"), resolved, templates, sql_tables, setting("links"), stage="Linking")
@@ -416,6 +442,7 @@ STEPS = [
     views,
     sql_tables,
     templates,
+    category_parents,
     links,
     pagerank,
     compared,

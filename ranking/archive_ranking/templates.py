@@ -18,6 +18,8 @@ TEMPLATE_LINKS = "template_links.parquet"
 TEMPLATE_USES = "template_uses.parquet"
 #: doc_id: the disambiguation pages.
 DISAMBIGUATIONS = "disambiguations.parquet"
+#: key, category: the categories that each template gives to the category pages that use it.
+GIVEN_PARENTS = "given_parents.parquet"
 
 #: MediaWiki expands no deeper. A template that a page uses directly is at depth 1.
 MAX_DEPTH = 100
@@ -37,14 +39,14 @@ class Templates:
 def resolve_templates(
     db: Database, scanned: Scanned, resolved: Path, out: Path, tables: Path | None = None
 ) -> Templates:
-    """Write TEMPLATE_LINKS, TEMPLATE_USES, DISAMBIGUATIONS and the table `categories`, sorted by doc_id.
+    """Write the files above and the table `categories`, sorted by doc_id.
 
     `tables` is the `out` folder of `match_tables`, whose categories and marks replace the pages' own.
     """
     with db.step():
         with_links = labels = 0
         if scanned["uses"]:
-            expose_wiki_tables(db, scanned, "links", "uses", "labels", "transcluded")
+            expose_wiki_tables(db, scanned, "links", "uses", "labels", "parents", "transcluded")
             expose_resolved(db, resolved, DOCS, TITLES, INCLUDABLE)
             db.execute(SQL["included"])
             _walk(db, "walk_down")
@@ -52,6 +54,7 @@ def resolve_templates(
             with_links = _write_links(db, out)
             _walk(db, "walk_labels")
             labels = db.count(SQL["labels"])
+            db.execute(SQL["given_parents"], path=out / GIVEN_PARENTS)
         else:
             db.execute(SQL["none"])
         if tables:

@@ -7,7 +7,7 @@ CREATE VIEW memberships AS SELECT NULL::BIGINT AS doc_id, NULL::VARCHAR AS categ
 CREATE VIEW marked AS SELECT NULL::BIGINT AS doc_id LIMIT 0;
 
 -- ## included
--- In:  scanned_uses, scanned_transcluded, splits, includable.
+-- In:  scanned_uses, scanned_parents, scanned_transcluded, splits, includable.
 -- Out: uses and transcluded, the scanned rows under ids that hold across splits.
 --      included, a row per title key that anything includes, with the page that it leads to.
 --      whole_articles, a row per included page that has no rows in transcluded, and so gives all that it has itself.
@@ -29,14 +29,16 @@ SELECT
 FROM scanned_transcluded;
 
 CREATE TABLE included AS
-SELECT key, page, doc_id, direct_uses
+SELECT key, page, doc_id, direct_uses, in_category
 FROM includable
 JOIN (
-    SELECT key, count(*) FILTER (is_direct) AS direct_uses
+    SELECT key, count(*) FILTER (is_direct) AS direct_uses, bool_or(in_category) AS in_category
     FROM (
-        SELECT target AS key, true AS is_direct FROM scanned_uses
+        SELECT target AS key, true AS is_direct, false AS in_category FROM scanned_uses
         UNION ALL
-        SELECT key, false FROM transcluded WHERE is_use
+        SELECT template, false, true FROM scanned_parents WHERE template IS NOT NULL
+        UNION ALL
+        SELECT key, false, false FROM transcluded WHERE is_use
     )
     GROUP BY key
 ) USING (key);
@@ -58,7 +60,7 @@ JOIN included USING (key);
 -- ## walk_down
 -- In:  included, nesting.
 -- Out: frontier and steps, for a walk from the templates that pages use down to all that those include.
-CREATE TABLE frontier AS SELECT DISTINCT 0 AS item, page FROM included WHERE direct_uses > 0;
+CREATE TABLE frontier AS SELECT DISTINCT 0 AS item, page FROM included WHERE direct_uses > 0 OR in_category;
 
 CREATE VIEW steps AS SELECT parent AS page, child AS next FROM nesting;
 
@@ -188,6 +190,15 @@ FROM (
 SEMI JOIN docs USING (doc_id);
 
 SELECT (SELECT count(*) FROM scanned_labels) + (SELECT coalesce(sum(direct_uses), 0) FROM given_labels);
+
+-- ## given_parents
+-- In:  reached after the walk of labels, label_names, included.
+-- Out: $path, a row per title key that a category page uses and category that it gives.
+COPY (
+    SELECT key, category
+    FROM reached JOIN included USING (page) JOIN label_names USING (item)
+    WHERE in_category AND category IS NOT NULL
+) TO $path (FORMAT parquet, COMPRESSION zstd);
 
 -- ## with_tables
 -- In:  memberships, marked, replaced, table_categories, table_disambiguations.

@@ -31,6 +31,7 @@ SCANNED = {
     "url_links": web.URL_LINKS,
     "uses": tables.USES,
     "labels": tables.LABELS,
+    "parents": tables.PARENTS,
     "transcluded": tables.TRANSCLUDED,
 }
 VIEW_ROWS = pa.schema(

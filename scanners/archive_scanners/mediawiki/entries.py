@@ -24,6 +24,7 @@ from archive_scanners.mediawiki.format import (
     Dump,
 )
 from archive_scanners.mediawiki.language import redirect_words
+from archive_scanners.mediawiki.site import CATEGORY
 from archive_scanners.mediawiki.titles import normalise, page_urls, stored_titles
 from archive_scanners.native.columns import Strings, from_list, numbers, offsets_of, to_arrow
 from archive_scanners.parquet import TableWriter
@@ -52,6 +53,10 @@ class ClassifiedPages:
     has_source: Any
     #: The page's row in entries.parquet, if it has one.
     rows: Any
+
+    @property
+    def is_category(self) -> Any:
+        return self.has_wikitext & (self.namespaces == CATEGORY)
 
     def part(self, start: int, end: int) -> "ClassifiedPages":
         def cut(column: Any) -> Any:
@@ -90,6 +95,7 @@ def write_entries(
     has_source = (is_candidate | (titles.namespaces % 2 == 0)) & ~is_stub
     # A revision with a digest wins over its own stub.
     has_digest = has_source[rows]
+    is_category = ((titles.namespaces == CATEGORY) & ~is_redirect)[rows]
     out.write(
         doc=numbers(docs[rows], pa.int32(), is_candidate[rows]),
         key=numbers(titles.keys[rows], pa.int64()),
@@ -105,6 +111,7 @@ def write_entries(
         length=numbers(np.where(is_stub, batch.fields[:, e.DECLARED_BYTES], lengths)[rows], pa.int64()),
         content_digest=to_arrow(_digests(batch.texts, rows, has_digest), len(rows), has_digest),
         member=numbers(np.full(len(rows), job.member), pa.int32()),
+        category=to_arrow(titles.names.take(rows, is_category), len(rows), is_category),
     )
     numbered = job.counts["entries"] + np.cumsum(known) - 1
     job.counts["entries"] += len(rows)

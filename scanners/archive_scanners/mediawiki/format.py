@@ -214,6 +214,7 @@ class DumpFile(Archive):
             "external_links",
             "uses",
             "labels",
+            "parents",
             "transcluded",
             "texts",
             "infoboxes",

@@ -39,6 +39,7 @@ SCHEMAS = {
     "external_links": tables.EXTERNAL_LINKS,
     "uses": tables.USES,
     "labels": tables.LABELS,
+    "parents": tables.PARENTS,
     "transcluded": tables.TRANSCLUDED,
 }
 
@@ -85,7 +86,7 @@ def write_graph(
     typed = _read_mentions(entries.texts, entries, entries.is_candidate, site, included=False)
     _write_url_links(typed.external, entries, out["url_links"])
     if expanded is not None and len(expanded.data):
-        has_run = np.diff(expanded.offsets) > 0
+        has_run = entries.is_candidate & (np.diff(expanded.offsets) > 0)
         made = _read_mentions(expanded, entries, has_run, site, included=False)
         _write_addresses(typed.addresses, ~has_run, entries, out["external_links"])
         _write_addresses(made.addresses, has_run, entries, out["external_links"])
@@ -97,6 +98,7 @@ def write_graph(
     else:
         _write_addresses(typed.addresses, entries.is_candidate, entries, out["external_links"])
         _write_own(typed, True, False, entries, site, out)
+    _write_parents(entries, expanded, site, out["parents"])
     includable = entries.has_wikitext & ((entries.namespaces == namespaces.TEMPLATE) | typed.has_include_tags)
     if includable.any():
         included = _read_mentions(entries.texts, entries, includable, site, included=True)
@@ -156,6 +158,20 @@ def _write_url_links(found: ExternalLinks, entries: ClassifiedPages, out: TableW
         twin_target=numbers(keys.twin[rows], pa.int64(), keys.twin[rows] != 0),
         host=to_arrow(keys.hosts.take(rows), len(rows)),
     )
+
+
+def _write_parents(entries: ClassifiedPages, expanded: Strings | None, site: Site, out: TableWriter) -> None:
+    has_run = np.zeros(len(entries.keys), bool) if expanded is None else np.diff(expanded.offsets) > 0
+    for texts, pages in ((entries.texts, ~has_run), (expanded, has_run)):
+        if texts is not None and (wanted := pages & entries.is_category).any():
+            found = _read_mentions(texts, entries, wanted, site, included=False)
+            is_use = (found.kinds == USE) & ~found.conditional
+            chosen = is_use | (found.kinds == CATEGORY)
+            out.write(
+                entry=numbers(entries.rows[found.pages[chosen]], pa.int32()),
+                parent=found.categories(chosen),
+                template=numbers(found.keys[chosen], pa.int64(), is_use[chosen]),
+            )
 
 
 def _write_transcluded(

@@ -30,6 +30,8 @@ ENTRIES = pa.schema(
         ("content_digest", pa.string()),
         # The number of its file within a group of archives.
         ("member", pa.int32()),
+        # The title without its prefix, for a category page that is no redirect, candidate or not.
+        ("category", pa.string()),
     ]
 )
 
@@ -84,6 +86,10 @@ INFOBOXES = pa.schema(
         ("value", pa.string()),
     ]
 )
+
+#: parents.parquet: for each category page, by its row in entries.parquet, the categories that it is in. A
+#: row has a parent's name, or the key of a template that was not run and is used outside any branch.
+PARENTS = pa.schema([("entry", pa.int32()), ("parent", pa.string()), ("template", pa.int64())])
 
 #: transcluded.parquet: what a page gives to those that include it. It covers templates, and candidates
 #: with <noinclude> or the like; each of those has at least its SOURCE row. Any other candidate gives its

@@ -124,6 +124,13 @@ class PageExpander:
             _spliced(source, for_digest) + b"\n" if dated else b"",
         )
 
+    def expand_category(self, title: bytes, source: bytes, calls: list[Call]) -> Expanded:
+        """For a page that is read only for its parents, and so has no text to lose."""
+        lost, self.lost = self.lost, Counter()
+        for_links = self.expand(title, source, calls, False).for_links if calls else b""
+        self.lost = lost
+        return Expanded(b"", for_links, b"")
+
     def infobox_of(self, typed: bytes) -> str:
         """The template's name if a call that is typed so is of an infobox, else nothing."""
         need = self._need(typed)

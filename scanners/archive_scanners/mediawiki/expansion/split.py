@@ -77,11 +77,16 @@ def _expand_batch(
     batch: ClassifiedPages, calls: Iterator[list[Call]], expander: PageExpander, text: bool
 ) -> Iterator[tuple[ClassifiedPages, list[Expanded]]]:
     """Runs of the batch's pages, with a result for each."""
+    is_category = batch.is_category
+    of_categories = list_calls(batch.texts, np.flatnonzero(is_category & ~batch.is_candidate)).by_page()
     results: list[Expanded] = []
     first = size = 0
     for row, is_candidate in enumerate(batch.is_candidate.tolist()):
         if is_candidate:
             results.append(expander.expand(batch.titles.row(row), batch.texts.row(row), next(calls), text))
+        elif is_category[row]:
+            title, source = batch.titles.row(row), batch.texts.row(row)
+            results.append(expander.expand_category(title, source, next(of_categories)))
         else:
             results.append(Expanded(b"", b"", b""))
         size += len(results[-1].for_links)

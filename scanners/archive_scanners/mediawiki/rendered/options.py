@@ -14,6 +14,7 @@ TABLES = frozenset(
         "external_links",
         "uses",
         "labels",
+        "parents",
         "transcluded",
         "texts",
         "wikidata_ids",

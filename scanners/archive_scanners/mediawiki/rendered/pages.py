@@ -102,6 +102,10 @@ class PageWriter:
             if page.wikidata_id:
                 ids = {name: entry[name] for name in ("page_id", "key", "revision_id")}
                 self._hold("wikidata_ids", ids | {"wikidata_id": page.wikidata_id})
+        if entry["namespace"] == CATEGORY:
+            entry["category"] = self._titles([page.title], CATEGORY).names.row(0)
+            for parent in self._categories(page, read_mentions(LexborHTMLParser(page.html), title_of, None)):
+                self._hold("parents", {"entry": self._job.counts["entries"] - 1, "parent": parent})
         self._hold("entries", entry)
         # They stood when the page was rendered, so they replace any page of their title that is older.
         for title in page.redirects:
@@ -159,11 +163,9 @@ class PageWriter:
         self._write_urls(found.urls, doc)
         for url, in_reference in found.external:
             self._hold("external_links", {"doc": doc, "url": url, "in_reference": in_reference})
-        names = self._titles([*page.categories, *found.categories], CATEGORY)
-        categories = dict.fromkeys(names.names.row(row) for row in np.flatnonzero(names.valid).tolist())
         known = graph.disambiguation_template_keys(self._site)
         is_marked = found.is_disambiguation or np.isin(self._titles(page.templates).keys, known).any()
-        for category in [*categories, *([None] if is_marked else [])]:
+        for category in [*self._categories(page, found), *([None] if is_marked else [])]:
             self._hold("labels", {"doc": doc, "category": category})
         if self._options.text:
             summary, text = read_text(tree.body) if tree.body else (b"", b"")
@@ -172,6 +174,10 @@ class PageWriter:
             self._hold("text_digests", {"doc": doc, "digest": zlib.crc32(text)})
             for position, field in enumerate(read_infoboxes(tree)):
                 self._hold("infoboxes", {"doc": doc, "position": position, **field._asdict()})
+
+    def _categories(self, page: RenderedPage, found: Mentions) -> list[bytes]:
+        names = self._titles([*page.categories, *found.categories], CATEGORY)
+        return [*dict.fromkeys(names.names.row(row) for row in np.flatnonzero(names.valid).tolist())]
 
     def _write_links(self, found: Mentions, doc: int) -> None:
         titles, typed = self._titles(list(found.links)), normalise(_column(found.typed), self._site)

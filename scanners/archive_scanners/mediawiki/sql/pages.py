@@ -13,7 +13,7 @@ from archive_scanners.job import Job
 from archive_scanners.mediawiki.entries import without
 from archive_scanners.mediawiki.format import IN_NAMESPACE, NOT_WIKITEXT, OTHER_NAMESPACE
 from archive_scanners.mediawiki.language import language
-from archive_scanners.mediawiki.site import Site
+from archive_scanners.mediawiki.site import CATEGORY, Site
 from archive_scanners.mediawiki.sql.columns import equals, ids, is_filled, keys_of, texts
 from archive_scanners.mediawiki.sql.header import Header
 from archive_scanners.mediawiki.sql.rows import RowReader, Wanted
@@ -60,6 +60,7 @@ def write_pages(
         listed = listed[rows]
         names = _prefixed(batch.titles.take(rows, listed), namespaces[rows] * listed, site, job.path)
         urls = page_urls(names, site.base_url)
+        is_category = ((namespaces == CATEGORY) & ~is_redirect)[rows]
         out.write(
             doc=numbers(docs[rows], pa.int32(), is_candidate[rows]),
             key=numbers(keys[rows], pa.int64()),
@@ -72,6 +73,7 @@ def write_pages(
             loose_key=numbers(url_keys(urls).loose, pa.int64(), listed),
             length=ids(lengths[rows]),
             member=numbers(np.zeros(len(rows)), pa.int32()),
+            category=texts(batch.titles.take(rows, is_category), is_category),
         )
         job.counts["candidates"] += int(np.count_nonzero(is_candidate))
         job.counts["entries"] += len(rows)

@@ -35,7 +35,9 @@ def use_every_kernel(folder):
         response("https://example.org/c", f"<title>Kite1</title>{words}"),
         response("https://example.org/d", f"<title>Kite1 雨</title><link rel=canonical href=c>{words} 雨"),
     )
-    wiki = write(folder / "wiki.xml", dump(page("Glead", "{{Taxobox|a=b.png|c}}A [[kite]] of {{convert|2|m}}.")))
+    wiki = write(
+        folder / "wiki.xml", dump(page("Glead", "{{Taxobox|a=b.png|c}}A [[kite]] of {{convert|2|m}}."))
+    )
     body = '<p class="lead">A kite.<table class="infobox"><tr><td>Wing</table>'
     rendered = write(folder / "wiki.ndjson", ndjson([record("Kite", body, id=1)]))
     scan(wiki, freq=monthly, freq_wiki="en.wikipedia", freq_combine="median", output=folder / "monthly")

@@ -21,7 +21,7 @@ _NAVIGATION = re.compile(r"navbox|sidebar|navigation(?!-not)")
 _NOTICE = re.compile(r"mbox|messagebox|sisterproject|side-box|hatnote|dablink|metadata|quote|thumb")
 _ASIDE = re.compile(r"""(?:float\s*[:-]?|\balign\s*=)[\s"']*right""", re.IGNORECASE)
 _ROW = re.compile(r"\n\s*\|-|<tr\b", re.IGNORECASE)
-_CELL = re.compile(r"\n\s*[|!]|\|\||!!|<t[dh]\b", re.IGNORECASE)
+_CELL = re.compile(r"\n\s*[|!](?!\})|\|\||!!|<t[dh]\b", re.IGNORECASE)
 _FIRST_CALL = re.compile(r"(?:\{\{|\[\[:[^\[\]:]+:)([^{}\[\]|]+)")
 
 

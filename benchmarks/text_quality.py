@@ -24,7 +24,8 @@ TAGS = (
 MARKUP = {
     "template": r"\{\{|\}\}",
     "link": r"\[\[|\]\]|\[(?:https?:)?//",
-    "table": r"\{\||\|\}|\|\||^\s*[|!]-?\s|\b(?:align|bgcolor|class|colspan|rowspan|style|width)=",
+    "table": r"\{\||\|\}|\|\||^(?! \| )[^\S\n]*[|!]-?\s|"
+    r"\b(?:align|bgcolor|class|colspan|rowspan|style|width)=",
     "argument": r"\|\s*\w+\s*=",
     "quotes": r"''",
     "heading": r"^==|==$",
@@ -106,11 +107,23 @@ def _in_a_row(text: str) -> str:
     return " ".join(["", *tokens(text), ""])
 
 
+def without_repeats(text: str) -> str:
+    """Empties each cell that equals the one above it, as a cell that spans rows is shown only once."""
+    lines, above = [], [""]
+    for line in text.split("\n"):
+        cells = line.split(" | ")
+        if len(cells) == len(above) > 1:
+            line = " | ".join("" if cell == upper else cell for cell, upper in zip(cells, above, strict=True))
+        lines.append(line)
+        above = cells
+    return "\n".join(lines)
+
+
 def words_shown(texts: Mapping[str, str], rendered: Mapping[str, Rendered]) -> float:
     """The share of the texts' tokens that MediaWiki shows as often in the article of the same title."""
     shown = total = 0
     for title, page in rendered.items():
-        ours = Counter(tokens(texts.get(title, "")))
+        ours = Counter(tokens(without_repeats(texts.get(title, ""))))
         shown += (ours & Counter(tokens(page.shown))).total()
         total += ours.total()
     return shown / total if total else 1.0

@@ -31,7 +31,9 @@ def use_every_kernel(folder):
     words = " ".join(f"kite{number}" for number in range(60))
     site = warc(
         folder / "site.warc.gz",
-        response("https://example.org/a", f"<p>Ça &amp; là<p>{links}"),
+        response(
+            "https://example.org/a", f"<p>Ça &amp; là<table><td rowspan=2>a<td>b<tr><td>c</table><p>{links}"
+        ),
         response("https://example.org/c", f"<title>Kite1</title>{words}"),
         response("https://example.org/d", f"<title>Kite1 雨</title><link rel=canonical href=c>{words} 雨"),
     )

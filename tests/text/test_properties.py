@@ -18,7 +18,8 @@ OTHERS = (
     '</nowiki>~</ref>~<!--~-->~&#10;~&#32;~&#35;~&#1;~&nGt;~#~;~-~-{~}-~（~）~、~a~1~class=~"~\n|}~\n|+~'
     "\n{| class=infobox\n~<i class=navbox>~</i>~{{x}}~\t~\r~\u3000~\xa0~<x>~</x>~<x/>~<rt>~<code>~"
     "<tabber>~</tabber>~|-|~=~::~<td class=noprint>~\n|-class=noprint~\n|class=noprint|~"
-    "<div role=note>~</div>~<p style=float:right;width:200px>~</p>~<b c>"
+    "<div role=note>~</div>~<p style=float:right;width:200px>~</p>~<b c>~"
+    "<td rowspan=3>~<td colspan=999>~\n|rowspan=0 colspan=2|~<caption>"
 )
 ANY = f"{HARMLESS}~{OTHERS}".split("~")
 CHINESE = Site("https://zh.wikipedia.org/wiki/", language="zh")
@@ -29,7 +30,8 @@ def soup(generator, pieces, longest):
 
 
 def check_form(summary, text):
-    assert not re.search(r"[\x00-\x09\x0b-\x1f]|\n\n\n| \n|\A\n|\s\Z", text, re.ASCII)
+    filled = re.sub(r"(?m) \| $", " | cell", text)  # Only a row's last, empty cell leaves a space at the end.
+    assert not re.search(r"[\x00-\x09\x0b-\x1f]|\n\n\n| \n|\A\n|\s\Z", filled, re.ASCII)
     assert all(re.match(r"#{2,6} [^ ]", line) for line in text.split("\n") if line.startswith("##"))
     assert not re.search(r"(\A|\n)## [^\n]*(\n\n## |\Z)", text)
     assert all(line in text for line in summary.split("\n"))

@@ -44,6 +44,7 @@ def test_sentences_and_words_are_compared_by_their_tokens():
     texts = {"A": "IT is 1 200 m2 (fin), it"}
     assert sentences_whole(texts, rendered) == 2 / 5
     assert words_shown(texts, rendered) == 8 / 10
+    assert words_shown({"B": "gone | x\ngone | y\n\ngone"}, rendered) == 1 / 4
 
 
 @pytest.mark.parametrize(
@@ -62,9 +63,20 @@ def test_a_scan_gives_the_sentences_that_mediawiki_shows(tmp_path, dump, wiki, l
 
 
 def test_the_detector_knows_markup_from_the_form_of_the_text():
-    dirty = ["a }}", "[[a", "x\n* a", "''a''", "<ref name=a>", "&nbsp;", "thumb|a", "== a ==", "$5 }} and $6"]
+    dirty = [
+        "| a",
+        "a }}",
+        "[[a",
+        "x\n* a",
+        "''a''",
+        "<ref name=a>",
+        "&nbsp;",
+        "thumb|a",
+        "== a ==",
+        "$5 }} and $6",
+    ]
     assert leftover_share(dict(enumerate(dirty))) == 1
-    assert leftovers("a < b\n\n## C\n\n- d [sic]\n\ne |  | $x^{y^{2}}$") == {}
+    assert leftovers("a < b\n\n## C\n\n- d [sic]\n\ne |  | f\n | g | $x^{y^{2}}$") == {}
 
 
 def test_the_words_that_mediawiki_shows_are_kept(tmp_path):

@@ -42,7 +42,10 @@ BLOCKS = [
     ("a\n<pre>\nif x:\n  ## y\n## z\n</pre>\nb", "a\nif x:\n  ## y\n ## z\nb"),
     ("<nowiki>## a</nowiki>\n\n&#35; b", " ## a\n\n # b"),
     ('{| border=1\n|+ T\n! a !! b\n|- id=x\n| align="left" | [[c|d]] || e\nf\n|}g', "T\na | b\nd | e f\n\ng"),
-    ("{|\n|\n|a\n|\n|b\n|\n|-\n|[[c]] | d\n|\n* e\n* f\n*\n|g<br>h\n|}", "a |  | b\nc | d | e; f | g h"),
+    (
+        "{|\n|\n|a\n|\n|b\n|\n|-\n|[[c]] | d\n|\n* e\n* f\n*\n|g<br>h\n|}",
+        " | a |  | b\nc \\| d | e; f | g; h | ",
+    ),
     ("{|\n|a\n|-\n|colspan=2 {{x}} b\n|}", "a\nb"),
     ("<table><tr><th>a<th>b<tr><td>c</td>\n<td><p>d</p></td></tr></table>", "a | b\nc | d"),
     ("{|\n|valign=top|\n* a\n* b\n|\n* c\n|}", "- a\n- b\n- c"),
@@ -120,9 +123,9 @@ ELEMENTS = [
     ("<div><ul><li class=noprint>x</li><li><bdi>a</bdi>, b</li></ul></div>", "- a, b"),
     (
         '{|\n|a\n|style="display:none"|x\nx\n|b\n|-class=noprint\n|x||x\n|-\n|c||class=noprint|x\n|}',
-        "a | b\nc",
+        "a | b\nc | ",
     ),
-    ("<table><tr><td>a<td class=noprint>x<td>b<tr class=noprint><td>x<tr><td>c</table>", "a | b\nc"),
+    ("<table><tr><td>a<td class=noprint>x<td>b<tr class=noprint><td>x<tr><td>c</table>", "a |  | b\nc |  | "),
     ('* <templatestyles/><cite class="citation">a</cite> b<cite class="citation">x</cite>', "- a b"),
     ("a[http://x.org/é\u3000新聞 b] [http://x.org\xa0c]", "a新聞 b c"),
     ("5 m<sup>2</sup>", "5 m2"),
@@ -134,7 +137,7 @@ ELEMENTS = [
         "<tabber>\nA=b\n|-|\n C d =\n* e\n|-|F=<tabber>G=h</tabber>\n</tabber>",
         "A\n\nb\n\nC d\n\n- e\n\nF\n\nG\n\nh",
     ),
-    ("<tabber>|-|A=\n{|\n|b||-||c\n|-\n|d\n|}</tabber>", "A\n\nb | - | c\nd"),
+    ("<tabber>|-|A=\n{|\n|b||-||c\n|-\n|d\n|}</tabber>", "A\n\nb | - | c\nd |  | "),
     ("a<ref>x<ref>x</ref> b<ref>x</ref>\n==C==\nd</ref>", "a b\n\n## C\n\nd"),
 ]
 

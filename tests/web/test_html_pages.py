@@ -132,7 +132,7 @@ def test_language():
             "## A\n\nb c\nd\n\n### E\n\nf",
         ),
         ("<ul><li>a<ol><li><p>b</ol><li>c</ul>", "- a\n- b\n- c"),
-        ("<table><tr><th>a<th>b<tr><td><p>c<p>d<td>e<td></table>", "a | b\nc d | e"),
+        ("<table><tr><th>a<th>b<tr><td><p>c<p>d<td>e<td></table>", "a | b\nc; d | e"),
         ("<table><tr><td><h2>A</h2>b<td>c</table>", "## A\n\nb\n\nc"),
         ("<pre>\nif a:\n  <b>b</b>\n## c</pre>", "if a:\n  b\n ## c"),
         ("a <math><mi>x</mi><annotation encoding='application/x-tex'>x^2</annotation></math>", "a $x^2$"),

@@ -1,7 +1,7 @@
 """The control characters that mark a page's structure on its way from wikitext to plain text.
 
 A dump cannot hold them, so none is ever a page's own. Each stage removes its marks, other than BREAK and
-GAP, before the next one runs. That is why expansion and rendering can use the same codes from 14 on.
+GAP, before the next one runs. That is why expansion and rendering can use the same codes.
 """
 
 # These two last from the stage that writes them to the end.
@@ -35,6 +35,12 @@ FIRST_DIGIT, DIGITS = 16, 7
 #: Where a link starts or ends. Like the three kinds of quotes, it shows nothing.
 LINK, ITALIC, BOLD, BOLD_ITALIC = range(14, 18)
 LINE_BREAK = 18
+#: These show nothing either. SPANS follows a CELL, and its four kinds of digits start at SPAN_DIGIT.
+SPANS, SPAN_DIGIT = 2, 3
+#: After a CELL: it is a caption. After a ROW: it counts for spans even without cells, as a <tr> does.
+CAPTION, COUNTED = 7, 8
+#: After a ROW: a group such as <tbody> starts, into which no span reaches.
+GROUP = 9
 
 # The marks from BLOCK on cut the text into pieces, and say what the next piece is.
 #: The edge of an element such as <div>. It ends a paragraph, but not a list item that is still empty.

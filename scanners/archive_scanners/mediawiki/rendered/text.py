@@ -11,13 +11,16 @@ from functools import lru_cache
 
 from selectolax.lexbor import LexborNode
 
+from archive_scanners.grid import Grid, new_grid
 from archive_scanners.mediawiki import marks as m
 from archive_scanners.mediawiki.text import html, signs
 from archive_scanners.mediawiki.text.layout import LEVELS, lay_out
 from archive_scanners.mediawiki.text.lines import TABLE_FIELDS, classify_tables
-from archive_scanners.mediawiki.text.render import GROWTH, SLACK
+from archive_scanners.mediawiki.text.render import GROWTH, ROOM, SLACK
+from archive_scanners.mediawiki.text.spans import put_spans
 from archive_scanners.native import Bytes, Ints, Ints32, Text, kernel, new_bytes, new_ints, new_ints32, part
 from archive_scanners.web.documents.html.boxes import Attributes
+from archive_scanners.web.documents.html.tables import UNDISPLAYED
 from archive_scanners.web.documents.html.text import READERS, Reader, Suspicion, Walk
 from archive_scanners.web.documents.page import Block, Form
 
@@ -53,15 +56,18 @@ def read_text(body: LexborNode) -> tuple[bytes, bytes]:
     walk = _ArticleWalk()
     walk.block(body)
     marked = bytearray("".join(map(_marked, walk.blocks)).encode(errors="replace"))
-    text, summary = (new_bytes(GROWTH * len(marked) + SLACK) for _ in range(2))
+    text, summary = (new_bytes(ROOM * len(marked) + SLACK) for _ in range(2))
     sizes, stack = new_ints(2), new_ints32(TABLE_FIELDS * (walk.tables + 2))
-    arrange(marked, stack, new_ints(LEVELS), text, summary, sizes)
+    grid = new_grid(GROWTH * len(marked) + SLACK, len(walk.blocks) + 1)
+    arrange(marked, stack, new_ints(LEVELS), grid, text, summary, sizes)
     return bytes(summary[: sizes[1]]), bytes(text[: sizes[0]])
 
 
 @kernel
-def arrange(marked: Bytes, stack: Ints32, levels: Ints, text: Bytes, summary: Bytes, sizes: Ints) -> int:
-    size, summary_size = lay_out(part(marked, 0, classify_tables(marked, stack)), text, summary, levels)
+def arrange(
+    marked: Bytes, stack: Ints32, levels: Ints, grid: Grid, text: Bytes, summary: Bytes, sizes: Ints
+) -> int:
+    size, summary_size = lay_out(part(marked, 0, classify_tables(marked, stack)), text, summary, levels, grid)
     sizes[0], sizes[1] = size, summary_size
     return 0
 
@@ -75,6 +81,18 @@ def judge(attributes: Text, mark: int) -> int:
     if html.is_left_out(mark, found):
         return verdict | CITATION
     return verdict | FLOATS if mark in (m.BLOCK, m.GRID) and signs.floats_aside(found) else verdict
+
+
+@kernel
+def write_spans(attributes: Text, out: Bytes) -> int:
+    return put_spans(attributes, out, 0)
+
+
+@lru_cache(1024)
+def _cell_mark(columns: str | None, rows: str | None) -> str:
+    out = new_bytes(SLACK)
+    size = write_spans(f"colspan={columns or 1} rowspan={rows or 1}".encode(errors="replace"), out)
+    return chr(m.CELL) + str(out[:size], "ascii")
 
 
 @lru_cache(8192)
@@ -140,6 +158,9 @@ class _ArticleWalk(Walk):
         id = "toc" if get("id") == "toc" else None
         verdict = _verdict(mark, get("class"), get("style"), get("role"), id, get("align"), get("width"))
         if verdict > _MARK_BITS and self._is_left_out(node, attributes, verdict):
+            if mark == m.CELL and not UNDISPLAYED.search(get("style") or ""):
+                self._end_paragraph()
+                self.blocks.append(Block(Form.ROW, _cell_mark(get("colspan"), get("rowspan"))))
             self._add(f" {_GAP}" if mark >= m.BLOCK else _GAP)
         elif mark == m.GRID:
             self.tables += 1
@@ -148,8 +169,13 @@ class _ArticleWalk(Walk):
             self._between(node, chr(mark) + tag[1], chr(m.PARAGRAPH))
         elif mark in (m.ITEM, m.INDENTED):
             self._between(node, chr(mark), chr(m.PARAGRAPH))
-        elif mark in (m.ROW, m.CELL):
-            self._between(node, chr(mark), chr(m.ROW) if mark == m.ROW else "")
+        elif mark == m.CELL:
+            self._between(node, _cell_mark(get("colspan"), get("rowspan")), "")
+        elif mark == m.ROW:
+            is_counted = tag == "tr" and "mw-empty-elt" not in (get("class") or "")
+            self._between(node, chr(mark) + chr(m.COUNTED) * is_counted, chr(mark))
+        elif tag in ("thead", "tbody", "tfoot"):
+            self._between(node, chr(m.ROW) + chr(m.GROUP), "")
         elif tag == "sup":
             self._power(node)
         else:

@@ -9,6 +9,7 @@ import numpy as np
 
 from archive_scanners.mediawiki import marks as m
 from archive_scanners.mediawiki.text import signs as s
+from archive_scanners.mediawiki.text.spans import put_spans
 from archive_scanners.native import (
     Bytes,
     Ints,
@@ -280,6 +281,8 @@ def _put_mark(text: Text, at: int, name_end: int, end: int, mark: int, out: Byte
     elif closing and mark in (m.HEADING, m.ITEM, m.INDENTED, m.GRID):
         mark = m.TABLE_END if mark == m.GRID else m.PARAGRAPH
     size = c.put(out, size, mark)
+    if mark == m.ROW and not closing and name_end == at + len(b"<tr"):
+        return c.put(out, size, m.COUNTED)
     return c.put(out, size, text[name_end - 1]) if mark == m.HEADING else size
 
 
@@ -311,6 +314,10 @@ def read_tag(text: Text, at: int, out: Bytes, size: int, elements: Elements) -> 
             return at + 1, c.put(out, size, c.LESS)  # A comparison, such as "a <b and c> d".
         signs = s.signs_of(attributes, mark in (m.BLOCK, m.GRID))
         after = _after_left_out(text, at, mark, signs, elements) if signs and mark != m.LINE_BREAK else -1
+        if mark == m.CELL and not signs & s.TAKES_NO_ROOM:
+            size = put_spans(attributes, out, c.put(out, size, m.CELL))
+            if not s.is_left_out(signs, False):
+                return end + 1, size
         if after > end:
             return after, c.put(out, c.put(out, size, c.SPACE) if mark >= m.BLOCK else size, m.GAP)
         if mark == m.GRID:

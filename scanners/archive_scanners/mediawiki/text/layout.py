@@ -5,8 +5,10 @@ Within a piece it decodes references, joins spaces, and tidies up around what wa
 
 import numpy as np
 
+from archive_scanners import grid as g
 from archive_scanners.mediawiki import marks as m
-from archive_scanners.native import Bytes, Ints, Text, copy, find_byte, routine, table
+from archive_scanners.mediawiki.text.spans import read_spans
+from archive_scanners.native import Bytes, Ints, Ints32, Text, copy, find_byte, part, routine, table
 from archive_scanners.native import chars as c
 from archive_scanners.native.entities import decode_entity
 
@@ -28,8 +30,6 @@ IS_PLAIN = table(
 )
 
 LEVELS = 8
-#: In place of a kind of line: the piece goes on in the row of the one before.
-SAME_ROW = 0
 
 
 def _punctuation() -> np.ndarray:
@@ -148,6 +148,7 @@ def _put_special(text: Text, at: int, kind: int, out: Bytes, start: int, size: i
 def _put_words(text: Text, at: int, kind: int, out: Bytes, start: int) -> tuple[int, int]:
     """Writes the piece at `text[at]` to `out[start]`, without outer spaces. Returns both new positions."""
     first, size, last = at, start, c.SPACE
+    first_end = m.LINE_BREAK if kind == m.ROW else m.BLOCK
     while c.peek(text, at) == c.SPACE or c.starts(text, at, IDEOGRAPHIC_SPACE):
         at += 1 if text[at] == c.SPACE else len(IDEOGRAPHIC_SPACE)
     while True:
@@ -155,7 +156,7 @@ def _put_words(text: Text, at: int, kind: int, out: Bytes, start: int) -> tuple[
             byte = out[size] = text[at]
             size += (byte != c.SPACE) | (last > c.SPACE)
             at, last = at + 1, byte
-        if at == len(text) or m.BLOCK <= text[at] <= m.HEADING:
+        if at == len(text) or first_end <= text[at] <= m.HEADING:
             is_debris = _is_punctuation(out, start, size) and find_byte(text, m.GAP, first, at) < at
             return at, start if is_debris else c.trim_space(out, start, size)
         if text[at] == m.GAP:
@@ -168,15 +169,70 @@ def _put_words(text: Text, at: int, kind: int, out: Bytes, start: int) -> tuple[
 
 
 @routine
-def _next_kind(mark: int, kind: int, in_row: bool, in_grid: bool) -> int:
-    """What follows a mark. `kind` is what was due before it, or SAME_ROW just after a piece."""
-    if mark == m.CELL:
-        return SAME_ROW if in_row else m.ROW
-    if mark == m.ROW or (in_grid and mark < m.ROW):
-        return SAME_ROW if in_row and mark != m.ROW else m.ROW
+def _next_kind(mark: int, kind: int) -> int:
+    """What follows a mark outside a row. `kind` is what was still due before it."""
     if mark == m.BLOCK:
-        return m.PARAGRAPH if kind == SAME_ROW else kind
+        return kind
     return mark if mark in (m.INDENTED, m.ITEM, m.HEADING) else m.PARAGRAPH
+
+
+@routine
+def _add_cell(cells: Ints32, used: int, start: int, row: int, columns: int, rows: int) -> int:
+    cells[used + g.START] = cells[used + g.END] = start
+    cells[used + g.ROW], cells[used + g.COLUMNS], cells[used + g.ROWS] = row, columns, rows
+    return used + g.CELL_FIELDS
+
+
+@routine
+def _read_cells(text: Text, at: int, in_grid: bool, grid: g.Grid) -> tuple[int, int]:
+    """Gathers the rows from the mark at a position. Returns where they end, and the fields used.
+
+    Outside a grid they end at the first paragraph or list item, which is no part of a cell there.
+    """
+    cells, words = grid.cells, grid.words
+    size, used, row, prose = c.put(words, 0, c.SPACE), 0, 0, -1
+    is_open = is_counted = has_text = False
+    while at < len(text) and text[at] < m.GRID:
+        mark = text[at]
+        if mark == m.ROW:
+            row += g.LONGEST_SPAN if c.peek(text, at + 1) == m.GROUP else is_counted
+            prose, is_open, has_text, is_counted = -1, False, False, c.peek(text, at + 1) == m.COUNTED
+        elif mark == m.CELL:
+            columns, rows = read_spans(text, at + 1)
+            used = _add_cell(cells, used, size, row, columns, rows)
+            prose, is_open, is_counted = -1, True, is_counted or columns > 0
+        elif prose < 0 and not in_grid and (mark > m.BLOCK or (mark == m.BLOCK and has_text)):
+            prose = at
+        start = c.put_all(words, size, b"  ")
+        at, end = _put_words(text, at + 1, m.ROW, words, start)
+        if end == start:
+            continue
+        if prose >= 0:
+            return prose, used
+        if not is_open:
+            used, is_open = _add_cell(cells, used, size, row, 0, 1), True
+        if size > cells[used - g.CELL_FIELDS + g.START]:
+            size = g.put_joint(words, size, words[start])
+        size, has_text = copy(words, size, words, start, end), True
+        cells[used - g.CELL_FIELDS + g.END] = size
+    return at, used
+
+
+@routine
+def _put_table(text: Text, at: int, in_grid: bool, grid: g.Grid, out: Bytes, start: int) -> tuple[int, int]:
+    """As `_put_words`, for the rows from the mark at a position."""
+    after, used = _read_cells(text, at, in_grid, grid)
+    # Written further on and moved back, since a line may need a space in front.
+    lines = part(out, start + after - at, len(out))
+    end, line, size = g.put_table(grid, used, after - at, lines), 0, start
+    while line < end:
+        line_end = find_byte(lines, c.NEWLINE, line, end)
+        if line < line_end:
+            if lines[line] == c.HASH and not (c.is_letter(lines[line + 1]) or c.is_digit(lines[line + 1])):
+                size = c.put(out, size, c.SPACE)
+            size = copy(out, size, lines, line, line_end + 1)
+        line = line_end + 1
+    return after, max(start, size - 1)
 
 
 @routine
@@ -197,20 +253,20 @@ def _drop_empty_sections(empty: Ints, level: int, size: int) -> int:
 
 
 @routine
-def lay_out(text: Text, out: Bytes, summary: Bytes, empty: Ints) -> tuple[int, int]:
+def lay_out(text: Text, out: Bytes, summary: Bytes, empty: Ints, grid: g.Grid) -> tuple[int, int]:
     """Writes a page's text and summary, and returns their sizes."""
-    at = size = cells_end = level = summary_size = 0
+    at = size = level = summary_size = 0
     kind, line, lead_end = m.PARAGRAPH, m.PARAGRAPH, -1
-    in_row = in_grid = False
+    in_grid = False
     _drop_empty_sections(empty, 0, 0)
     while True:
         if kind == m.HEADING:
             lead_end = size if lead_end < 0 else lead_end
-        if kind == SAME_ROW:
-            start = cells_end if cells_end > size else c.put(out, size, c.SPACE)
+        start = _start_line(kind, level, kind == line and m.PARAGRAPH < kind < m.ROW, out, size)
+        if kind == m.ROW:
+            at, end = _put_table(text, at - 1, in_grid, grid, out, start)
         else:
-            start = _start_line(kind, level, kind == line and m.PARAGRAPH < kind < m.HEADING, out, size)
-        at, end = _put_words(text, at, m.ROW if kind == SAME_ROW else kind, out, start)
+            at, end = _put_words(text, at, kind, out, start)
         if end > start:
             if kind == m.HEADING:
                 size = _drop_empty_sections(empty, level, size)
@@ -220,19 +276,13 @@ def lay_out(text: Text, out: Bytes, summary: Bytes, empty: Ints) -> tuple[int, i
                 _drop_empty_sections(empty, 0, 0)
             if lead_end < 0 and (kind == m.PARAGRAPH or (kind == m.INDENTED and summary_size > 0)):
                 summary_size = copy(summary, summary_size, out, size if summary_size else start, end)
-            line = line if kind == SAME_ROW else kind
-            size, cells_end, kind, in_row = end, end, SAME_ROW, line == m.ROW
+            size, line = end, kind
+        if end > start or kind == m.ROW:
+            kind = m.PARAGRAPH
         if at == len(text):
             break
         mark, at = text[at], at + 1
-        kind = _next_kind(mark, kind, in_row, in_grid)
-        in_row &= kind == SAME_ROW or mark == m.BLOCK
-        if kind == SAME_ROW and mark == m.CELL:
-            cells_end = c.put_all(out, size if out[size] == c.SEMICOLON else cells_end, b" | ")
-        elif kind == SAME_ROW and mark == m.ITEM and cells_end == size and out[size - 1] not in b".,;:":
-            cells_end = c.put_all(out, size, b"; ")
-        elif kind != SAME_ROW:
-            cells_end = size
+        kind = m.ROW if mark in (m.ROW, m.CELL) or (in_grid and mark < m.ROW) else _next_kind(mark, kind)
         if mark >= m.GRID:
             in_grid, line = mark == m.GRID, m.HEADING if line == m.HEADING else m.PARAGRAPH
         if mark == m.HEADING:

@@ -5,7 +5,8 @@ Line ends become marks or spaces. At its end, a table is judged to hold data, la
 
 from archive_scanners.mediawiki import marks as m
 from archive_scanners.mediawiki.text.html import skip_attributes
-from archive_scanners.mediawiki.text.signs import is_left_out, signs_of, table_mark
+from archive_scanners.mediawiki.text.signs import TAKES_NO_ROOM, is_left_out, signs_of, table_mark
+from archive_scanners.mediawiki.text.spans import put_spans
 from archive_scanners.native import Bytes, Ints32, Text, copy, find_byte, part, routine
 from archive_scanners.native import chars as c
 
@@ -27,7 +28,7 @@ def _skip(line: Text, at: int, skipped: Text) -> int:
 
 
 @routine
-def _put_cells(line: Text, at: int, is_header: bool, out: Bytes, size: int) -> int:
+def _put_cells(line: Text, at: int, is_header: bool, is_caption: bool, out: Bytes, size: int) -> int:
     while at <= len(line):
         start, end, may_be_attributes = at, at, True
         while end < len(line):
@@ -39,10 +40,15 @@ def _put_cells(line: Text, at: int, is_header: bool, out: Bytes, size: int) -> i
                     start, may_be_attributes = end + 1, False
             may_be_attributes &= byte != m.LINK
             end += 1
-        is_hidden = start > at and is_left_out(signs_of(part(line, at, start - 1), False), False)
+        signs = signs_of(part(line, at, start - 1), False) if start > at else 0
         # Templates such as {{yes}} bring the pipe that ends the attributes, and have taken it with them.
         start = skip_attributes(part(line, 0, end), start)
-        size = copy(out, c.put(out, size, m.HIDDEN_CELL if is_hidden else m.CELL), line, start, end)
+        if not signs & TAKES_NO_ROOM:
+            size = c.put(out, size, m.CELL)
+            size = c.put(out, size, m.CAPTION) if is_caption else put_spans(part(line, at, start), out, size)
+        if is_left_out(signs, False):
+            size = c.put(out, size, m.HIDDEN_CELL)
+        size = copy(out, size, line, start, end)
         at = end + 2
     return size
 
@@ -57,7 +63,7 @@ def _put_table_line(line: Text, at: int, depth: int, out: Bytes, size: int) -> i
     if second == c.CLOSE_BRACE:
         return copy(out, c.put(out, size, m.TABLE_END), line, at + 2, len(line))
     if second == c.PLUS:
-        return c.put(out, _put_cells(line, at + 2, False, out, c.put(out, size, m.ROW)), m.ROW)
+        return c.put(out, _put_cells(line, at + 2, False, True, out, c.put(out, size, m.ROW)), m.ROW)
     equals = find_byte(line, c.EQUALS, at, len(line))
     if not depth and equals < len(line) and skip_attributes(line, at + 1) == at + 1:
         is_argument = (
@@ -65,7 +71,7 @@ def _put_table_line(line: Text, at: int, depth: int, out: Bytes, size: int) -> i
         )
         if is_argument:  # Of a template that is broken.
             return c.put(out, size, m.PARAGRAPH)
-    size = _put_cells(line, at + 1, line[at] == c.BANG, out, size)
+    size = _put_cells(line, at + 1, line[at] == c.BANG, False, out, size)
     return size if depth else c.put(out, size, m.BLOCK)
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from archive_scanners.grid import TABLE_GROWTH, Grid, new_grid
 from archive_scanners.mediawiki import marks as m
 from archive_scanners.mediawiki.language import language
 from archive_scanners.mediawiki.prefixes import title_rules
@@ -31,8 +32,10 @@ from archive_scanners.native import (
 from archive_scanners.native import chars as c
 from archive_scanners.native.columns import Strings, from_list, new_strings
 
-#: No pass writes more than this many bytes for one of the page, plus SLACK.
+#: No pass writes more than this many bytes for one of the page, plus SLACK, other than in tables.
 GROWTH, SLACK = 3, 32
+#: The room that `lay_out` may need for each byte that it reads.
+ROOM = TABLE_GROWTH + 2 * GROWTH
 _TABLE_START = re.compile(rb"(\{\||<table(?=\s))([^\n<>]*)", re.IGNORECASE)
 _ASIDE_TAG = re.compile(rb"<(?:ref|references|infobox|indicator|mapframe)[\s/>]", re.IGNORECASE)
 
@@ -43,6 +46,7 @@ class Scratch(NamedTuple):
     stack: Ints32
     state: Ints
     elements: html.Elements
+    grid: Grid
 
 
 def render_pages(expanded: Strings, site: Site) -> tuple[Strings, Strings]:
@@ -52,11 +56,20 @@ def render_pages(expanded: Strings, site: Site) -> tuple[Strings, Strings]:
     rows, longest = len(lengths), int(lengths.max(initial=0)) + SLACK
     stack = new_ints32(TABLE_FIELDS * longest)
     scratch = Scratch(
-        new_bytes(longest), new_bytes(GROWTH * longest), stack, new_ints(LEVELS), html.new_elements(longest)
+        new_bytes(longest),
+        new_bytes(GROWTH * longest),
+        stack,
+        new_ints(LEVELS),
+        html.new_elements(longest),
+        new_grid(GROWTH * longest, longest),
     )
-    summaries, texts = (new_strings(rows, GROWTH * int(lengths.sum()) + SLACK) for _ in range(2))
-    render(pages, Dialect(title_rules(site), annotations.likelihood(site)), scratch, summaries, texts)
-    return summaries.head(rows), texts.head(rows)
+    wiki = Dialect(title_rules(site), annotations.likelihood(site))
+    room = GROWTH * int(lengths.sum()) + 2 * ROOM * longest
+    while True:
+        summaries, texts = (new_strings(rows, room) for _ in range(2))
+        if render(pages, wiki, scratch, summaries, texts) == rows:
+            return summaries.head(rows), texts.head(rows)
+        room *= 4
 
 
 @cache
@@ -79,6 +92,7 @@ def _without_odd_switches(pages: Strings, site: Site) -> Strings:
 
 @kernel
 def render(pages: Strings, wiki: Dialect, scratch: Scratch, summaries: Strings, texts: Strings) -> int:
+    """Returns how many pages there was room for."""
     for row in range(len(pages.offsets) - 1):
         page = part(pages.data, pages.offsets[row], pages.offsets[row + 1])
         size = mark_inline(page, wiki, scratch.inline, scratch.stack, scratch.elements)
@@ -86,10 +100,12 @@ def render(pages: Strings, wiki: Dialect, scratch: Scratch, summaries: Strings, 
         size = classify_tables(part(scratch.lines, 0, size), scratch.stack)
         text = part(texts.data, texts.offsets[row], len(texts.data))
         summary = part(summaries.data, summaries.offsets[row], len(summaries.data))
-        size, summary_size = lay_out(part(scratch.lines, 0, size), text, summary, scratch.state)
+        if min(len(text), len(summary)) < ROOM * size + SLACK:
+            return row
+        size, summary_size = lay_out(part(scratch.lines, 0, size), text, summary, scratch.state, scratch.grid)
         texts.offsets[row + 1] = texts.offsets[row] + size
         summaries.offsets[row + 1] = summaries.offsets[row] + summary_size
-    return 0
+    return len(pages.offsets) - 1
 
 
 def holds_box(expanded: str | bytes) -> bool:

@@ -10,6 +10,8 @@ from archive_scanners.native import chars as c
 #: as a span that is wrongly dropped breaks its sentence.
 UNSEEN, ASIDE, BOX, AUXILIARY, CONTENT, PRESENTATION, CITATION, WORK = (1 << bit for bit in range(8))
 FLOATS, RIGHT, CLEARS, ABSOLUTE, FIXED_WIDTH, BORDER, PANEL = (1 << bit for bit in range(8, 15))
+#: Any other cell that is left out still takes up its column.
+TAKES_NO_ROOM = 1 << 15
 
 #: By attribute, its whole words.
 WORDS = {
@@ -106,7 +108,7 @@ def _width_signs(value: Text) -> int:
 @routine
 def _declaration_signs(name: Text, value: Text) -> int:
     if c.starts_caseless(name, 0, b"display"):
-        return UNSEEN if c.starts_caseless(value, 0, b"none") else 0
+        return UNSEEN | TAKES_NO_ROOM if c.starts_caseless(value, 0, b"none") else 0
     if c.starts_caseless(name, 0, b"visibility"):
         return UNSEEN if c.starts_caseless(value, 0, b"hidden") else 0
     if c.starts_caseless(name, 0, b"float"):

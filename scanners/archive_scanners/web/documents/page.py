@@ -60,6 +60,8 @@ class Block(NamedTuple):
     element: Any = None
     #: In HTML: the number of the innermost element that holds it.
     box: int = 0
+    #: Of a row or caption in HTML: its place in its table.
+    row: Any = None
 
 
 def visible(text: str) -> str:

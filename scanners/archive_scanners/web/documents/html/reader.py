@@ -12,6 +12,7 @@ from archive_scanners.web.documents.charset import find_codec, recode
 from archive_scanners.web.documents.html.anchors import read_anchors
 from archive_scanners.web.documents.html.genres import declares_forum
 from archive_scanners.web.documents.html.main_text import read_main_text
+from archive_scanners.web.documents.html.tables import line_up
 from archive_scanners.web.documents.html.trim import trim
 from archive_scanners.web.documents.page import Page, join_blocks, one_line, shorten, summarise
 from archive_scanners.web.documents.served import first_language
@@ -72,7 +73,7 @@ def read_page(body: bytes, url: str, headers: Headers, want_text: bool) -> Page:
     if want_text and tree.body:
         description = _description(metas)
         blocks = read_main_text(tree.body, declares_forum(url, html), page.title or "", description)
-        page.summary, page.text = summarise(blocks, description), join_blocks(blocks)
+        page.summary, page.text = summarise(blocks, description), join_blocks(line_up(blocks))
         page.anchors = read_anchors(tree.body, blocks)
     return page
 

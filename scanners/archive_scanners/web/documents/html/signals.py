@@ -154,7 +154,7 @@ class Layout:
                     repeats[text],
                     len(text) > 30 and text[:40] in description,
                 )
-                for form, text, _, _, _, box in self.blocks
+                for form, text, _, _, _, box, _ in self.blocks
             ],
             float,
         ).T

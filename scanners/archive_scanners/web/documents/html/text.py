@@ -8,14 +8,15 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
 
+from archive_scanners.grid import LONGEST_SPAN
 from archive_scanners.web.documents.html.boxes import Attributes, Boxes
+from archive_scanners.web.documents.html.tables import UNDISPLAYED, Cells, Row
 from archive_scanners.web.documents.page import Block, Form, one_line, visible
 
 #: With this much text outside links, an element holds content whatever it is called.
 PROSE_CHARACTERS = 600
 
 _HIDING = re.compile(r"(?:^|[;\s])(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.IGNORECASE)
-_UNDISPLAYED = re.compile(r"(?:^|[;\s])display\s*:\s*none", re.IGNORECASE)
 _VISIBLE = re.compile(r"(?:^|[;\s])visibility\s*:\s*visible", re.IGNORECASE)
 _ROLES = frozenset(("navigation", "banner", "contentinfo", "search", "menu", "menubar"))
 # On any other element, an id such as "navigation" is more likely the anchor of a section about it.
@@ -34,8 +35,8 @@ _UNREAD = frozenset(
 # A header or footer within these is theirs, not the site's.
 _SECTIONS = ("article", "blockquote", "figure", "main", "section")
 _BLOCKS = (
-    "address aside caption center dd details dialog dir div dl dt fieldset figcaption "
-    "footer form header hgroup hr legend menu nav noscript ol p summary table ul"
+    "address aside center dd details dialog dir div dl dt fieldset figcaption "
+    "footer form header hgroup hr legend menu nav noscript ol p summary ul"
 )
 
 
@@ -160,6 +161,9 @@ class Walk:
         #: The open box, and those of the paragraph's first and last words.
         self._box, self._first_box, self._last_box = 0, -1, 0
         self._depth = self._open_links = self._open_sections = self._mains = 0
+        #: The rows of the open table, and the number of the last.
+        self._table: list[Cells] = []
+        self._row = 0
 
     def inline(self, parent: LexborNode) -> None:
         if self._depth == MAX_DEPTH:
@@ -209,7 +213,7 @@ class Walk:
     def _hidden(self, node: LexborNode, attributes: Attributes) -> None:
         """Unlike `display`, `visibility` can be turned on again further in."""
         self.unseen.append(node)
-        if "hidden" in attributes or _UNDISPLAYED.search(attributes.get("style") or ""):
+        if "hidden" in attributes or UNDISPLAYED.search(attributes.get("style") or ""):
             return
         parts = list(node.iter())[::-1]
         while parts:
@@ -220,7 +224,7 @@ class Walk:
                 if self._depth < MAX_DEPTH:
                     self._element(part, tag := part.tag or "", READERS.get(tag, Walk.inline))
                 self._depth -= 1
-            elif not _UNDISPLAYED.search(style):
+            elif not UNDISPLAYED.search(style):
                 parts += list(part.iter())[::-1]
 
     def _suspect(self, node: LexborNode, read: "Reader", suspicion: Suspicion) -> None:
@@ -297,16 +301,45 @@ class Walk:
             blocks[0] = Block(Form.ITEM, f"- {text}", linked and linked + 2, box=blocks[0].box)
         self.blocks += blocks
 
+    def table(self, node: LexborNode) -> None:
+        outer, self._table, self._row = (self._table, self._row), [], 0
+        self.block(node)
+        self._table, self._row = outer
+
+    def row_group(self, node: LexborNode) -> None:
+        self._row += LONGEST_SPAN
+        self.inline(node)
+
+    def _add_row(self, cells: list[list[Block]], attributes: list[Attributes] | None) -> Row:
+        self._row += 1
+        self._table.append(Cells(self._row, cells, attributes))
+        return Row(self._table, len(self._table) - 1)
+
+    def caption(self, node: LexborNode) -> None:
+        blocks = self._take(node)
+        if len(blocks) == 1 and blocks[0].form is Form.PARAGRAPH:
+            blocks = [blocks[0]._replace(row=self._add_row([blocks], None))]
+        self.blocks += blocks
+
     def row(self, node: LexborNode) -> None:
         self._end_paragraph()
-        cells = [self._cell(cell) for cell in node.iter() if cell.tag in ("td", "th")]
-        if any(map(_is_layout, cells)) or (len(cells) == 1 and not self._follows_row()):
+        cells, attributes = [], []
+        for cell in node.iter():
+            if cell.tag in ("td", "th"):
+                box = len(self.boxes.tags)
+                cells.append(self._cell(cell))
+                attributes.append(self.boxes.attributes[box])
+        row = self._add_row(cells, attributes)
+        if any(map(_is_layout, cells)) or (
+            len(cells) == 1 and not self._follows_row() and "rowspan" not in attributes[0]
+        ):
             self.blocks += [block for cell in cells for block in cell]
         elif any(cells):
+            # This text only serves to judge the row. `line_up` gives the one that is published.
             texts, linked = zip(*map(_merged, cells), strict=True)
             filled = [at for at, text in enumerate(texts) if text]
             text = " | ".join(texts[filled[0] : filled[-1] + 1])
-            self.blocks.append(Block(Form.ROW, text, sum(linked), box=self._box))
+            self.blocks.append(Block(Form.ROW, text, sum(linked), box=self._box, row=row))
 
     def _follows_row(self) -> bool:
         return bool(self.blocks) and self.blocks[-1].form is Form.ROW
@@ -378,5 +411,8 @@ READERS: dict[str, Reader] = {
     "math": Walk.formula,
     "pre": Walk.code,
     "sup": Walk.superscript,
+    "table": Walk.table,
+    "caption": Walk.caption,
+    **dict.fromkeys(("thead", "tbody", "tfoot"), Walk.row_group),
     "tr": Walk.row,
 }

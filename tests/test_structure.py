@@ -81,7 +81,7 @@ def test_no_code_asks_which_format_an_input_has(package):
 #: A part of archive_indexer imports only from the rows before its own.
 LAYERS = [
     {"callable_package", "errors", "progress", "serialisation", "version"},
-    {"path_names", "politeness", "spellings", "units"},
+    {"blocks", "path_names", "politeness", "spellings", "units"},
     {"engine"},
     {"store"},
     {"destination", "search"},

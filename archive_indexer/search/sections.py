@@ -1,6 +1,7 @@
 """The section of a page's text that holds a position, and the address that leads to it."""
 
 import re
+from functools import lru_cache
 from urllib.parse import quote
 
 #: MediaWiki cuts an id after this many characters.
@@ -12,6 +13,8 @@ _DIRECTION_MARKS = re.compile("[\u200e\u200f\u202a-\u202e]")
 _SPACES = re.compile(r"[\s_\u180e]+")
 #: What RFC 3986 lets a fragment hold, besides letters, digits and "_.-~".
 _IN_FRAGMENT = "!$&'()*+,;=:@/?"
+#: Most headings are among a wiki's few common ones.
+_REMEMBERED = 1024
 
 
 def section_at(
@@ -31,7 +34,21 @@ def section_at(
         anchor = lines[len(headings) - 1] if len(lines) >= len(headings) else b""
     else:
         anchor = _last_wiki_id(headings) if is_wiki else b""
-    return headings[-1].decode(), f"{url}#{quote(anchor, _IN_FRAGMENT)}" if anchor else url
+    return headings[-1].decode(), url + _fragment(anchor)
+
+
+def fragments(headings: list[bytes], is_wiki: bool, anchors: bytes | None) -> list[str]:
+    """For all headings of a page, what leads to each when added to its URL. See `section_at`."""
+    if anchors is None:
+        found = _wiki_ids(headings) if is_wiki else []
+    else:
+        found = anchors.split(b"\n")[: len(headings)]
+    return [*map(_fragment, found), *[""] * (len(headings) - len(found))]
+
+
+@lru_cache(_REMEMBERED)
+def _fragment(anchor: bytes) -> str:
+    return "#" + quote(anchor, _IN_FRAGMENT) if anchor else ""
 
 
 def _headings_up_to(text: bytes, offset: int) -> list[bytes]:
@@ -42,12 +59,17 @@ def _headings_up_to(text: bytes, offset: int) -> list[bytes]:
 
 
 def _last_wiki_id(headings: list[bytes]) -> bytes:
-    """An id that is taken, in any case of its ASCII letters, gets the first free number from 2."""
     anchor = _wiki_id(headings[-1])
     # Only ids that share their first word can meet.
     if b"\n".join(headings).lower().count(anchor.partition(b"_")[0].lower()) == 1:
         return anchor
+    return _wiki_ids(headings)[-1]
+
+
+def _wiki_ids(headings: list[bytes]) -> list[bytes]:
+    """An id that is taken, in any case of its ASCII letters, gets the first free number from 2."""
     taken: dict[bytes, int] = {}
+    ids = []
     for heading in headings:
         anchor = name = _wiki_id(heading)
         key = name.lower()
@@ -55,9 +77,11 @@ def _last_wiki_id(headings: list[bytes]) -> bytes:
             taken[key] += 1
             anchor = b"%b_%d" % (name, taken[key])
         taken[anchor.lower()] = 1
-    return anchor
+        ids.append(anchor)
+    return ids
 
 
+@lru_cache(_REMEMBERED)
 def _wiki_id(heading: bytes) -> bytes:
     name = _SPACES.sub("_", _DIRECTION_MARKS.sub("", heading.decode())).strip("_")
     return name[:MAX_ID_CHARACTERS].encode()

@@ -51,7 +51,7 @@ _ACCENTS = (
 # The soft hyphen, the Arabic stretch, joiners and direction marks.
 _INVISIBLE = "\u00ad\u0640\u200c\u200d\u200e\u200f\u2060\ufeff"
 # Thai and Lao, Myanmar, Khmer, kana, Han, and Hangul, whose words carry their particles.
-_UNSPACED = (
+UNSPACED_RANGES = (
     *(
         (0xE01, 0xEFF),
         (0x1000, 0x109F),
@@ -88,7 +88,7 @@ def _describe(character: str) -> tuple[int, str]:
         return IGNORED, character
     if category[0] not in "LMN":
         return SEPARATOR, character
-    if category != "Nd" and _within(character, _UNSPACED):
+    if category != "Nd" and _within(character, UNSPACED_RANGES):
         composed = unicodedata.normalize("NFKC", character)
         return UNSPACED, composed if len(composed) == 1 else character
     parts = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", character).casefold()).translate(

@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from archive_indexer import destination
 from archive_indexer.errors import UsageError
-from archive_indexer.export import rows
+from archive_indexer.export import passages, rows
 from archive_indexer.export.budget import Budget, LeftOut, rounds
 from archive_indexer.export.formats import Format, write_all
 from archive_indexer.export.reordering import Spill
@@ -34,6 +34,7 @@ class ExportResult:
     #: None where the rows went to a stream.
     path: Path | None
     format: str
+    #: Pages, or passages.
     rows: int
     bytes: int
     #: The generation that was exported, to give as `since` next time.
@@ -59,9 +60,11 @@ def export_pages(
     temp_dir: Path | None,
     progress: Progress,
     max_bytes: int | None = None,
+    passage_words: int | None = None,
 ) -> ExportResult:
+    """With `passage_words`, the rows are passages of that length."""
     path = output if isinstance(output, Path) else None
-    _check(generation, format, text, since)
+    _check(generation, format, text, bool(passage_words), since)
     for place in filter(None, (path, temp_dir)):
         destination.require_outside_index(place, generation.folder)
     temp_dir = _temp_dir(path, temp_dir)
@@ -72,56 +75,106 @@ def export_pages(
             folder = locate_generation(since, new.folder, new.folder)
             old = stack.enter_context(Database(folder, bounded=True, temp_dir=temp_dir, padded=True))
         stream = stack.enter_context(destination.opened(output))
-        changes = changes_between(old, new, selection) if old else None
-        ranks = changes.ranks if changes else selection.ranks(new)
-        schema = rows.export_schema(new, text)
-        if format.name == "titles":
-            tables = rows.title_rows(new, ranks)
-        else:
-            watcher = progress if len(ranks) >= _WORTH_WATCHING else Progress()
-            parts = [ranks] if max_bytes is None else rounds(ranks)
-            tables = stack.enter_context(closing(_page_rows(new, parts, schema, temp_dir, watcher)))
-        if old and changes:
-            tables = _labelled(tables, rows.deleted_rows(old, changes.deleted, schema), changes)
+        schema = passages.SCHEMA if passage_words else rows.export_schema(new, text)
+        if old:
+            tables = _changed_rows(
+                old, new, selection, schema, passage_words, Spill(temp_dir, stack), progress
+            )
             schema = schema.insert(0, _CHANGE)
+        else:
+            ranks = selection.ranks(new)
+            parts = [ranks] if max_bytes is None else rounds(ranks)
+            chosen = _rows(new, parts, schema, passage_words, temp_dir, _watcher(progress, ranks))
+            tables = rows.title_rows(new, ranks) if format.name == "titles" else chosen
+            stack.enter_context(closing(chosen))
         budget = None if max_bytes is None else Budget(max_bytes, new, format, schema)
-        size = write_all(format.encode(new, schema, budget.fit(tables) if budget else tables), stream)
+        tally = _Tally()
+        written = map(tally.add, budget.fit(tables) if budget else tables)
+        size = write_all(format.encode(new, schema, written), stream)
         left_out = budget.left_out(ranks, (each.ranks(new) for each in selection.include)) if budget else None
-        if left_out:
-            ranks = ranks[: -left_out.pages]
     lists = selection.include + selection.exclude
     return ExportResult(
         path=path,
         format=format.name,
-        rows=sum(changes.counts.values()) if changes else len(ranks),
+        rows=tally.rows,
         bytes=size,
         generation=new.manifest.generation,
         since=old.manifest.generation if old else None,
-        changes=changes.counts if changes else None,
+        changes=tally.changes if old else None,
         unmatched_lines=sum(each.unmatched_count for each in lists),
         unmatched=[line for each in lists for line in each.unmatched(_UNMATCHED_KEPT)][:_UNMATCHED_KEPT],
         left_out=left_out,
     )
 
 
-def _page_rows(
-    database: Database, parts: Iterable[Any], schema: pa.Schema, temp_dir: Path, progress: Progress
+class _Tally:
+    def __init__(self) -> None:
+        self.rows, self.changes = 0, dict.fromkeys(("added", "edited", "deleted"), 0)
+
+    def add(self, table: pa.Table) -> pa.Table:
+        self.rows += len(table)
+        if _CHANGE.name in table.column_names:
+            for each in table[_CHANGE.name].value_counts().to_pylist():
+                self.changes[each["values"]] += each["counts"]
+        return table
+
+
+def _rows(
+    database: Database,
+    parts: Iterable[Any],
+    schema: pa.Schema,
+    passage_words: int | None,
+    temp_dir: Path,
+    progress: Progress,
 ) -> Generator[pa.Table, None, None]:
     for ranks in parts:
         with ExitStack() as cleanup:
-            yield from rows.page_rows(database, ranks, schema, Spill(temp_dir, cleanup), progress)
+            spill = Spill(temp_dir, cleanup)
+            if passage_words:
+                yield from passages.passage_rows(database, ranks, passage_words, spill, progress)
+            else:
+                yield from rows.page_rows(database, ranks, schema, spill, progress)
 
 
-def _check(generation: Database, format: Format, text: bool, since: PathName | None) -> None:
+def _changed_rows(
+    old: Database,
+    new: Database,
+    selection: Selection,
+    schema: pa.Schema,
+    passage_words: int | None,
+    spill: Spill,
+    progress: Progress,
+) -> Iterator[pa.Table]:
+    if passage_words:
+        _require_text(old, "Make a full export, without --since.")
+        ranks = selection.ranks(old), selection.ranks(new)
+        watcher = _watcher(progress, ranks[1])
+        return passages.changed_passage_rows(old, new, ranks, passage_words, spill, watcher)
+    changes = changes_between(old, new, selection)
+    present = rows.page_rows(new, changes.ranks, schema, spill, _watcher(progress, changes.ranks))
+    return _labelled(present, rows.deleted_rows(old, changes.deleted, schema), changes)
+
+
+def _watcher(progress: Progress, ranks: Any) -> Progress:
+    return progress if len(ranks) >= _WORTH_WATCHING else Progress()
+
+
+def _check(generation: Database, format: Format, text: bool, cut: bool, since: PathName | None) -> None:
     generation.require_files()
-    if format.name == "titles" and (text or since is not None):
-        option, what = ("--text", "text") if text else ("--since", "the kind of change")
+    option = "--passages" if cut else "--text" if text else None
+    if format.name == "titles" and (option or since is not None):
+        option, what = (option, "text") if option else ("--since", "the kind of change")
         raise UsageError(f"A title list has no room for {what}. Use {option} with JSONL, CSV or Parquet.")
-    if text and not generation.has("texts"):
+    if option:
+        remedy = "or scan again without --no-text, and with the wiki's XML dump beside any tables."
+        _require_text(generation, f"Leave out {option}, {remedy}")
+
+
+def _require_text(generation: Database, remedy: str) -> None:
+    if not generation.has("texts"):
         raise UsageError(
             f"The index at {generation.folder} was built with --no-text or from SQL tables alone, so it has "
-            "no text to export. Leave out --text, or scan again without --no-text, and with the wiki's XML "
-            "dump beside any tables."
+            f"no text to export. {remedy}"
         )
 
 

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from archive_indexer.errors import UsageError
 from archive_indexer.export.cutting import Cut, cut
 from archive_indexer.export.reordering import POSITION, Reordered, Spill, spans
 from archive_indexer.export.rows import Keys, counted_rows, one_each, read_rows, table_schema
@@ -34,13 +35,25 @@ _ABSENT = 0
 _NAMES = ("key", "title", "url", "source")
 
 
+def checked_words(passages: bool, words: int | None) -> int | None:
+    """The most words in a passage, or None if whole pages are wanted."""
+    if words is None:
+        return DEFAULT_WORDS if passages else None
+    if not passages:
+        raise UsageError("--passage-words sets the length of passages. Add --passages.")
+    if isinstance(words, bool) or not isinstance(words, int) or words < 1:
+        raise UsageError(f"--passage-words takes a whole number of at least 1, not {words!r}.")
+    return words
+
+
 def passage_rows(
     database: Database, ranks: Any, words: int, spill: Spill, progress: Progress
 ) -> Iterator[pa.Table]:
     sizes = np.zeros(len(ranks), np.int64)
     pages = _Pages(database, ranks, words, spill, sizes, progress)
     for start, end in _batches(sizes, words, progress):
-        yield pages.passages(start, end)[0]
+        if len(rows := pages.passages(start, end)[0]):
+            yield rows
 
 
 def changed_passage_rows(
@@ -52,7 +65,8 @@ def changed_passage_rows(
     earlier = _Pages(old, old_ranks, words, spill, sizes, progress)
     later = _Pages(new, new_ranks, words, spill, sizes, progress)
     for start, end in _batches(sizes, words, progress):
-        yield _differences(*earlier.passages(start, end), *later.passages(start, end))
+        if len(rows := _differences(*earlier.passages(start, end), *later.passages(start, end))):
+            yield rows
 
 
 def _batches(sizes: Any, words: int, progress: Progress) -> Iterator[tuple[int, int]]:

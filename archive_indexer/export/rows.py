@@ -25,7 +25,7 @@ _TEXTS = ("summary", "text")
 _IDENTITY = ("key", "url", "host", "title", "source", "page_id", "namespace")
 
 
-class _Keys:
+class Keys:
     """The value of one integer column for each row of the export."""
 
     def __init__(self, column: str, values: Any) -> None:
@@ -48,15 +48,15 @@ class _Keys:
 def export_schema(database: Database, text: bool) -> pa.Schema:
     lists = [pa.field(name, pa.list_(pa.string())) for name in _LISTS]
     texts = [pa.field(name, pa.string()) for name in _TEXTS if text]
-    return pa.schema([*_table_schema(database, "pages"), *lists, *texts])
+    return pa.schema([*table_schema(database, "pages"), *lists, *texts])
 
 
 def title_rows(database: Database, ranks: Any) -> Iterator[pa.Table]:
-    return _read_rows(database, "pages", _Keys("rank", ranks), ["rank", "title", "url"])
+    return read_rows(database, "pages", Keys("rank", ranks), ["rank", "title", "url"])
 
 
 def deleted_rows(database: Database, ranks: Any, schema: pa.Schema) -> Iterator[pa.Table]:
-    for pages in _read_rows(database, "pages", _Keys("rank", ranks), _IDENTITY):
+    for pages in read_rows(database, "pages", Keys("rank", ranks), _IDENTITY):
         known = {name: pages[name] for name in _IDENTITY} | dict.fromkeys(_LISTS, _lists([], 0, len(pages)))
         columns = [known.get(field.name, pa.nulls(len(pages), field.type)) for field in schema]
         yield pa.table(columns, schema=schema)
@@ -68,37 +68,37 @@ def page_rows(
     """The pages that have these ascending ranks, in batches of a bounded size."""
     if not len(ranks):
         return
-    by_rank, sizes = _Keys("rank", ranks), np.full(len(ranks), _PAGE_BYTES, np.int64)
+    by_rank, sizes = Keys("rank", ranks), np.full(len(ranks), _PAGE_BYTES, np.int64)
     details = _gather(database, by_rank, "text" in schema.names, spill, sizes, progress)
-    pages = Run(_read_rows(database, "pages", by_rank, [n for n in schema.names if n not in _LISTS + _TEXTS]))
+    pages = Run(read_rows(database, "pages", by_rank, [n for n in schema.names if n not in _LISTS + _TEXTS]))
     with progress.stage("Writing", int(sizes.sum()), "bytes") as advance:
         done = 0
         for start, end in spans(sizes, BATCH_BYTES):
-            columns = _one_each(database, "pages", list(pages.before(end)), end - start)
+            columns = one_each(database, "pages", list(pages.before(end)), end - start)
             columns |= {name: _lists(details[name].before(end), start, end) for name in _LISTS}
             if "texts" in details:
-                columns |= _one_each(database, "texts", details["texts"].before(end), end - start)
+                columns |= one_each(database, "texts", details["texts"].before(end), end - start)
             yield pa.table([columns[name] for name in schema.names], schema=schema)
             advance(done := done + int(sizes[start:end].sum()))
 
 
 def _gather(
-    database: Database, by_rank: _Keys, text: bool, spill: Spill, sizes: Any, progress: Progress
+    database: Database, by_rank: Keys, text: bool, spill: Spill, sizes: Any, progress: Progress
 ) -> dict[str, Reordered]:
     """Reads what the other tables hold of the pages, each table in one pass."""
     doc_ids = np.zeros(len(sizes), np.int64)
-    for pages in _read_rows(database, "pages", by_rank, ["doc_id"]):
+    for pages in read_rows(database, "pages", by_rank, ["doc_id"]):
         doc_ids[pages[POSITION].to_numpy()] = pages["doc_id"].to_numpy()
-    by_doc = _Keys("doc_id", doc_ids)
+    by_doc = Keys("doc_id", doc_ids)
     with progress.stage("Sorting aliases and categories"):
-        aliases = map(_alias, _read_rows(database, "redirects", by_doc, ["title", "url"]))
+        aliases = map(_alias, read_rows(database, "redirects", by_doc, ["title", "url"]))
         details = {
             "aliases": Reordered(aliases, spill, sizes),
-            "categories": Reordered(_read_rows(database, "categories", by_doc, ["category"]), spill, sizes),
+            "categories": Reordered(read_rows(database, "categories", by_doc, ["category"]), spill, sizes),
         }
     if text:
         with progress.stage("Sorting texts", len(sizes)) as advance:
-            texts = _counted(_read_rows(database, "texts", by_doc, _TEXTS), advance)
+            texts = counted_rows(read_rows(database, "texts", by_doc, _TEXTS), advance)
             details["texts"] = Reordered(texts, spill, sizes)
     return details
 
@@ -108,14 +108,14 @@ def _alias(redirects: pa.Table) -> pa.Table:
     return pa.table({"alias": names, POSITION: redirects[POSITION]})
 
 
-def _counted(tables: Iterator[pa.Table], advance: Callable[[int], None]) -> Iterator[pa.Table]:
+def counted_rows(tables: Iterator[pa.Table], advance: Callable[[int], None]) -> Iterator[pa.Table]:
     done = 0
     for table in tables:
         yield table
         advance(done := done + len(table))
 
 
-def _one_each(database: Database, table: str, pieces: list[pa.Table], count: int) -> dict[str, Any]:
+def one_each(database: Database, table: str, pieces: list[pa.Table], count: int) -> dict[str, Any]:
     if sum(map(len, pieces)) != count:
         raise database.damaged(f"the table {table} does not have one row for each page")
     rows = pa.concat_tables(pieces).sort_by(POSITION)
@@ -132,12 +132,12 @@ def _lists(pieces: list[pa.Table], start: int, end: int) -> pa.Array:
     return pa.ListArray.from_arrays(offsets.astype(np.int32), rows.column(0).combine_chunks())
 
 
-def _table_schema(database: Database, table: str) -> pa.Schema:
+def table_schema(database: Database, table: str) -> pa.Schema:
     with _readable(database), pa.OSFile(str(database.folder / database.manifest.tables[table][0])) as file:
         return pa.schema((field.name, field.type) for field in pq.read_schema(file))
 
 
-def _read_rows(database: Database, table: str, keys: _Keys, columns: Sequence[str]) -> Iterator[pa.Table]:
+def read_rows(database: Database, table: str, keys: Keys, columns: Sequence[str]) -> Iterator[pa.Table]:
     """`columns` and the position of the wanted rows, in the table's own order."""
     for name in database.manifest.tables.get(table, ()):
         with _readable(database, name), pa.OSFile(str(database.folder / name)) as source:
@@ -148,7 +148,7 @@ def _read_rows(database: Database, table: str, keys: _Keys, columns: Sequence[st
                     yield rows.select([*columns, POSITION])
 
 
-def _groups(file: pq.ParquetFile, keys: _Keys) -> Iterator[int]:
+def _groups(file: pq.ParquetFile, keys: Keys) -> Iterator[int]:
     metadata, column = file.metadata, file.schema.names.index(keys.column)
     for group in range(metadata.num_row_groups if metadata.num_rows else 0):
         bounds = metadata.row_group(group).column(column).statistics

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from archive_indexer import open_index, scan
+from archive_indexer.blocks import blocks
 from archive_indexer.search.tokens import tokenise_in_pieces
 from archive_scanners.mediawiki.text.render import holds_box
 from archive_scanners.native import Bytes, Ints32, Kernel, Text, all_kernels, chars, copy, part, routine
@@ -56,6 +57,8 @@ def use_every_kernel(folder):
     with open_index(folder / "index") as index:
         assert index.search('"forked tail" Kite').num_rows
         assert index.search("forkd tail 雨").num_rows
+        assert index.export(folder / "passages.jsonl", passages=True, passage_words=9, top=3).rows
+    assert len(list(blocks("## Kites\n\nKite | Wing\nRed | 2"))) == 2
 
 
 def writable_spans(arguments):

@@ -208,17 +208,20 @@ class Index:
         exclude: PathNames | None = None,
         since: PathName | None = None,
         max_bytes: int | str | None = None,
+        passages: bool = False,
+        passage_words: int | None = None,
         bom: bool = False,
         temp_dir: PathName | None = None,
         progress: Progress | None = None,
     ) -> ExportResult:
-        """Writes pages in rank order to a path or a binary stream. A file is replaced only when whole.
+        """Writes pages or passages in rank order to a path or a binary stream. A file appears only whole.
 
         The arguments are the options of `archive-indexer export`. `include` and `exclude` are files.
         """
         from archive_indexer.export.budget import checked_limit
         from archive_indexer.export.exporter import export_pages
         from archive_indexer.export.formats import Format
+        from archive_indexer.export.passages import checked_words
         from archive_indexer.export.selection import PageList, Selection
         from archive_indexer.query.database import sites_of
 
@@ -226,6 +229,7 @@ class Index:
         target = Path(output) if isinstance(output, str | os.PathLike) else output
         chosen = Format.choose(target if isinstance(target, Path) else None, format, bom)
         limit = None if max_bytes is None else checked_limit(max_bytes, since)
+        words = checked_words(passages, passage_words)
         topic = self._topic(category, category_depth, progress)
         progress = progress or Progress()
         sites = sites_of(self._database.manifest)
@@ -234,7 +238,9 @@ class Index:
         )
         selection = Selection(top, where, topic, host, *lists)
         spill = None if temp_dir is None else Path(temp_dir)
-        return export_pages(self._database, target, chosen, selection, text, since, spill, progress, limit)
+        return export_pages(
+            self._database, target, chosen, selection, text, since, spill, progress, limit, words
+        )
 
     def diff(self, old: PathName | None = None, new: PathName | None = None, n: int = 10) -> Diff:
         """The pages that are new, gone, edited, risen and fallen: their counts, and `n` of each.

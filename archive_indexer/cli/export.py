@@ -23,6 +23,7 @@ _UNMATCHED_SHOWN = 20
     archive-indexer export -o best.txt --top 50000 --include keep.txt --exclude drop.txt
     archive-indexer export -o owls.csv --category Owls
     archive-indexer export -o best.parquet --text --max-bytes 200MB
+    archive-indexer export -o passages.jsonl --passages
     archive-indexer export -o - --since previous
     """
 )
@@ -38,6 +39,10 @@ def export(
         str | None, option("--max-bytes", "SIZE", "Only the best pages that fit in a file of this size.")
     ] = None,
     text: Annotated[bool, typer.Option("--text", help="Add each page's summary and text.")] = False,
+    passages: Annotated[bool, typer.Option("--passages", help="Cut the pages' text into passages.")] = False,
+    passage_words: Annotated[
+        int | None, option("--passage-words", "N", "The most words in a passage. Default: 200.", min=1)
+    ] = None,
     where: options.Where = None,
     category: options.Category = None,
     category_depth: options.CategoryDepth = 0,
@@ -78,6 +83,8 @@ def export(
             exclude=exclude,
             since=since,
             max_bytes=max_bytes,
+            passages=passages,
+            passage_words=passage_words,
             bom=bom,
             temp_dir=temp_dir,
             progress=reporter(),
@@ -88,7 +95,7 @@ def export(
     if as_json:
         print_json(result)
     elif result.path:
-        say(_summary(result))
+        say(_summary(result, "passage" if passages else "page"))
 
 
 def _warn_of_unmatched(result: "library.ExportResult") -> None:
@@ -108,8 +115,8 @@ def _tell_of_cut(left_out: "library.LeftOut", size: int) -> None:
         )
 
 
-def _summary(result: "library.ExportResult") -> str:
-    line = f"Exported {counted(result.rows, 'page')} to {clean(str(result.path))}"
+def _summary(result: "library.ExportResult", noun: str) -> str:
+    line = f"Exported {counted(result.rows, noun)} to {clean(str(result.path))}"
     if result.changes is None:
         return line
     counts = ", ".join(f"{count:,} {change}" for change, count in result.changes.items())

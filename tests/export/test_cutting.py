@@ -11,7 +11,25 @@ from archive_indexer.export.cutting import cut
 
 UNSPACED = "\u0e01-\u0e5b\u3041-\u30ff\u4e00-\u9fff"
 WORD = re.compile(f"[{UNSPACED}]|[^\\W_{UNSPACED}]+")
-PIECES = ["kite", "Owl", "é", "हिन्दी", "雨", "น้ำ", "3.5", "a-b", ". ", "。", ", ", " ", " ", "\n", "\n\n", "\n- ", "\n  "]
+PIECES = [
+    "kite",
+    "Owl",
+    "é",
+    "हिन्दी",
+    "雨",
+    "น้ำ",
+    "3.5",
+    "a-b",
+    ". ",
+    "。",
+    ", ",
+    " ",
+    " ",
+    "\n",
+    "\n\n",
+    "\n- ",
+    "\n  ",
+]
 
 
 def passages(text, limit):
@@ -19,7 +37,8 @@ def passages(text, limit):
 
 
 def test_each_kind_of_block_is_known():
-    text = "A | b.\n\n### Kinds\n- x\n- y\nEnd\n\nCaption\n | Wing | \n- | 2 \\| 3 | 4\n\nif a | b:\n  c | d\n\n ## e"
+    table = "Caption\n | Wing | \n- | 2 \\| 3 | 4"
+    text = f"A | b.\n\n### Kinds\n- x\n- y\nEnd\n\n{table}\n\nif a | b:\n  c | d\n\n ## e"
     assert list(blocks(text)) == [
         Block("paragraph", ["A | b."]),
         Block("heading", ["Kinds"], 3),

@@ -106,6 +106,8 @@ def test_queries_give_rows(name, here):
 @texts_with(lambda text: blocks(text, "python"))
 def test_python_runs_and_prints(name, here, tmp_path, capsys):
     for number, code in enumerate(blocks(TEXTS[name], "python")):
+        if code.startswith("from datasets"):
+            continue  # tests/export/test_passages.py runs these, offline and with a cache of their own.
         runpy.run_path(str(write(tmp_path / f"example_{number}.py", code)))
         assert capsys.readouterr().out
 

@@ -27,6 +27,8 @@ FEW_WORDS = 3
 SHARE, BEFORE, DISTANCE, AFTER, RULE = range(5)
 # A page's bonus for nearness, that for covering the query, and the ends of its best sentence.
 PROXIMITY, COVERAGE, FIRST, LAST, NEARNESS = range(5)
+# Where a page has a word, as bits.
+IN_TEXT, IN_NAMES = 1, 2
 
 
 class Rules(NamedTuple):
@@ -175,6 +177,27 @@ def _lower_infobox(occurrences: Ints, share: int) -> bool:
     return at < len(occurrences)
 
 
+@routine
+def _telling_value(occurrences: Ints, words: Ints, places: Ints) -> int:
+    """Where the rarest word stands that only an infobox has, or -1. `places` is left all 0.
+
+    It makes the snippet if the text has only words that name the page, and so tells the reader nothing new.
+    """
+    for at in range(len(occurrences)):
+        position, word, _ = _unpacked(occurrences[at])
+        places[word] |= IN_TEXT if position < NAMES_START else IN_NAMES if position < INFOBOX_START else 0
+    found, most = -1, 0
+    for at in range(len(occurrences)):
+        position, word, _ = _unpacked(occurrences[at])
+        if not places[word] and words[word * RULE + SHARE] > most:
+            found, most = position, words[word * RULE + SHARE]
+    for word in range(len(words) // RULE):
+        if places[word] == IN_TEXT:
+            found = -1
+        places[word] = 0
+    return found
+
+
 @kernel
 def score_nearness(occurrences: Ints, rules: Rules, scratch: Ints, out: Ints) -> int:
     """Of ascending occurrences, into a row of `out` for each page. `scratch` is all 0, and stays so."""
@@ -190,6 +213,9 @@ def score_nearness(occurrences: Ints, rules: Rules, scratch: Ints, out: Ints) ->
         # A value adds little to the score, but it competes for the snippet on equal terms.
         if _lower_infobox(own, rules.infobox_weight):
             sentence = _best_passage(own, rules.words, rules.sentence_length, rules.sentence_k1, scratch)[0]
+            value = _telling_value(own, rules.words, scratch)
+            if value >= 0 and row[FIRST] < INFOBOX_START:
+                row[FIRST] = row[LAST] = value
         section = _best_passage(own, rules.words, rules.section_length, rules.section_k1, scratch)[0]
         row[PROXIMITY] = (
             _pairs(own, rules, scratch)

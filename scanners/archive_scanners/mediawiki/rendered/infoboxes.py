@@ -10,6 +10,7 @@ from urllib.parse import unquote
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from archive_scanners.mediawiki.rendered.text import is_hidden, is_side_panel, read_text
+from archive_scanners.web.documents.page import one_line
 
 #: In characters. What is longer is a cell of data.
 LONGEST_LABEL = 80
@@ -133,8 +134,15 @@ def _has_picture(cell: LexborNode) -> bool:
 
 def _field(label: LexborNode, cells: list[LexborNode]) -> Iterator[tuple[str, str]]:
     value = " | ".join(filter(None, map(_text, cells)))
-    if value and (name := " ".join(_text(label).split()).strip(_AROUND_LABEL)):
+    if value and (name := _label(label)):
         yield name, value
+
+
+def _label(cell: LexborNode) -> str:
+    # Most labels are bare words, and need no walk.
+    child = cell.child
+    is_bare = child is not None and child.is_text_node and child.next is None
+    return one_line(cell.text() if is_bare else _text(cell)).strip(_AROUND_LABEL)
 
 
 def _text(cell: LexborNode) -> str:

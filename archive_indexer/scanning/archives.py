@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
 from itertools import islice
+from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -61,6 +62,10 @@ class NumberedSplit:
     def files_key(self) -> str:
         return digest(self.files)
 
+    @property
+    def is_listing(self) -> bool:
+        return self.archive.gives_pages and "texts" not in self.archive.tables
+
     def has(self, table: str) -> bool:
         return table in self.archive.tables or f"{table}.parquet" in self.holder(table).files
 
@@ -70,8 +75,7 @@ class NumberedSplit:
     def for_ranking(self, table: str) -> Split:
         site, main_page = self.archive.site, self.entry.result["counts"].get("main_page_key")
         wiki = Wiki(site.id, site.host, site.base_url, site.language, main_page) if site else None
-        is_listing = self.archive.gives_pages and "texts" not in self.archive.tables
-        return Split(self.holder(table).folder, self.first_doc, wiki, self.files, is_listing)
+        return Split(self.holder(table).folder, self.first_doc, wiki, self.files, self.is_listing)
 
     def key(self, table: str) -> object:
         """An expansion's own key leaves out the templates, so its table stands for itself."""
@@ -139,7 +143,10 @@ class ScannedArchives:
     def for_ranking(self, *tables: str, leaving: str | None = None) -> Keyed:
         """The same for several tables, as the ranking's `Scanned`."""
         found = {table: self.having(table, leaving) for table in tables}
-        scanned = {table: [split.for_ranking(table) for split in each.value] for table, each in found.items()}
+        scanned = {
+            table: [split.for_ranking(table) for split in sorted(each.value, key=attrgetter("is_listing"))]
+            for table, each in found.items()
+        }
         return Keyed(scanned, found, self._check)
 
     def no_pages(self, first_later: int | None) -> InputError:

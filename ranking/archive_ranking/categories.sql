@@ -17,17 +17,9 @@ JOIN splits USING (file_index);
 CREATE TABLE parents (page BIGINT, parent VARCHAR);
 
 -- ## of_texts
--- In:  scanned_parents, given_parents, splits.
+-- In:  scanned_parents, given_parents.
 -- Out: parents, with those that the pages name and those that their templates give.
--- The splits that only list pages have no such table, and so the others have lower numbers here.
-CREATE VIEW mentions AS
-SELECT (of_entries << 32) + entry AS page, parent, template
-FROM scanned_parents
-JOIN (
-    SELECT file_index AS of_entries, row_number() OVER (ORDER BY file_index) - 1 AS of_parents
-    FROM splits
-    WHERE NOT is_listing
-) ON of_parents = file_index;
+CREATE VIEW mentions AS SELECT (file_index << 32) + entry AS page, parent, template FROM scanned_parents;
 
 INSERT INTO parents
 SELECT page, parent FROM mentions WHERE parent IS NOT NULL

@@ -41,7 +41,8 @@ class Split:
     is_listing: bool = False
 
 
-#: For each table that a step reads, the splits that have it, oldest input first.
+#: For each table that a step reads, the splits that have it, oldest input first. Listings come last, so that
+#: a split has the same number in `entries` as in the tables that refer to its entries, which listings lack.
 Scanned = Mapping[str, Sequence[Split]]
 
 _WIKI_SPLITS = """

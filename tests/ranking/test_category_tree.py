@@ -197,3 +197,18 @@ def test_a_snapshot_of_categories_adds_to_that_of_the_articles(tmp_path):
     assert rows(result, PARENTS) == [("Große Eulen", "Vögel"), ("Vögel", "Tiere")]
     with open_index(result.path) as index:
         assert titles(index, "Kategorie:Tiere", 2) == {"Uhu"}
+
+
+def test_an_older_wiki_of_tables_alone_takes_nothing_from_the_templates_of_another(tmp_path):
+    content = dump(
+        page("Owl", "{{T}}", time="2020-01-20T00:00:00Z"),
+        page("Template:T", "[[Category:Given]]", ns=10),
+        category("Owls", "Typed", text="{{T}}"),
+    )
+    inputs = [
+        write(tmp_path / "dump.xml", content),
+        table(tmp_path, "page", [(1, 0, "Uhu", 0, 1, 9)], "dewiki"),
+    ]
+    result = scan(inputs, output=tmp_path / "index", templates="rules", text=False)
+    assert rows(result, "SELECT category FROM categories") == [("Given",)]
+    assert rows(result, PARENTS) == [("Owls", "Given"), ("Owls", "Typed")]

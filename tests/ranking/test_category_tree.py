@@ -212,3 +212,30 @@ def test_an_older_wiki_of_tables_alone_takes_nothing_from_the_templates_of_anoth
     result = scan(inputs, output=tmp_path / "index", templates="rules", text=False)
     assert rows(result, "SELECT category FROM categories") == [("Given",)]
     assert rows(result, PARENTS) == [("Owls", "Given"), ("Owls", "Typed")]
+
+
+def test_no_way_of_computing_a_parent_is_passed_over(tmp_path):
+    templates = {
+        "Plain": "[[commons:Category:{{PAGENAME}}]] [[{{{1}}}]] {{Plain}}",
+        "Branch": "{{#ifeq:{{PAGENAME}}|A|[[category:Of A]]}}",
+        "Outer": "{{#if:1|{{Alias}}}}",
+        "Prefix": "[[{{ns:14}}:Of B]]",
+        "Call": "{{{{{1}}}}}",
+        "Word": "Of E",
+    }
+    texts = {
+        "A": "{{Outer}}",
+        "B": "{{Prefix}}",
+        "C": "{{Call|Prefix}}",
+        "D": "{{Plain|Category:Of D}}",
+        "E": "[[Category:{{Word}}]]",
+        "F": "{{Plain|Owl}} [[Category:Of F]]",
+    }
+    content = dump(
+        ARTICLES[0],
+        page("Template:Alias", ns=10, redirect="Template:Branch"),
+        *(page(f"Template:{name}", text, ns=10) for name, text in templates.items()),
+        *(category(name, text=text) for name, text in texts.items()),
+    )
+    expected = [(name, f"Of {parent}") for name, parent in zip("ABCDEF", "ABBDEF", strict=True)]
+    assert rows(scan_text(tmp_path, content, text=False, workers=1), PARENTS) == expected

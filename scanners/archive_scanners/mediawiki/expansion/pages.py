@@ -11,6 +11,7 @@ import numpy as np
 
 from archive_scanners.mediawiki import marks
 from archive_scanners.mediawiki.expansion.calls import IN_ASIDE, Call, list_calls
+from archive_scanners.mediawiki.expansion.categorising import Categorising
 from archive_scanners.mediawiki.expansion.expander import Expander, Expansion
 from archive_scanners.mediawiki.expansion.needs import Need, Needs, RuleNames
 from archive_scanners.mediawiki.expansion.wiki import NO_PAGE, Pages, Reads, Wiki
@@ -31,6 +32,7 @@ _PROOFREAD_PAGES = re.compile(
     rb"<!--.*?(?:-->|\Z)|<(?:nowiki|pre)>.*?(?:</(?:nowiki|pre)>|\Z)|(<pages\s[^<>]*>(?:\s*</pages\s*>)?)",
     re.IGNORECASE | re.DOTALL,
 )
+_CALL_IN_TARGET = re.compile(rb"\[\[[^\]|]*\{\{")
 _PLAIN_CALL = re.compile(rb"\{\{[^\[{_]*\}\}")
 _TITLES_ONLY = re.compile(rb"\{\{[^|{}]+\|([^\[\]{}<>=:\n]{1,1000})\}\}")
 _LEFT_CALL = re.compile(rb"\{\{([^{}|]+)([^{}]*)")
@@ -58,6 +60,7 @@ class PageExpander:
         self._wiki = Wiki(site, pages, now)
         self._expander = Expander(self._wiki, self._rule_names)
         self._needs = Needs(self._wiki, pages, self._expander, rules, self._rule_names)
+        self._categorising = Categorising(pages, self._expander)
         self._disambiguating = set(disambiguation_template_keys(site).tolist())
         self.start_split()
 
@@ -126,8 +129,14 @@ class PageExpander:
 
     def expand_category(self, title: bytes, source: bytes, calls: list[Call]) -> Expanded:
         """For a page that is read only for its parents, and so has no text to lose."""
+        typed = (source[call.start : call.end] for call in calls)
+        if not (
+            _CALL_IN_TARGET.search(source)
+            or any(self._categorising.may_give(each, self.reads) for each in typed)
+        ):
+            return Expanded(b"", b"", b"")
         lost, self.lost = self.lost, Counter()
-        for_links = self.expand(title, source, calls, False).for_links if calls else b""
+        for_links = self.expand(title, source, calls, False).for_links
         self.lost = lost
         return Expanded(b"", for_links, b"")
 

@@ -12,6 +12,7 @@ from archive_scanners.native.columns import from_list
 from support.dumps import dump, links, page, rows, write
 from support.enterprise import ndjson, record
 from support.warcs import response, warc
+from support.zims import zim
 
 LISTED = "SELECT title, e.url, in_reference FROM external_links e LEFT JOIN pages USING (doc_id) ORDER BY ALL"
 
@@ -134,3 +135,16 @@ def test_a_rendered_page_gives_the_links_that_it_shows(tmp_path):
         ("Kite", "ftp://b.org/", True),
         ("Kite", "https://a.org/?b%7Cc&d", False),
     ]
+
+
+def test_a_zim_page_gives_them_too(tmp_path):
+    body = (
+        '<p><a class="external" href="http://a.org/">a</a>'
+        '<span class="reference-text"><a class="external" href="http://b.org/">b</a></span>'
+        '<div class="zim-footer"><a href="https://en.wikipedia.org/wiki/Kite?oldid=1">Wikipedia</a></div>'
+    )
+    source = write(
+        tmp_path / "a.zim", zim({"Kite": body}, Scraper="mwoffliner 1.14", Source="en.wikipedia.org")
+    )
+    found = rows(scan(source, output=tmp_path / "index", text=False), LISTED)
+    assert found == [("Kite", "http://a.org/", False), ("Kite", "http://b.org/", True)]

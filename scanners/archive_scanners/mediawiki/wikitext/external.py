@@ -11,7 +11,18 @@ import numpy as np
 from archive_scanners.mediawiki import marks as m
 from archive_scanners.mediawiki.wikitext.links import ends_address
 from archive_scanners.mediawiki.wikitext.preprocessor import end_of, is_reference
-from archive_scanners.native import Bytes, Ints, Ints32, Text, find_byte, new_bytes, new_ints, part, routine
+from archive_scanners.native import (
+    Bytes,
+    Ints,
+    Ints32,
+    Text,
+    find_byte,
+    new_bytes,
+    new_ints,
+    part,
+    routine,
+    table,
+)
 from archive_scanners.native import chars as c
 from archive_scanners.native.columns import Strings, new_strings
 from archive_scanners.native.entities import decode_entity
@@ -22,6 +33,10 @@ SCHEMES = b"https http ftp ftps git gopher irc ircs mms nntp redis sftp ssh svn 
 #: How far the markup around an address is sought, which keeps the time linear.
 REACH = 500
 SHORTEST_LINK = len("[//a")
+#: The bytes that neither end an address nor are spelt otherwise in it.
+IS_ORDINARY = table(
+    lambda: np.array([c.SPACE < byte < 0x80 and byte not in b"[]<>\"'&|" for byte in range(256)], np.uint8)
+)
 
 
 class Addresses(NamedTuple):
@@ -102,7 +117,17 @@ def _is_escaped_end(text: Text, at: int, is_bare: bool, scratch: Bytes, size: in
 
 
 @routine
-def _end(text: Text, host: int, is_bare: bool, pipe_ends: bool, scratch: Bytes, size: int) -> int:
+def _is_separator(text: Text, pipe: int, is_bare: bool, in_gallery: bool) -> bool:
+    """Whether a pipe parts a table's cells or an image's options. Any other belongs to the address."""
+    if text[pipe - 1] == m.FILL:
+        return False
+    return c.starts(text, pipe, b"||") or (
+        is_bare and (in_gallery or c.peek(text, _next_of(text, pipe, b"[]")) in b"[]")
+    )
+
+
+@routine
+def _end(text: Text, host: int, is_bare: bool, in_gallery: bool, scratch: Bytes, size: int) -> int:
     at = host
     if c.peek(text, at) == c.OPEN_BRACKET:  # An IPv6 address.
         at += 1
@@ -112,11 +137,14 @@ def _end(text: Text, host: int, is_bare: bool, pipe_ends: bool, scratch: Bytes, 
             return host
         at += 1
     # FILL is what {{!}} and {{=}} leave around their characters.
-    while c.peek(text, at) == m.FILL or not ends_address(text, at):
+    while True:
+        while at < len(text) and IS_ORDINARY[text[at]]:
+            at += 1
+        if c.peek(text, at) != m.FILL and ends_address(text, at):
+            break
         if text[at] == c.AMPERSAND and _is_escaped_end(text, at, is_bare, scratch, size):
             break
-        # A pipe may part an image's options, or a table's cells.
-        if text[at] == c.PIPE and text[at - 1] != m.FILL and (pipe_ends or c.starts(text, at, b"||")):
+        if text[at] == c.PIPE and _is_separator(text, at, is_bare, in_gallery):
             break
         at += 1
     return at
@@ -150,6 +178,9 @@ def _spell(typed: Text, out: Bytes, size: int) -> int:
     at = 0
     size = c.put_all(out, size, b"https:") if typed[0] == c.SLASH else size
     while at < len(typed):
+        if IS_ORDINARY[typed[at]]:
+            size, at = c.put(out, size, typed[at]), at + 1
+            continue
         after, end = decode_entity(typed, at, out, size) if typed[at] == c.AMPERSAND else (at, size)
         if after == at:
             after, end = at + 1, c.put(out, size, typed[at])
@@ -206,12 +237,12 @@ def list_addresses(text: Text, jump: Ints32, page: int, found: Addresses) -> Non
             reference_end, gallery_end = _enter(text, jump, entered, at, reference_end, gallery_end)
             entered, in_reference = at, at < reference_end
             scratch, size = found.urls.data, found.urls.offsets[found.used[0]]
-            close = _next_of(text, host + 1, b"]" if is_bracketed else b"[]")
+            close = _next_of(text, host + 1, b"]") if is_bracketed else at
             if is_bracketed and c.peek(text, close) in (c.NEWLINE, m.CLOSE, -1):
                 is_bracketed = False
-            in_image = (at < gallery_end and not in_reference) or c.peek(text, close) in b"[]"
+            in_gallery = at < gallery_end and not in_reference
             is_bare = not (is_bracketed or is_value)
-            end = stop = _end(text, host, not is_bracketed, in_image and not is_bracketed, scratch, size)
+            end = stop = _end(text, host, not is_bracketed, in_gallery, scratch, size)
             # A citation puts a parameter's whole value in brackets, so its last sign is no punctuation.
             is_value = is_value and c.peek(text, c.skip_space(text, end, len(text))) in (m.ARGUMENT, m.CLOSE)
             if is_bracketed:

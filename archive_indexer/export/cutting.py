@@ -154,8 +154,9 @@ def _cut_text(text: Text, cutter: _Cutter) -> None:
             _close(text, cutter)
             level, name = blocks.heading_name(text, start)
             _enter_section(level, name, end, cutter)
-            is_last = next_start == len(text)
-            if is_last or (following == blocks.HEADING and blocks.heading_name(text, next_start)[0] <= level):
+            if next_start == len(text) or (
+                following == blocks.HEADING and not _is_subheading(text, next_start, next_end, level)
+            ):
                 # No other passage would have the words of a heading with nothing under it.
                 _add(text, name, end, _LINE, cutter)
         elif kind == blocks.TABLE and _count(text, start, end, cutter.limit) > cutter.limit:
@@ -164,6 +165,12 @@ def _cut_text(text: Text, cutter: _Cutter) -> None:
             _add(text, start, end, _BLOCK, cutter)
         kind, start, end = following, next_start, next_end
     _close(text, cutter)
+
+
+@routine
+def _is_subheading(text: Text, start: int, end: int, level: int) -> bool:
+    own_level, name = blocks.heading_name(text, start)
+    return own_level > level and c.skip_space(text, name, end) < end
 
 
 @routine

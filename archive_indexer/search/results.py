@@ -118,9 +118,7 @@ def _rows(
         section: tuple[str | None, str] = None, url
         if _is_in_text(match):
             anchors = (
-                (next(texts.strings([match.doc_id], "anchors")) or None)
-                if not is_wiki and "anchors" in texts.names
-                else None
+                (next(texts.strings([match.doc_id], "anchors")) or None) if "anchors" in texts.names else None
             )
             section = section_at(text, start, url, is_wiki, anchors)
         gone_at = None if is_wiki else _gone_at(collection, match.doc_id, rank)

@@ -15,6 +15,7 @@ from archive_indexer import UsageError, open_index, scan
 from archive_indexer.export import passages, reordering
 from support import ROOT, SAMPLES
 from support.dumps import dump, page, write
+from support.enterprise import ndjson, record
 from support.warcs import response, warc
 
 NIGHTS = 4
@@ -95,6 +96,18 @@ def test_the_changes_turn_last_nights_passages_into_tonights(nights, options):
     pairs = zip(nights, [*nights[1:], nights[0]], strict=True)
     kinds = set().union(*(apply_changes(old, new, **options) for old, new in pairs))
     assert kinds == {"added", "edited", "deleted"}
+
+
+def test_a_rendered_page_has_the_anchors_of_its_html(tmp_path):
+    body = (
+        '<p>Lead.<h2 id="Uses">Uses</h2><h2 id="Uses_2">Uses</h2><p>Many.'
+        '<h2><span class="mw-headline" id="Mass[1]">Mass<sup class="reference">[1]</sup></span></h2><p>Heavy.'
+    )
+    wiki = write(tmp_path / "wiki.ndjson", ndjson([record("Kite", body, id=1)]))
+    path = scan(wiki, output=tmp_path / "index").path
+    assert [row["url"].partition("#")[2] for row in exported(path)] == ["", "Uses_2", "Mass%5B1%5D"]
+    with open_index(path) as index:
+        assert index.search("heavy")["section_url"][0].as_py().endswith("#Mass%5B1%5D")
 
 
 def test_nothing_changed_and_nothing_chosen(nights):

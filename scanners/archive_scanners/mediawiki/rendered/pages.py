@@ -168,8 +168,8 @@ class PageWriter:
         for category in [*self._categories(page, found), *([None] if is_marked else [])]:
             self._hold("labels", {"doc": doc, "category": category})
         if self._options.text:
-            summary, text = read_text(tree.body) if tree.body else (b"", b"")
-            self._hold("texts", {"doc": doc, "summary": summary, "text": text})
+            summary, text, anchors = read_text(tree.body) if tree.body else (b"", b"", None)
+            self._hold("texts", {"doc": doc, "summary": summary, "text": text, "anchors": anchors})
             # A template can change the text while the revision stays.
             self._hold("text_digests", {"doc": doc, "digest": zlib.crc32(text)})
             for position, field in enumerate(read_infoboxes(tree)):

@@ -13,6 +13,7 @@ from selectolax.lexbor import LexborNode
 
 from archive_scanners.grid import Grid, new_grid
 from archive_scanners.mediawiki import marks as m
+from archive_scanners.mediawiki.rendered.anchors import Heading, heading_ids
 from archive_scanners.mediawiki.text import html, signs
 from archive_scanners.mediawiki.text.layout import LEVELS, lay_out
 from archive_scanners.mediawiki.text.lines import TABLE_FIELDS, classify_tables
@@ -51,8 +52,8 @@ _INDENT = re.compile(r"^[ \t]+", re.MULTILINE)
 _MARK_BITS, LEFT_OUT, FLOATS, CITATION = 31, 32, 64, 128
 
 
-def read_text(body: LexborNode) -> tuple[bytes, bytes]:
-    """The summary and the text."""
+def read_text(body: LexborNode) -> tuple[bytes, bytes, str | None]:
+    """The summary, the text, and the ids of its headings."""
     walk = _ArticleWalk()
     walk.block(body)
     marked = bytearray("".join(map(_marked, walk.blocks)).encode(errors="replace"))
@@ -60,7 +61,8 @@ def read_text(body: LexborNode) -> tuple[bytes, bytes]:
     sizes, stack = new_ints(2), new_ints32(TABLE_FIELDS * (walk.tables + 2))
     grid = new_grid(GROWTH * len(marked) + SLACK, len(walk.blocks) + 1)
     arrange(marked, stack, new_ints(LEVELS), grid, text, summary, sizes)
-    return bytes(summary[: sizes[1]]), bytes(text[: sizes[0]])
+    whole = bytes(text[: sizes[0]])
+    return bytes(summary[: sizes[1]]), whole, heading_ids(whole, walk.titles, walk.blocks)
 
 
 @kernel
@@ -142,6 +144,7 @@ class _ArticleWalk(Walk):
     def __init__(self) -> None:
         super().__init__(Suspicion.NONE, ())
         self.tables = 0
+        self.titles: list[Heading] = []
 
     def _element(self, node: LexborNode, tag: str, read: Reader) -> None:
         attributes, mark = node.attributes, _MARKS.get(tag, m.BREAK)
@@ -166,7 +169,10 @@ class _ArticleWalk(Walk):
             self.tables += 1
             self._between(node, chr(verdict & _MARK_BITS or m.GRID), chr(m.TABLE_END))
         elif mark == m.HEADING:
+            self._end_paragraph()
+            start = len(self.blocks)
             self._between(node, chr(mark) + tag[1], chr(m.PARAGRAPH))
+            self.titles.append(Heading(node, start, len(self.blocks)))
         elif mark in (m.ITEM, m.INDENTED):
             self._between(node, chr(mark), chr(m.PARAGRAPH))
         elif mark == m.CELL:

@@ -52,7 +52,9 @@ def test_top_json(command):
     assert [row["title"] for row in rows] == TITLES
     assert list(rows[0]) == list(TABLES["pages"])
     assert rows[0]["timestamp"].startswith("2020-01-02T03:04:05")
-    assert parsed(command("top", "--category", "None", "--json")) == []
+    unknown = command("top", "--category", "None", "--json")
+    assert (unknown.code, json.loads(unknown.out)) == (0, [])
+    assert unknown.err.startswith('warning: No category is named "None".')
 
 
 def test_show(command):

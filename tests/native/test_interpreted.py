@@ -42,6 +42,7 @@ def use_every_kernel(folder):
         folder / "wiki.xml", dump(page("Glead", "{{Taxobox|a=b.png|c}}A [[kite]] of {{convert|2|m}}."))
     )
     body = '<p class="lead">A kite.<table class="infobox"><tr><td>Wing</table>'
+    body += "<table><td colspan=17>a<td>b</table>"
     rendered = write(folder / "wiki.ndjson", ndjson([record("Kite", body, id=1)]))
     scan(wiki, freq=monthly, freq_wiki="en.wikipedia", freq_combine="median", output=folder / "monthly")
     table = "CREATE TABLE `linktarget` (`lt_id` int, `lt_namespace` int, `lt_title` blob, `more` blob);\n"

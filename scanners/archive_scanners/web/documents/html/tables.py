@@ -61,7 +61,8 @@ def write_table(grid: Grid, content: int, out: Bytes) -> int:
 
 def _lines(table: Sequence[Cells], kept: Container[int]) -> Iterator[str]:
     """A line for each row that is kept."""
-    words, fields, content = bytearray(), [], 0
+    words, content = bytearray(), 0
+    fields: list[int] = []
     for position, (number, cells, attributes) in enumerate(table):
         content += 2
         for blocks, each in zip(cells, attributes or [{}], strict=False):
@@ -76,7 +77,8 @@ def _lines(table: Sequence[Cells], kept: Container[int]) -> Iterator[str]:
             content += 2 + _SPAN_SIZE if rows * columns > 1 else 2
     content += len(words)
     out = new_bytes((TABLE_GROWTH + 3) * content)
-    size = write_table(Grid(words, np.array(fields, np.int32).data, new_ints32(MOST_COLUMNS)), content, out)
+    grid = Grid(memoryview(words), np.array(fields, np.int32).data, new_ints32(MOST_COLUMNS))
+    size = write_table(grid, content, out)
     return filter(None, str(out[:size], "utf-8").split("\n"))
 
 

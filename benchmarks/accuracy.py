@@ -20,6 +20,7 @@ from benchmarks.text_quality import (
     sentences_whole,
     words_kept,
     words_shown,
+    words_shown_once,
 )
 from benchmarks.workspace import Workspace
 
@@ -29,6 +30,7 @@ RENDERED_HEADER = (
     "Templates",
     "Sentences whole",
     "Words shown",
+    "Without repeated cells",
     "Link precision",
     "Link recall",
     "Category precision",
@@ -75,7 +77,7 @@ def _judge(ours: Extracted, aliases: dict[str, str], rendered: dict[str, Rendere
     resolved = {(title, aliases.get(target)) for title, page in rendered.items() for target in page.links}
     links = {(title, target) for title, target in resolved if target and target != title}
     categories = {(title, name) for title, page in rendered.items() for name in page.categories}
-    shares = [sentences_whole(ours.texts, rendered), words_shown(ours.texts, rendered)]
+    shares = [measure(ours.texts, rendered) for measure in (sentences_whole, words_shown, words_shown_once)]
     for found, true in ((ours.links, links), (ours.categories, categories)):
         shares += len(found & true) / len(found), len(found & true) / len(true)
     return shares

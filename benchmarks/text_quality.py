@@ -119,11 +119,16 @@ def without_repeats(text: str) -> str:
     return "\n".join(lines)
 
 
+def words_shown_once(texts: Mapping[str, str], rendered: Mapping[str, Rendered]) -> float:
+    """As `words_shown`, without the cells that are repeated down their rows."""
+    return words_shown({title: without_repeats(text) for title, text in texts.items()}, rendered)
+
+
 def words_shown(texts: Mapping[str, str], rendered: Mapping[str, Rendered]) -> float:
     """The share of the texts' tokens that MediaWiki shows as often in the article of the same title."""
     shown = total = 0
     for title, page in rendered.items():
-        ours = Counter(tokens(without_repeats(texts.get(title, ""))))
+        ours = Counter(tokens(texts.get(title, "")))
         shown += (ours & Counter(tokens(page.shown))).total()
         total += ours.total()
     return shown / total if total else 1.0

@@ -5,12 +5,14 @@ The readers of wikitext and of HTML both gather cells, and leave the rest to `pu
 
 from typing import NamedTuple
 
-from archive_scanners.native import Bytes, Ints32, copy, find_byte, new_bytes, new_ints32, part, routine
+from archive_scanners.native import Bytes, Ints32, Text, copy, find_byte, new_bytes, new_ints32, part, routine
 from archive_scanners.native import chars as c
 
 LONGEST_SPAN = MOST_COLUMNS = 1000
 #: A table's lines may be this many times as long as its content.
 TABLE_GROWTH = 16
+#: Fewer capitals below one another are more likely a list, as of groups or grades.
+SHORTEST_UPRIGHT_WORD = 4
 
 #: The fields of a cell. START and END are positions in `words`. A caption has no COLUMNS.
 START, END, ROW, ROWS, COLUMNS, COLUMN, CELL_FIELDS = range(7)
@@ -62,8 +64,24 @@ def _place(cells: Ints32, free_at: Ints32, most_steps: int) -> tuple[int, int]:
 
 
 @routine
+def _is_upright_word(words: Text) -> bool:
+    """Whether each line is one capital, which is how a tall and narrow cell is labelled."""
+    at = letters = 0
+    while at < len(words):
+        code, at = c.read_code(words, at)
+        if c.lower_code(code) == code or (at < len(words) and not c.starts(words, at, b"; ")):
+            return False
+        at, letters = at + 2, letters + 1
+    return letters >= SHORTEST_UPRIGHT_WORD
+
+
+@routine
 def _put_cell(grid: Grid, cell: int, out: Bytes, size: int) -> int:
     words = part(grid.words, grid.cells[cell + START], grid.cells[cell + END])
+    if grid.cells[cell + ROWS] > 1 and _is_upright_word(words):
+        for byte in range(len(words)):
+            size = size if words[byte] in b"; " else c.put(out, size, words[byte])
+        return size
     at, bar = 0, find_byte(words, c.PIPE, 0, len(words))
     while bar < len(words):
         if c.peek(words, bar - 1) <= c.SPACE and c.peek(words, bar + 1) <= c.SPACE:

@@ -14,6 +14,7 @@ from benchmarks.text_quality import (
     sentences_whole,
     words_kept,
     words_shown,
+    words_shown_once,
 )
 from support import real
 from support.dumps import rows
@@ -44,7 +45,7 @@ def test_sentences_and_words_are_compared_by_their_tokens():
     texts = {"A": "IT is 1 200 m2 (fin), it"}
     assert sentences_whole(texts, rendered) == 2 / 5
     assert words_shown(texts, rendered) == 8 / 10
-    assert words_shown({"B": "gone | x\ngone | y\n\ngone"}, rendered) == 1 / 4
+    assert words_shown_once({"B": "gone | x\ngone | y\n\ngone"}, rendered) == 1 / 4
 
 
 @pytest.mark.parametrize(
@@ -59,7 +60,8 @@ def test_a_scan_gives_the_sentences_that_mediawiki_shows(tmp_path, dump, wiki, l
     index = scan(real(f"wiki/{dump}.xml.bz2"), output=tmp_path / "index")
     texts = dict(rows(index, "SELECT title, text FROM pages JOIN texts USING (doc_id)"))
     assert sentences_whole(texts, rendered) >= least
-    assert words_shown(texts, rendered) >= 0.98
+    assert words_shown_once(texts, rendered) >= 0.98
+    assert words_shown(texts, rendered) >= 0.97
 
 
 def test_the_detector_knows_markup_from_the_form_of_the_text():

@@ -132,3 +132,12 @@ def test_a_batch_of_pages_that_all_grow_finds_room():
     texts = {text for _, text in extract([page] * 100)}
     assert texts == {"a" * 50 + " | b" + f"\n{'a' * 50} | c" * 98}
     assert 3 * len(page) < len(texts.pop()) < TABLE_GROWTH * len(page)
+
+
+@pytest.mark.parametrize(
+    ("span", "lines", "cell"),
+    [(2, "ĒRAS", "ĒRAS"), (2, "ABC", "A; B; C"), (2, "1234", "1; 2; 3; 4"), (1, "ABCD", "A; B; C; D")],
+)
+def test_a_word_written_down_a_tall_cell_is_one_word(span, lines, cell):
+    rows = [[(f"rowspan={span}", "<br>".join(lines)), ("", "x")], [("", "y")]]
+    assert {text.split(" | ")[0] for text in every_reading(rows)} == {cell}

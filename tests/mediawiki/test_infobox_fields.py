@@ -26,9 +26,19 @@ TEMPLATES = {
     "Infobox footer": '{| class="navbox"\n' + ROWS,
     "Infobox word": "a word, {{{a}}}",
     "Note": '<div class="hatnote">{{{a}}}</div>',
+    "Argon": "<noinclude>{{Infobox|no=1}}</noinclude>{{Commune|a={{Twice|9}}|b={{{b|gas}}}|c={{{c}}}"
+    "<!-- | -->|d=[[a|b]]<ref>x</ref>}}<noinclude>{{Infobox|no=2}}</noinclude>",
+    "Neon": "{{Infobox|bodystyle=width:2em|label1=Symbol|data1=Ne|label2=Use|data2={{{use|}}}}}",
     "Twice": "{{#expr:2*{{{1}}}}} on {{PAGENAME}}",
 }
-KINDS = [*TEMPLATES, "Moved", "Speciesbox", "template:infobox_lake", "Cite web", "Карточка реки"]
+KINDS = [
+    *(name for name in TEMPLATES if name not in ("Argon", "Neon")),
+    "Moved",
+    "Speciesbox",
+    "template:infobox_lake",
+    "Cite web",
+    "Карточка реки",
+]
 VALUES = {
     "[[Pas-de-Calais|Calais]], ''France''<ref>{{cite web|title=No}}</ref>": "Calais, France",
     "<!-- a | b = c --> 302 <!-- d -->": "302",
@@ -51,12 +61,16 @@ PAGES = {
     "Kinds": "\n".join(f"{{{{{name}|a=1}}}}" for name in KINDS),
     "Values": "{{Infobox\n" + "".join(f"| f{at} = {typed}\n" for at, typed in enumerate(VALUES)) + "}}",
     "Nested": "{{stack|{{Infobox a|x=1|part={{Infobox b|y=2}}|x=3|first|z=4|z=}}}}{{Taxobox|w={{Twice|4}}}}",
+    "Held": "{{argon}} and {{Taxobox|w=1}}{{Commune}}{{Moved}}{{Infobox lake}}{{Gas}}<ref>{{Argon}}</ref>",
+    "Generic": "{{Infobox|title=Ada|labelstyle=color:red|data1=1815|label1=[[Birth|Born]]:|label2=Died|data2="
+    "|data3=alone|label4=Known<br>for|data4=notes|label5=<ref>a</ref>|data5=5}}{{Infobox album|label1=EMI}}",
     "Hidden": "<!--{{Infobox|a=1}}--><nowiki>{{Infobox|a=1}}</nowiki><ref>{{Infobox|a=1}}</ref>{{Infobox|a=1",
 }
 WIKI = dump(
     *(page(title, text) for title, text in PAGES.items()),
     *(page(f"Template:{name}", text, ns=10) for name, text in TEMPLATES.items()),
     page("Template:Moved", "#REDIRECT [[Template:Commune]]", ns=10, redirect="Template:Commune"),
+    page("Template:Gas", "#REDIRECT [[Template:Neon]]", ns=10, redirect="Template:Neon"),
 )
 
 
@@ -94,6 +108,17 @@ def test_an_inner_box_follows_its_parent_and_the_last_of_equal_names_counts(foun
     nested = [("Infobox a", "x", "3"), ("Infobox a", "1", "first"), ("Infobox b", "y", "2")]
     assert found["rules"]["Nested"] == nested
     assert found["run"]["Nested"] == [*nested, ("Taxobox", "w", "8 on Nested")]
+
+
+def test_a_call_without_arguments_gives_the_values_that_its_template_holds(found):
+    argon = [("Argon", "a", "18 on Held"), ("Argon", "b", "gas"), ("Argon", "d", "b")]
+    assert found["run"]["Held"] == [*argon, ("Taxobox", "w", "1"), ("Gas", "Symbol", "Ne")]
+
+
+@pytest.mark.parametrize("how", ["run", "rules"])
+def test_the_data_of_a_generic_box_are_named_by_their_labels(found, how):
+    pairs = [("title", "Ada"), ("Born", "1815"), ("data3", "alone"), ("Known for", "notes"), ("data5", "5")]
+    assert [row[1:] for row in found[how]["Generic"]] == [*pairs, ("label1", "EMI")]
 
 
 def test_positions_run_on_where_a_page_has_more_values_than_are_rendered_at_once(

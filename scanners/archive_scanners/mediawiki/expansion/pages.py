@@ -10,12 +10,22 @@ from typing import NamedTuple
 import numpy as np
 
 from archive_scanners.mediawiki import marks
-from archive_scanners.mediawiki.expansion.calls import IN_ASIDE, Call, list_calls
+from archive_scanners.mediawiki.expansion.calls import (
+    END,
+    HAS_ARGUMENTS,
+    IN_ASIDE,
+    START,
+    Call,
+    CallTable,
+    list_calls,
+)
 from archive_scanners.mediawiki.expansion.categorising import Categorising
 from archive_scanners.mediawiki.expansion.expander import Expander, Expansion
 from archive_scanners.mediawiki.expansion.needs import Need, Needs, RuleNames
+from archive_scanners.mediawiki.expansion.transclusion import MOST_REDIRECTS, PAGE_TEMPLATE_BYTES, parsed_size
 from archive_scanners.mediawiki.expansion.wiki import NO_PAGE, Pages, Reads, Wiki
 from archive_scanners.mediawiki.graph import disambiguation_template_keys
+from archive_scanners.mediawiki.infoboxes.held import held_arguments
 from archive_scanners.mediawiki.site import Site
 from archive_scanners.mediawiki.templates import rules as r
 from archive_scanners.mediawiki.text.render import mark_infoboxes
@@ -144,6 +154,37 @@ class PageExpander:
         """The template's name if a call that is typed so is of an infobox, else nothing."""
         need = self._need(typed)
         return need.name if need.is_infobox else ""
+
+    def with_held_values(self, texts: Strings, calls: CallTable) -> Strings | None:
+        """The pages with its template's values in each infobox that has no arguments, if there is one."""
+        offsets, lengths = np.asarray(texts.offsets), np.diff(texts.offsets)
+        splices: list[Splice] = []
+        filled: dict[bytes, bytes] = {}
+        for number in np.flatnonzero(~calls.fields[:, [HAS_ARGUMENTS, IN_ASIDE]].any(axis=1)).tolist():
+            name = calls.names[number]
+            if name not in filled:
+                filled[name] = b"".join(b"{{%b%b}}" % (name, each) for each in self._held_by(name))
+            if made := filled[name]:
+                page = calls.pages[np.searchsorted(calls.ends, number, "right")]
+                start, end = (offsets[page] + calls.fields[number, [START, END]]).tolist()
+                splices.append((start, end, made))
+                lengths[page] += len(made) - (end - start)
+        if not splices:
+            return None
+        data = _spliced(bytes(texts.data), splices)[offsets[0] :]
+        return Strings(memoryview(data), offsets_of(lengths).data)
+
+    def _held_by(self, typed: bytes) -> list[bytes]:
+        """The need has noted the pages that this reads."""
+        need = self._need(typed)
+        if not (need.is_infobox and need.is_defined):
+            return []
+        with self._wiki.recording():
+            title = self._expander.included_by(typed.decode(errors="replace")) or NO_PAGE
+            for _ in range(MOST_REDIRECTS):
+                title = self._wiki.redirect_target(title) or title
+            source = self._wiki.source(title) or ""
+        return held_arguments(source, self.infobox_of) if parsed_size(source) <= PAGE_TEMPLATE_BYTES else []
 
     def expand_values(self, values: Strings, titles: Strings) -> Strings:
         """Runs the calls that infoboxes' values show, and leaves to the rules those that have no template."""

@@ -3,6 +3,7 @@
 import zlib
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import lru_cache
 from itertools import pairwise
@@ -14,7 +15,7 @@ import pyarrow as pa
 
 from archive_scanners.mediawiki import graph
 from archive_scanners.mediawiki.entries import ClassifiedPages
-from archive_scanners.mediawiki.expansion.calls import Call, list_calls
+from archive_scanners.mediawiki.expansion.calls import Call, CallTable, list_calls
 from archive_scanners.mediawiki.expansion.pages import Expanded, PageExpander
 from archive_scanners.mediawiki.expansion.store import Directory, StoredPages, read_sources, write_reads
 from archive_scanners.mediawiki.infoboxes.write import write_infoboxes
@@ -51,8 +52,7 @@ def expand_split(
                 if text:
                     _write_texts(pages, expanded, site, rules, dropped, tables)
             if text:
-                run = expander.expand_values
-                write_infoboxes(batch, calls, expander.infobox_of, site, rules, tables["infoboxes"], run)
+                _write_infoboxes(batch, calls, expander, site, rules, tables["infoboxes"])
     write_reads(expander.reads.existence, expander.reads.sources, out)
     return {
         "fingerprint": directory.fingerprint(out),
@@ -115,6 +115,19 @@ def _write_texts(
     out["text_digests"].write(
         doc=numbers(pages.docs[rows], pa.int32()), digest=numbers(digests[rows], pa.int64())
     )
+
+
+def _write_infoboxes(
+    pages: ClassifiedPages,
+    calls: CallTable,
+    expander: PageExpander,
+    site: Site,
+    rules: Rules,
+    out: TableWriter,
+) -> None:
+    if texts := expander.with_held_values(pages.texts, calls):
+        pages, calls = replace(pages, texts=texts), list_calls(texts, calls.pages)
+    write_infoboxes(pages, calls, expander.infobox_of, site, rules, out, expander.expand_values)
 
 
 def _checksums(texts: Strings) -> list[int]:

@@ -1,6 +1,6 @@
 """Writes the table `infoboxes` for a batch of pages. Values are rendered in bulk, each as a small page."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import compress
 from typing import Any
 
@@ -10,6 +10,7 @@ import pyarrow as pa
 from archive_scanners.mediawiki.entries import ClassifiedPages
 from archive_scanners.mediawiki.expansion.calls import END, HAS_ARGUMENTS, IN_ASIDE, START, CallTable
 from archive_scanners.mediawiki.infoboxes.fields import list_fields
+from archive_scanners.mediawiki.infoboxes.labels import pair_labels
 from archive_scanners.mediawiki.site import Site
 from archive_scanners.mediawiki.templates.expand import expand_pages
 from archive_scanners.mediawiki.templates.rules import Rules
@@ -47,13 +48,22 @@ def write_infoboxes(
     fields, filled = list_fields(
         pages.texts.data, bases + calls.fields[chosen, START], bases + calls.fields[chosen, END]
     )
+
+    def render(rows: Any) -> Strings:
+        titles = pages.titles.take(page_of_box[np.asarray(fields.boxes)[rows]])
+        values = run(fields.values.take(rows), titles) if run else fields.values.take(rows)
+        return render_pages(expand_pages(values, np.arange(len(rows)), titles, site, rules)[0], site)[1]
+
+    def render_each(rows: Any) -> Iterator[bytes]:
+        for first in range(0, len(rows), VALUES_AT_ONCE):
+            some = rows[first : first + VALUES_AT_ONCE]
+            yield from map(render(some).row, range(len(some)))
+
+    field_names, filled = pair_labels(fields, filled, render_each)
     last_doc, written = -1, 0
     for first in range(0, len(filled), VALUES_AT_ONCE):
         rows = filled[first : first + VALUES_AT_ONCE]
-        boxes = np.asarray(fields.boxes)[rows]
-        values, titles = fields.values.take(rows), pages.titles.take(page_of_box[boxes])
-        values = run(values, titles) if run else values
-        texts = render_pages(expand_pages(values, np.arange(len(rows)), titles, site, rules)[0], site)[1]
+        boxes, texts = np.asarray(fields.boxes)[rows], render(rows)
         if not len(shown := np.flatnonzero(np.diff(texts.offsets))):
             continue
         docs = pages.docs[page_of_box[boxes[shown]]]
@@ -65,7 +75,7 @@ def write_infoboxes(
             doc=numbers(docs, pa.int32()),
             template=to_arrow(templates.take(boxes[shown]), len(shown)),
             position=numbers(positions, pa.int32()),
-            field=to_arrow(fields.names.take(rows[shown]), len(shown)),
+            field=to_arrow(field_names.take(rows[shown]), len(shown)),
             value=to_arrow(texts, len(shown)),
         )
 

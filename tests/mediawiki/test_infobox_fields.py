@@ -28,7 +28,7 @@ TEMPLATES = {
     "Note": '<div class="hatnote">{{{a}}}</div>',
     "Argon": "<noinclude>{{Infobox|no=1}}</noinclude>{{Commune|a={{Twice|9}}|b={{{b|gas}}}|c={{{c}}}"
     "<!-- | -->|d=[[a|b]]<ref>x</ref>}}<noinclude>{{Infobox|no=2}}</noinclude>",
-    "Neon": "{{Infobox|bodystyle=width:2em|label1=Symbol|data1=Ne|label2=Use|data2={{{use|}}}}}",
+    "Neon": "{{Infobox|bodystyle=width:2em|header0=Gas|label1=Symbol|data1=Ne|label2=Use|data2={{{use|}}}}}",
     "Twice": "{{#expr:2*{{{1}}}}} on {{PAGENAME}}",
 }
 KINDS = [
@@ -64,12 +64,14 @@ PAGES = {
     "Held": "{{argon}} and {{Taxobox|w=1}}{{Commune}}{{Moved}}{{Infobox lake}}{{Gas}}<ref>{{Argon}}</ref>",
     "Generic": "{{Infobox|title=Ada|labelstyle=color:red|data1=1815|label1=[[Birth|Born]]:|label2=Died|data2="
     "|data3=alone|label4=Known<br>for|data4=notes|label5=<ref>a</ref>|data5=5}}{{Infobox album|label1=EMI}}",
+    "Repeated": "{{Long}}" * 30,
     "Hidden": "<!--{{Infobox|a=1}}--><nowiki>{{Infobox|a=1}}</nowiki><ref>{{Infobox|a=1}}</ref>{{Infobox|a=1",
 }
 WIKI = dump(
     *(page(title, text) for title, text in PAGES.items()),
     *(page(f"Template:{name}", text, ns=10) for name, text in TEMPLATES.items()),
     page("Template:Moved", "#REDIRECT [[Template:Commune]]", ns=10, redirect="Template:Commune"),
+    page("Template:Long", "{{Infobox lake|a=" + "b" * 100_000 + "}}", ns=10),
     page("Template:Gas", "#REDIRECT [[Template:Neon]]", ns=10, redirect="Template:Neon"),
 )
 
@@ -119,6 +121,10 @@ def test_a_call_without_arguments_gives_the_values_that_its_template_holds(found
 def test_the_data_of_a_generic_box_are_named_by_their_labels(found, how):
     pairs = [("title", "Ada"), ("Born", "1815"), ("data3", "alone"), ("Known for", "notes"), ("data5", "5")]
     assert [row[1:] for row in found[how]["Generic"]] == [*pairs, ("label1", "EMI")]
+
+
+def test_what_templates_hold_adds_a_bounded_amount_to_a_page(found):
+    assert len(found["run"]["Repeated"]) == 2
 
 
 def test_positions_run_on_where_a_page_has_more_values_than_are_rendered_at_once(

@@ -34,6 +34,9 @@ from archive_scanners.native.columns import Strings, offsets_of
 #: Texts are compared as they read on this day, so that an age which moves with "now" is no edit.
 FIXED_DAY = datetime(2050, 1, 1, tzinfo=UTC)
 
+#: The most that the values which templates hold may add to a page.
+HELD_BYTES = 256 << 10
+
 GAP = bytes([marks.GAP])
 #: A module can write these, and later passes would take them for their own marks.
 _CONTROLS = bytes(set(range(32)) - set(b"\t\n"))
@@ -164,8 +167,11 @@ class PageExpander:
             name = calls.names[number]
             if name not in filled:
                 filled[name] = b"".join(b"{{%b%b}}" % (name, each) for each in self._held_by(name))
-            if made := filled[name]:
-                page = calls.pages[np.searchsorted(calls.ends, number, "right")]
+            if not (made := filled[name]):
+                continue
+            page = calls.pages[np.searchsorted(calls.ends, number, "right")]
+            # Repeated calls could multiply a page without end.
+            if lengths[page] + len(made) <= offsets[page + 1] - offsets[page] + HELD_BYTES:
                 start, end = (offsets[page] + calls.fields[number, [START, END]]).tolist()
                 splices.append((start, end, made))
                 lengths[page] += len(made) - (end - start)

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from archive_scanners.mediawiki.infoboxes.fields import Fields
 from archive_scanners.native.columns import Strings, from_list, to_arrow, to_numpy
 
-_LAYOUT = re.compile(rb"label\d+|.*(?:class|style)\d*|child|subbox|autoheaders|decat", re.DOTALL)
+_LAYOUT = re.compile(rb"(?:label|header)\d+|.*(?:class|style)\d*|child|subbox|autoheaders|decat", re.DOTALL)
 
 
 def pair_labels(fields: Fields, filled: Any, render: Callable[[Any], Iterable[bytes]]) -> tuple[Strings, Any]:

@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from archive_indexer.index import Index, diff, open_index, rollback, verify
     from archive_indexer.progress import Progress
     from archive_indexer.query.diff import ChangedPage, Diff, RowCounts
+    from archive_indexer.query.facets import Facet, Facets
     from archive_indexer.query.info import AgeLimits, IndexInfo
     from archive_indexer.query.page import Capture, InfoboxField, LinkedPage, PageReport, TermShare
     from archive_indexer.query.verify import Verification
@@ -54,6 +55,8 @@ __all__ = [
     "Diff",
     "Explanation",
     "ExportResult",
+    "Facet",
+    "Facets",
     "Fault",
     "FetchResult",
     "FreqOptions",
@@ -121,6 +124,7 @@ _MODULES = {
     "scanning.settings": "FreqOptions",
     "progress": "Progress",
     "query.diff": "ChangedPage Diff RowCounts",
+    "query.facets": "Facet Facets",
     "query.info": "AgeLimits IndexInfo",
     "query.page": "Capture InfoboxField LinkedPage PageReport TermShare",
     "query.verify": "Verification",

@@ -17,8 +17,10 @@ from archive_indexer.errors import CategoryWarning, UsageError
 from archive_indexer.path_names import PathName, PathNames, listed, require_local
 from archive_indexer.progress import Progress
 from archive_indexer.query.database import Database, Query
+from archive_indexer.query.facets import HITS, Facets, facets_of_hits, facets_of_index
 from archive_indexer.query.listings import top_query, user_query
 from archive_indexer.query.search import KEPT_FILTERS, Options, Search
+from archive_indexer.query.titles import find_titles
 from archive_indexer.query.topics import Categories, Topic
 from archive_indexer.serialisation import Rows
 from archive_indexer.store.layout import index_of
@@ -59,6 +61,16 @@ class Index:
         """The generation's folder, for reading its Parquet files with other tools."""
         return self._database.folder
 
+    @property
+    def has_text(self) -> bool:
+        """Whether the pages' text was kept, which `search` needs."""
+        return self._database.has("postings")
+
+    @property
+    def tables(self) -> list[str]:
+        """The names of this generation's tables. One from an earlier release has fewer."""
+        return list(self._database.manifest.tables)
+
     def top(
         self,
         n: int = 10,
@@ -67,16 +79,18 @@ class Index:
         host: str | None = None,
         hosts: bool = False,
         *,
+        offset: int = 0,
         category_depth: int = 0,
         progress: Progress | None = None,
     ) -> pa.Table:
-        """The best `n` rows of `pages` that pass every filter. `where` is one SQL expression.
+        """The best `n` rows of `pages` that pass every filter, after the first `offset`.
 
-        `category` is a name or several, and `category_depth` adds that many levels of subcategories.
+        `where` is one SQL expression. `category` is a name or several, and `category_depth` adds that many
+        levels of subcategories.
         With `hosts`, the rows are those of `hosts` instead, ranked by their PageRank.
         """
         topic = self._topic(category, category_depth, progress)
-        return self._database.arrow(top_query(self._database, n, where, topic, host, hosts))
+        return self._database.arrow(top_query(self._database, n, where, topic, host, hosts, offset))
 
     def top_rows(
         self,
@@ -86,12 +100,13 @@ class Index:
         host: str | None = None,
         hosts: bool = False,
         *,
+        offset: int = 0,
         category_depth: int = 0,
         progress: Progress | None = None,
     ) -> AbstractContextManager[Rows]:
         """As `top`, but the rows are read one by one, within a `with` block."""
         topic = self._topic(category, category_depth, progress)
-        return self._stream(top_query(self._database, n, where, topic, host, hosts))
+        return self._stream(top_query(self._database, n, where, topic, host, hosts, offset))
 
     def search(
         self,
@@ -105,6 +120,7 @@ class Index:
         offset: int = 0,
         where: str | None = None,
         category: Categories | None = None,
+        host: str | None = None,
         keep_duplicates: bool = False,
         category_depth: int = 0,
         progress: Progress | None = None,
@@ -116,7 +132,7 @@ class Index:
         Of pages that are copies of one another only one is shown, unless `keep_duplicates` is set.
         """
         topic = self._topic(category, category_depth, progress)
-        options = Options(n, offset, all, prefix, explain, exact, where, topic, keep_duplicates)
+        options = Options(n, offset, all, prefix, explain, exact, where, topic, keep_duplicates, host)
         return self._search.arrow(query, options)
 
     def search_rows(
@@ -131,13 +147,14 @@ class Index:
         offset: int = 0,
         where: str | None = None,
         category: Categories | None = None,
+        host: str | None = None,
         keep_duplicates: bool = False,
         category_depth: int = 0,
         progress: Progress | None = None,
     ) -> list[dict[str, Any]]:
         """As `search`, but with a dict for each match."""
         topic = self._topic(category, category_depth, progress)
-        options = Options(n, offset, all, prefix, explain, exact, where, topic, keep_duplicates)
+        options = Options(n, offset, all, prefix, explain, exact, where, topic, keep_duplicates, host)
         return self._search.rows(query, options)
 
     def search_advice(
@@ -148,13 +165,47 @@ class Index:
         exact: bool = False,
         where: str | None = None,
         category: Categories | None = None,
+        host: str | None = None,
         category_depth: int = 0,
     ) -> str | None:
         """If operators are why a query has no match: a message that names them and gives the plain query."""
-        return self._search.advice(
-            query,
-            Options(require_all=all, exact=exact, where=where, category=Topic.of(category, category_depth)),
-        )
+        topic = Topic.of(category, category_depth)
+        options = Options(require_all=all, exact=exact, where=where, category=topic, host=host)
+        return self._search.advice(query, options)
+
+    def search_titles(
+        self,
+        query: str,
+        n: int = 10,
+        *,
+        offset: int = 0,
+        category: Categories | None = None,
+        host: str | None = None,
+        category_depth: int = 0,
+        progress: Progress | None = None,
+    ) -> list[dict[str, Any]]:
+        """The pages that have every word within their title or one alias. It also works without text."""
+        topic = self._topic(category, category_depth, progress)
+        return find_titles(self._database, query, n, offset, topic, host)
+
+    def highlights(
+        self, query: str, texts: Iterable[str], *, exact: bool = False
+    ) -> list[list[tuple[int, int]]]:
+        """For each short text, such as a snippet, the slices that hold a word of the query in any form.
+
+        Give a hit's `corrected` as the query, if it has one.
+        """
+        return self._search.highlights(query, texts, exact)
+
+    def facets(self, query: str | None = None, n: int = 10, *, exact: bool = False) -> Facets:
+        """The `n` main hosts and categories of the index, or of a query's best hits."""
+        if query is None:
+            return facets_of_index(self._database, n)
+        if self.has_text:
+            hits = self._search.hit_ids(query, Options(HITS, exact=exact))
+        else:
+            hits = [row["doc_id"] for row in self.search_titles(query, HITS)]
+        return facets_of_hits(self._database, hits, n)
 
     def sql(self, query: str) -> pa.Table:
         """The result of one DuckDB query, which sees every table as a view and may only read."""

@@ -22,18 +22,27 @@ _TOKEN = re.compile(rb"\w+|.", re.DOTALL)
 
 
 def top_query(
-    database: Database, n: int, where: str | None, category: Topic | None, host: str | None, hosts: bool
+    database: Database,
+    n: int,
+    where: str | None,
+    category: Topic | None,
+    host: str | None,
+    hosts: bool,
+    offset: int = 0,
 ) -> Query:
     if hosts:
-        return hosts_query(n, where, category, host)
+        return hosts_query(n, where, category, host, offset)
     condition, values = page_filter(database, where, category, host)
     if where is None and category is None and host is None:
-        condition = "rank <= $n"  # Parquet's statistics then rule out all but the first row groups.
-    text = f"SELECT * FROM pages WHERE {condition} ORDER BY rank LIMIT $n"
-    return Query(text, values | {"n": checked_count(n)}, by_user=where is not None)
+        # Parquet's statistics then rule out all but the first row groups.
+        condition, values = "rank <= $last", {"last": checked_count(n) + checked_offset(offset)}
+    text = f"SELECT * FROM pages WHERE {condition} ORDER BY rank LIMIT $n OFFSET $offset"
+    return Query(
+        text, values | {"n": checked_count(n), "offset": checked_offset(offset)}, by_user=where is not None
+    )
 
 
-def hosts_query(n: int, where: str | None, category: Topic | None, host: str | None) -> Query:
+def hosts_query(n: int, where: str | None, category: Topic | None, host: str | None, offset: int) -> Query:
     if category is not None:
         raise UsageError("Hosts have no categories. Give either --hosts or --category.")
     require_unicode(host)
@@ -43,15 +52,21 @@ def hosts_query(n: int, where: str | None, category: Topic | None, host: str | N
             SELECT row_number() OVER (ORDER BY pagerank DESC, pages DESC, md5(host)) AS rank, * FROM hosts
         )
         SELECT * FROM ranked
-        WHERE {condition} AND ($all OR host IN $hosts) ORDER BY rank LIMIT $n"""
+        WHERE {condition} AND ($all OR host IN $hosts) ORDER BY rank LIMIT $n OFFSET $offset"""
     values = {"n": checked_count(n), "all": host is None, "hosts": host_spellings(host or "") or [""]}
-    return Query(text, values, by_user=where is not None)
+    return Query(text, values | {"offset": checked_offset(offset)}, by_user=where is not None)
 
 
 def checked_count(n: int) -> int:
     if n < 0:
         raise UsageError(f"The number of rows cannot be negative, but is {n}.")
     return min(n, _ALL)
+
+
+def checked_offset(offset: int) -> int:
+    if offset < 0:
+        raise UsageError(f"--offset cannot be negative, but is {offset}.")
+    return min(offset, _ALL)
 
 
 def page_filter(

@@ -1,7 +1,7 @@
 """Search on an open generation."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from archive_indexer.errors import UsageError
 from archive_indexer.query.database import Database, Query
-from archive_indexer.query.listings import checked_count, page_filter
+from archive_indexer.query.listings import checked_count, checked_offset, page_filter
 from archive_indexer.query.topics import Topic
 from archive_indexer.store.integrity import raise_unless_damage
 
@@ -36,6 +36,7 @@ class Options:
     where: str | None = None
     category: Topic | None = None
     keep_duplicates: bool = False
+    host: str | None = None
 
 
 class Search:
@@ -76,6 +77,15 @@ class Search:
                 for match in searcher.find(Request(query, n, order=order, keep_duplicates=True)).matches
             ]
 
+    def hit_ids(self, query: str, options: Options) -> list[int]:
+        """The pages of `rows`, without the work on their snippets."""
+        with self._opened() as searcher:
+            return [match.doc_id for match in searcher.find(self._request(query, options)).matches]
+
+    def highlights(self, query: str, texts: Iterable[str], exact: bool) -> list[list[tuple[int, int]]]:
+        with self._opened() as searcher:
+            return list(map(searcher.highlighter(query, exact).spans, texts))
+
     def advice(self, query: str, options: Options) -> str | None:
         """For a query without hits: which of its operators kept them out, if the plain words have any."""
         from archive_indexer.search.query import parse_query
@@ -100,26 +110,24 @@ class Search:
     def _request(self, query: str, options: Options) -> "Request":
         from archive_indexer.search.searcher import Request
 
-        if options.offset < 0:
-            raise UsageError(f"--offset cannot be negative, but is {options.offset}.")
-        is_filtered = options.where is not None or options.category is not None
+        filters = options.where, options.category, options.host
         return Request(
             query,
             checked_count(options.n),
-            checked_count(options.offset),
+            checked_offset(options.offset),
             options.require_all,
             options.exact,
             options.explain,
-            self._allowed(options.where, options.category) if is_filtered else None,
+            None if filters == (None, None, None) else self._allowed(*filters),
             keep_duplicates=options.keep_duplicates,
         )
 
-    def _passing(self, where: str | None, category: Topic | None) -> Any:
+    def _passing(self, where: str | None, category: Topic | None, host: str | None) -> Any:
         import numpy as np
 
         from archive_scanners.native.columns import to_numpy
 
-        condition, values = page_filter(self._database, where, category, None)
+        condition, values = page_filter(self._database, where, category, host)
         found = self._database.arrow(
             Query(f"SELECT doc_id FROM pages WHERE {condition}", values, where is not None)
         )

@@ -10,6 +10,7 @@ import numpy as np
 from archive_indexer.search.collection import Collection, Order
 from archive_indexer.search.corrections import find_corrections
 from archive_indexer.search.duplicates import Groups
+from archive_indexer.search.highlights import Highlighter
 from archive_indexer.search.names import Wanted, name_tiers
 from archive_indexer.search.nearness import COVERAGE, FIRST, LAST, PROXIMITY
 from archive_indexer.search.postings import (
@@ -135,6 +136,9 @@ class Searcher:
             if groups:
                 self._fold(shown, groups, scorers, allowed if query.lists_sites else None, tally)
         return Found(shown, text if corrections else None)
+
+    def highlighter(self, text: str, exact: bool) -> Highlighter:
+        return Highlighter(parse_query(text, exact=exact), self._vocabulary, self.collection.pages)
 
     def groups(self, request: Request) -> Groups | None:
         """Those that the request folds."""

@@ -1,0 +1,63 @@
+"""Where the words of a query stand in a short text, in any of the forms that a search finds them in."""
+
+import unicodedata
+from collections.abc import Iterable
+
+from archive_indexer.search import tokens
+from archive_indexer.search.query import Query, Role
+from archive_indexer.search.vocabulary import Vocabulary
+
+#: The first character, and the one after the last.
+Span = tuple[int, int]
+
+#: A word this short that is on more than half of the pages, such as "of", would only clutter a snippet.
+_SHORT = 3
+
+
+class Highlighter:
+    def __init__(self, query: Query, vocabulary: Vocabulary, pages: int) -> None:
+        typed = [token for each in query.alternatives for token in each.words if not token.is_hint]
+        words = [(token, vocabulary.word(token)) for token in typed]
+        telling = [
+            (token, word)
+            for token, word in words
+            if token.is_literal
+            or len(token.term) > _SHORT
+            or _is_unspaced(token.term)
+            or word.pages <= pages / 2
+        ]
+        self._terms: set[str] = set()
+        self._starts: set[str] = set()
+        self._characters: set[str] = set()
+        for token, word in telling or words:
+            of_ranges = self._starts if token.role is Role.PREFIX else self._characters
+            for variant in word.variants:
+                (self._terms if variant.low == variant.high else of_ranges).add(variant.low)
+
+    def spans(self, text: str) -> list[Span]:
+        """In order, and apart from one another."""
+        data, found, starts = text.encode(errors="replace"), [], tuple(self._starts)
+        for token in tokens.listed_as_written(data):
+            is_whole = token.term in self._terms or token.term.startswith(starts)
+            if is_whole or token.term[:1] in self._characters:
+                start = len(data[: token.start].decode())
+                end = start + (len(data[token.start : token.end].decode()) if is_whole else 1)
+                while end < len(text) and unicodedata.category(text[end]).startswith("M"):
+                    end += 1
+                found.append((start, end))
+        return _joined(found)
+
+
+def _is_unspaced(term: str) -> bool:
+    return unicodedata.east_asian_width(term[0]) == "W" or "\u0e00" <= term[0] <= "\u17ff"
+
+
+def _joined(spans: Iterable[Span]) -> list[Span]:
+    """The pairs of characters in a script without spaces overlap."""
+    joined: list[Span] = []
+    for start, end in sorted(spans):
+        if joined and start <= joined[-1][1]:
+            joined[-1] = joined[-1][0], max(end, joined[-1][1])
+        else:
+            joined.append((start, end))
+    return joined

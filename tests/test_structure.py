@@ -89,6 +89,7 @@ LAYERS = [
     {"crawl", "evaluate", "export", "fetch"},
     {"cluster", "report"},
     {"index"},
+    {"serve"},
     {"cli"},
     {"__init__", "__main__"},
 ]

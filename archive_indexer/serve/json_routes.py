@@ -1,0 +1,5 @@
+"""The JSON API."""
+
+from aiohttp import web
+
+routes = web.RouteTableDef()

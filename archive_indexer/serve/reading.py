@@ -1,0 +1,5 @@
+"""A page to read."""
+
+from aiohttp import web
+
+routes = web.RouteTableDef()

@@ -8,6 +8,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from archive_indexer.blocks import Block
     from archive_indexer.crawl.api import Explanation, crawl, explain_crawl
     from archive_indexer.crawl.reporting import CrawlResult, CrawlStatus
     from archive_indexer.crawl.simulation import Ordering, Simulation
@@ -34,7 +35,8 @@ if TYPE_CHECKING:
     from archive_indexer.query.diff import ChangedPage, Diff, RowCounts
     from archive_indexer.query.facets import Facet, Facets
     from archive_indexer.query.info import AgeLimits, IndexInfo
-    from archive_indexer.query.page import Capture, InfoboxField, LinkedPage, PageReport, TermShare
+    from archive_indexer.query.neighbours import LinkedPage
+    from archive_indexer.query.page import Capture, InfoboxField, PageReport, TermShare
     from archive_indexer.query.verify import Verification
     from archive_indexer.report.sections import ReportResult
     from archive_indexer.scanning.api import ScanResult, scan
@@ -46,6 +48,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "AgeLimits",
+    "Block",
     "Capture",
     "CategoryWarning",
     "ChangedPage",
@@ -106,6 +109,7 @@ __all__ = [
 
 # Every worker process imports this package, so each name is loaded at its first use.
 _MODULES = {
+    "blocks": "Block",
     "crawl.api": "Explanation crawl explain_crawl",
     "crawl.reporting": "CrawlResult CrawlStatus",
     "crawl.simulation": "Ordering Simulation",
@@ -126,7 +130,8 @@ _MODULES = {
     "query.diff": "ChangedPage Diff RowCounts",
     "query.facets": "Facet Facets",
     "query.info": "AgeLimits IndexInfo",
-    "query.page": "Capture InfoboxField LinkedPage PageReport TermShare",
+    "query.neighbours": "LinkedPage",
+    "query.page": "Capture InfoboxField PageReport TermShare",
     "query.verify": "Verification",
     "report.sections": "ReportResult",
     "serialisation": "Rows iter_json to_json",

@@ -17,6 +17,7 @@ HEADING, PARAGRAPH, LIST, TABLE, CODE = range(len(KINDS))
 DEEPEST_LEVEL = 6
 
 _BETWEEN_CELLS = re.compile(r"(?<![^ ])\|(?![^ ])")
+_ESCAPED_BAR = re.compile(r"(?<![^ ])\\\|(?![^ ])")
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,13 @@ class Block:
     lines: list[str]
     #: From 2 to 6 for a heading, else 0.
     level: int = 0
+    #: A heading's id in the original page, if `Index.article` knows one. It has no `#` or percent escapes.
+    anchor: str | None = None
+
+    @property
+    def rows(self) -> list[list[str]]:
+        """A table's lines as cells."""
+        return [[_ESCAPED_BAR.sub("|", cell) for cell in cells(line)] for line in self.lines]
 
 
 def blocks(text: str) -> Iterator[Block]:

@@ -28,6 +28,7 @@ from archive_indexer.store.layout import index_of
 if TYPE_CHECKING:
     import pyarrow as pa
 
+    from archive_indexer.blocks import Block
     from archive_indexer.crawl.simulation import Simulation
     from archive_indexer.destination import Stream
     from archive_indexer.evaluate.queries import QueriesEvaluation
@@ -36,11 +37,15 @@ if TYPE_CHECKING:
     from archive_indexer.export.results import SqlResult
     from archive_indexer.query.diff import Diff
     from archive_indexer.query.info import IndexInfo
+    from archive_indexer.query.neighbours import Direction, LinkedPage
     from archive_indexer.query.page import PageReport
     from archive_indexer.query.verify import Verification
     from archive_indexer.report.sections import ReportResult
     from archive_indexer.scanning.settings import FreqOptions
     from archive_indexer.store.rollback import RolledBack
+
+#: A reader asks several things of one page in a row.
+_KEPT_PAGES = 256
 
 
 class Index:
@@ -49,6 +54,7 @@ class Index:
     def __init__(self, path: PathName) -> None:
         self._database = Database(path)
         self._search = Search(self._database)
+        self._page = lru_cache(_KEPT_PAGES)(partial(_page_by_key, self._database))
         self._topic_warnings = lru_cache(KEPT_FILTERS)(partial(Topic.warnings, database=self._database))
 
     @property
@@ -227,14 +233,28 @@ class Index:
         chosen = Format.choose(target if isinstance(target, Path) else None, format, bom, FORMATS)
         return write_result(self._database, user_query(query), target, chosen)
 
-    def show(self, title_or_url: str, *, text: bool = False) -> PageReport:
+    def show(self, title_or_url: str, *, text: bool = False, by_key: bool = False) -> PageReport:
         """One page, found by its title, an alias, its URL or its key. Raises `PageNotFound`.
 
-        `text` adds the columns `summary` and `text`.
+        `text` adds the columns `summary` and `text`. `by_key` accepts only a key, which is quicker.
         """
-        from archive_indexer.query.page import describe_page
+        from archive_indexer.query.page import describe_named, describe_page
 
-        return describe_page(self._database, title_or_url, text)
+        if by_key:
+            return describe_page(self._database, self._page(title_or_url), text)
+        return describe_named(self._database, title_or_url, text)
+
+    def article(self, key: str) -> list[Block] | None:
+        """A page's headings, paragraphs, lists, tables and code. None if the index has no text."""
+        from archive_indexer.query.article import read_article
+
+        return read_article(self._database, self._page(key))
+
+    def links(self, key: str, direction: Direction, n: int = 10, *, offset: int = 0) -> list[LinkedPage]:
+        """The pages that link to a page ("in") or that it links to ("out"), in the order of their ranks."""
+        from archive_indexer.query.neighbours import linked_pages
+
+        return linked_pages(self._database, self._page(key), direction, n, offset)
 
     def info(self, *, max_age: str | None = None, max_archive_age: str | None = None) -> IndexInfo:
         """The manifest, and the disk in use. Raises `CheckFailed` past an age such as "36h"."""
@@ -462,6 +482,7 @@ class Index:
         return rollback(index, progress)
 
     def close(self) -> None:
+        self._page.cache_clear()
         self._search.close()
         self._database.close()
 
@@ -498,6 +519,12 @@ class Index:
                 yield Rows(columns, while_open(tuples))
             finally:
                 is_open = False
+
+
+def _page_by_key(database: Database, key: str) -> dict[str, Any]:
+    from archive_indexer.query.page import page_by_key
+
+    return page_by_key(database, key)
 
 
 def _refuse_without_views(reason: str, freq_options: FreqOptions, **others: object) -> None:

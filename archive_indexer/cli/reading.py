@@ -86,7 +86,7 @@ def show(
     """Explain one page's rank, or print its text.
 
     Prints its signals, each term's share of its score, its infobox, aliases, categories and captures, and
-    the best pages that link to it. Exits with 1 if there is no such page.
+    the best pages that link to it and from it. Exits with 1 if there is no such page.
     """
     with library.open_index(index) as handle:
         page = handle.show(title_or_url, text=text)
@@ -120,6 +120,7 @@ def _print_page(page: "library.PageReport") -> None:
     is_copy = page.columns.get("duplicate_of") is not None
     _print_links("Copies, of which the first stands for all" if is_copy else "Copies", "url", page.copies)
     _print_links("Best in-links", "title", page.best_inlinks)
+    _print_links("Best out-links", "title", page.best_outlinks or [])
     _print_links("Other pages of this name", "url", page.namesakes)
 
 

@@ -1,16 +1,17 @@
 """Everything that the index knows of one page, and why it ranks where it does."""
 
 from bisect import bisect_right
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
-from archive_indexer.errors import UsageError
-from archive_indexer.query.database import Database, terms_of
+from archive_indexer.errors import PageNotFound, UsageError
+from archive_indexer.query.database import Database, require_unicode, terms_of
 from archive_indexer.query.lookup import find_page
+from archive_indexer.query.neighbours import LinkedPage, best_pages, is_quick, linked_pages
 from archive_indexer.serialisation import INLINE
 
-_INLINKS = 10
+_LISTED = 10
 
 
 @dataclass(frozen=True)
@@ -25,13 +26,6 @@ class TermShare:
     contribution: float
     #: `contribution` as a part of the score; None where the score is 0.
     share: float | None
-
-
-@dataclass(frozen=True)
-class LinkedPage:
-    rank: int
-    title: str | None
-    url: str
 
 
 @dataclass(frozen=True)
@@ -77,6 +71,8 @@ class PageReport:
     copies: list[LinkedPage]
     #: The filled fields of its infoboxes, in order. None if the index is too old to tell.
     infobox: list[InfoboxField] | None = None
+    #: The ten best ranked pages that it links to. None in a very large index, where `Index.links` has them.
+    best_outlinks: list[LinkedPage] | None = None
 
     def __getattr__(self, name: str) -> Any:
         try:
@@ -85,21 +81,59 @@ class PageReport:
             raise AttributeError(f"A page has no column {name!r}") from None
 
 
-def describe_page(database: Database, title_or_url: str, text: bool = False) -> PageReport:
+def page_by_key(database: Database, key: str) -> dict[str, Any]:
+    """Its row of `pages`."""
+    require_unicode(key)
+    if row := _row(database, "key", key):
+        return row
+    raise PageNotFound(f'No page has the key "{key}".')
+
+
+def describe_named(database: Database, title_or_url: str, text: bool) -> PageReport:
     match, *others = find_page(database, title_or_url)
-    [row] = database.rows("SELECT * FROM pages WHERE doc_id = $id", id=match.doc_id)
-    return PageReport(
-        columns=row | _article(database, match.doc_id) if text else row,
-        terms=_terms(database, row),
-        aliases=_texts(database, "redirects", "coalesce(title, url)", match.doc_id),
-        categories=_texts(database, "categories", "category", match.doc_id),
-        best_inlinks=_best_inlinks(database, match.doc_id),
+    ids = [other.doc_id for other in others]
+    return replace(
+        describe_page(database, _row(database, "doc_id", match.doc_id), text),
         redirected_from=match.alias,
-        namesakes=_best(database, "$ids", ids=[other.doc_id for other in others]) if others else [],
+        namesakes=best_pages(database, "$ids", _LISTED, ids=ids) if ids else [],
+    )
+
+
+def describe_page(database: Database, row: dict[str, Any], text: bool) -> PageReport:
+    doc_id = row["doc_id"]
+    return PageReport(
+        columns=row | (_article(database, doc_id) if text else {}),
+        terms=_terms(database, row),
+        aliases=_texts(database, "redirects", "coalesce(title, url)", doc_id),
+        categories=_texts(database, "categories", "category", doc_id),
+        best_inlinks=linked_pages(database, row, "in", _LISTED),
+        redirected_from=None,
+        namesakes=[],
         history=_history(database, row["url"]),
         copies=_copies(database, row),
-        infobox=_infobox(database, match.doc_id),
+        infobox=_infobox(database, doc_id),
+        best_outlinks=linked_pages(database, row, "out", _LISTED) if is_quick(database, row) else None,
     )
+
+
+def text_row(database: Database, doc_id: int) -> dict[str, Any]:
+    rows = database.rows(f"FROM {_file_of(database, 'texts', doc_id)} WHERE doc_id = $id", id=doc_id)
+    if not rows:
+        raise database.damaged("the table texts does not have one row for each page")
+    return rows[0]
+
+
+def _row(database: Database, column: str, value: str | int) -> dict[str, Any]:
+    """Empty if no page has the value. The search stops at the page, so the best are found soonest."""
+    found = database.rows(f"SELECT rank FROM pages WHERE {column} = $value LIMIT 1", value=value)
+    return database.rows("FROM pages WHERE rank = $rank", **found[0])[0] if found else {}
+
+
+def _file_of(database: Database, table: str, doc_id: int) -> str:
+    """Each file is named after its first doc id, which spares reading the footers of the others."""
+    firsts = [int(name.split("-")[1]) for name in database.manifest.tables[table]]
+    file = max(bisect_right(firsts, doc_id) - 1, 0)
+    return database.source(table, slice(file, file + 1))
 
 
 def _article(database: Database, doc_id: int) -> dict[str, Any]:
@@ -108,10 +142,8 @@ def _article(database: Database, doc_id: int) -> dict[str, Any]:
             f"The index at {database.folder} was built with --no-text or from SQL tables alone, so it has "
             "no text to show. Leave out --text, or scan again with the pages' text."
         )
-    rows = database.rows("SELECT summary, text FROM texts WHERE doc_id = $id", id=doc_id)
-    if not rows:
-        raise database.damaged("the table texts does not have one row for each page")
-    return rows[0]
+    row = text_row(database, doc_id)
+    return {"summary": row["summary"], "text": row["text"]}
 
 
 def _terms(database: Database, row: dict[str, Any]) -> list[TermShare]:
@@ -148,10 +180,7 @@ def _history(database: Database, url: str) -> list[Capture] | None:
 def _infobox(database: Database, doc_id: int) -> list[InfoboxField] | None:
     if not database.has("infoboxes"):
         return None
-    # Each file is named after its first doc id, which spares reading the footers of the others.
-    firsts = [int(name.split("-")[1]) for name in database.manifest.tables["infoboxes"]]
-    file = max(bisect_right(firsts, doc_id) - 1, 0)
-    source = database.source("infoboxes", slice(file, file + 1))
+    source = _file_of(database, "infoboxes", doc_id)
     query = f"SELECT template, position, field, value FROM {source} WHERE doc_id = $id ORDER BY position"
     return [InfoboxField(**row) for row in database.rows(query, id=doc_id)]
 
@@ -160,18 +189,8 @@ def _copies(database: Database, row: dict[str, Any]) -> list[LinkedPage]:
     if "duplicate_of" not in row or row["source"] != "web":
         return []
     query = f"""
-        SELECT rank, title, url FROM pages WHERE coalesce(duplicate_of, doc_id) = $standing AND doc_id != $id
-        ORDER BY duplicate_of NULLS FIRST, rank LIMIT {_INLINKS}"""
+        SELECT rank, title, url, key FROM pages
+        WHERE coalesce(duplicate_of, doc_id) = $standing AND doc_id != $id
+        ORDER BY duplicate_of NULLS FIRST, rank LIMIT {_LISTED}"""
     standing = row["doc_id"] if row["duplicate_of"] is None else row["duplicate_of"]
     return [LinkedPage(**each) for each in database.rows(query, standing=standing, id=row["doc_id"])]
-
-
-def _best_inlinks(database: Database, doc_id: int) -> list[LinkedPage]:
-    if not database.has("links"):
-        return []
-    return _best(database, "(SELECT src FROM links WHERE dst = $id)", id=doc_id)
-
-
-def _best(database: Database, doc_ids: str, **values: Any) -> list[LinkedPage]:
-    query = f"SELECT rank, title, url FROM pages WHERE doc_id IN {doc_ids} ORDER BY rank LIMIT {_INLINKS}"
-    return [LinkedPage(**row) for row in database.rows(query, **values)]

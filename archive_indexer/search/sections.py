@@ -39,11 +39,16 @@ def section_at(
 
 def fragments(headings: list[bytes], is_wiki: bool, anchors: bytes | None) -> list[str]:
     """For all headings of a page, what leads to each when added to its URL. See `section_at`."""
+    return [*map(_fragment, heading_anchors(headings, is_wiki, anchors))]
+
+
+def heading_anchors(headings: list[bytes], is_wiki: bool, anchors: bytes | None) -> list[bytes]:
+    """The id of each heading in the original page, or nothing."""
     if anchors is None:
         found = _wiki_ids(headings) if is_wiki else []
     else:
         found = anchors.split(b"\n")[: len(headings)]
-    return [*map(_fragment, found), *[""] * (len(headings) - len(found))]
+    return found + [b""] * (len(headings) - len(found))
 
 
 @lru_cache(_REMEMBERED)

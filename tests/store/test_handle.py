@@ -159,6 +159,32 @@ def test_show_explains(index):
     assert pickle.loads(pickle.dumps(page)) == page
 
 
+def test_by_key_accepts_nothing_else(index):
+    page = index.show("Red kite")
+    assert index.show(page.key, by_key=True) == page
+    for name in (page.title, page.url, f" {page.key}", ""):
+        with pytest.raises(PageNotFound, match="No page has the key"):
+            index.show(name, by_key=True)
+
+
+@pytest.mark.parametrize(("direction", "own", "other"), [("in", "dst", "src"), ("out", "src", "dst")])
+def test_links_are_paged_by_rank(index, direction, own, other):
+    for page in index.top(3).to_pylist():
+        query = f"SELECT key FROM links JOIN pages ON doc_id = {other} WHERE {own} = {page['doc_id']}"
+        expected = index.sql(query + " ORDER BY rank")["key"].to_pylist()
+        found = [index.links(page["key"], direction, 1, offset=at) for at in range(len(expected) + 1)]
+        assert [each.key for some in found for each in some] == expected
+        best = getattr(index.show(page["key"]), f"best_{direction}links")
+        assert [each.key for each in best] == expected[:10]
+
+
+def test_show_leaves_a_long_scan_of_links_to_the_caller(index, monkeypatch):
+    monkeypatch.setattr("archive_indexer.query.neighbours.MOST_LINKS_READ", -1)
+    page = index.show("Red kite")
+    assert page.best_outlinks is None
+    assert "Barn owl" in [each.title for each in index.links(page.key, "out")]
+
+
 @pytest.mark.parametrize("text", ["Barn owel", EN + "Barn_owel", "owl"])
 def test_show_suggests_near_titles(index, text):
     with pytest.raises(PageNotFound, match='Near titles: "Barn owl"'):

@@ -20,6 +20,9 @@ BUILD_TOOLS = hatchling editables setuptools wheel
 
 demo: env
 	$(RUN) archive_indexer scan sample_dumps/birds.xml.bz2 --freq sample_dumps/birds-views.tsv -o index
+	@echo
+	@echo "To search it in a browser, run this and open http://127.0.0.1:8000/"
+	@echo "    $(VENV)/bin/archive-indexer serve"
 
 test: env
 	$(RUN) pytest -n auto $(ARGS)

@@ -98,7 +98,8 @@ def figures(counts: dict[str, int]) -> Html:
 
 
 def document(title: str, parts: Iterable[str]) -> bytes:
-    style = files(__package__).joinpath("style.css").read_text(encoding="utf-8")
+    sheets = (files(__package__).joinpath(name) for name in ("theme.css", "style.css"))
+    style = "".join(sheet.read_text(encoding="utf-8") for sheet in sheets)
     body = "\n".join(map(escape, parts))
     head = f"{_HEAD}{tag('title', title)}\n<style>\n{style}</style>\n</head>"
     return f"{head}\n<body>\n{tag('h1', title)}\n{body}\n</body>\n</html>\n".encode()

@@ -1,7 +1,10 @@
+from contextlib import ExitStack
+
 import pytest
 
 import archive_indexer
 from support import SAMPLES
+from support.browsing import chromium, watched_tab
 from support.serving import serving
 
 
@@ -17,3 +20,18 @@ def birds(birds_index):
     """A client of a server of the sample wiki."""
     with serving(birds_index) as client:
         yield client
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as launched:
+        yield launched
+
+
+@pytest.fixture
+def new_tab(browser):
+    """Opens a Playwright page with the options of `new_context`. A fault of a script fails the test."""
+    faults = []
+    with ExitStack() as stack:
+        yield lambda **options: watched_tab(stack.enter_context(browser.new_context(**options)), faults)
+    assert faults == []

@@ -65,7 +65,7 @@ def write_names(
         db.expose("loose", loose)
         db.expose("text_lengths", text_lengths)
         db.expose("name_lengths", name_lengths)
-        _expose_any(db, "infobox_lengths", infobox_lengths)
+        _expose_any(db, "infobox_lengths", infobox_lengths, SQL["no_infobox_lengths"])
         db.execute(SQL["names_write"], path=new_part(out, "search_names"))
         db.execute(SQL["lengths_write"], path=new_part(out, "search_lengths"))
         db.execute(SQL["loose_names_write"], path=new_part(out, "search_loose_names"))
@@ -82,7 +82,7 @@ def write_words(
     with db.step(), db.scratch() as scratch:
         db.expose("text_words", of_texts)
         db.expose("name_words", of_names)
-        _expose_any(db, "infobox_words", of_infoboxes)
+        _expose_any(db, "infobox_words", of_infoboxes, SQL["no_infobox_words"])
         merged = []
         for number in each_range(db, "all_words", "share", db.count(SQL["words"]), RANGE_WORDS):
             merged.append(scratch / f"words-{number}.parquet")
@@ -91,8 +91,8 @@ def write_words(
         db.execute(SQL["words_write"], path=new_part(out, "search_words"))
 
 
-def _expose_any(db: Database, view: str, files: Sequence[Path]) -> None:
+def _expose_any(db: Database, view: str, files: Sequence[Path], if_none: str) -> None:
     if files:
         db.expose(view, files)
     else:
-        db.execute(SQL[f"no_{view}"])
+        db.execute(if_none)

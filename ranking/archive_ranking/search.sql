@@ -51,6 +51,7 @@ COPY (
 ) TO $path (FORMAT parquet, COMPRESSION zstd, ROW_GROUP_SIZE 8192);
 
 -- ## no_infobox_lengths
+-- In:  nothing.
 -- Out: infobox_lengths, for an index without infoboxes.
 CREATE VIEW infobox_lengths AS SELECT 0::BIGINT AS doc_id, 0 AS infobox LIMIT 0;
 
@@ -76,6 +77,7 @@ COPY (
 ) TO $path (FORMAT parquet, COMPRESSION zstd, PARQUET_VERSION v2, ROW_GROUP_SIZE 4096);
 
 -- ## no_infobox_words
+-- In:  text_words, for its columns.
 -- Out: infobox_words, for an index without infoboxes.
 CREATE VIEW infobox_words AS FROM text_words LIMIT 0;
 

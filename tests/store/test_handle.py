@@ -55,8 +55,6 @@ def test_top_has_every_column_in_rank_order(index):
         ({"category": "birds_of_prey"}, [2, 3]),
         ({"category": "Category:Birds of prey"}, [2, 3]),
         ({"category": "kategorie:birds of prey"}, [2, 3]),
-        ({"category": "x' OR 'a' = 'a"}, []),
-        ({"category": ""}, []),
         ({"host": "DE.wikipedia.org"}, [PAGES - 1]),
         ({"host": "https://bücher.example/"}, [PAGES]),
         ({"host": "["}, []),
@@ -64,6 +62,12 @@ def test_top_has_every_column_in_rank_order(index):
 )
 def test_top_filters(index, filters, expected):
     assert ranks(index.top(2, **filters)) == expected
+
+
+@pytest.mark.parametrize("category", ["x' OR 'a' = 'a", ""])
+def test_an_unknown_category_gives_no_pages_and_a_warning(index, category):
+    with pytest.warns(archive_indexer.CategoryWarning, match="No category is named"):
+        assert ranks(index.top(2, category=category)) == []
 
 
 @pytest.mark.parametrize(

@@ -42,6 +42,7 @@ if TYPE_CHECKING:
     from archive_indexer.scanning.api import ScanResult, scan
     from archive_indexer.scanning.settings import FreqOptions
     from archive_indexer.serialisation import Rows, iter_json, to_json
+    from archive_indexer.serve.api import Server, Serving, serve
     from archive_indexer.store.integrity import Fault
     from archive_indexer.store.rollback import RolledBack
     from archive_indexer.version import __version__
@@ -85,6 +86,8 @@ __all__ = [
     "RowCounts",
     "Rows",
     "ScanResult",
+    "Server",
+    "Serving",
     "Simulation",
     "SqlResult",
     "TermShare",
@@ -103,6 +106,7 @@ __all__ = [
     "open_index",
     "rollback",
     "scan",
+    "serve",
     "to_json",
     "verify",
 ]
@@ -135,6 +139,7 @@ _MODULES = {
     "query.verify": "Verification",
     "report.sections": "ReportResult",
     "serialisation": "Rows iter_json to_json",
+    "serve.api": "Server Serving serve",
     "store.integrity": "Fault",
     "store.rollback": "RolledBack",
     "version": "__version__",

@@ -26,6 +26,8 @@ from archive_indexer.serialisation import Rows
 from archive_indexer.store.layout import index_of
 
 if TYPE_CHECKING:
+    from datetime import datetime
+
     import pyarrow as pa
 
     from archive_indexer.blocks import Block
@@ -66,6 +68,13 @@ class Index:
     def path(self) -> Path:
         """The generation's folder, for reading its Parquet files with other tools."""
         return self._database.folder
+
+    @property
+    def created(self) -> datetime:
+        """When this generation was published."""
+        from archive_indexer.query.info import created_at
+
+        return created_at(self._database)
 
     @property
     def has_text(self) -> bool:

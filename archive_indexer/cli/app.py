@@ -21,6 +21,7 @@ from archive_indexer.cli.output import say
 from archive_indexer.cli.progress import reporter
 from archive_indexer.cli.reading import search, show, sql, top
 from archive_indexer.cli.scan import scan
+from archive_indexer.cli.serving import serve
 from archive_indexer.cli.terminal import OutputClosed, columns, log, prepare_streams
 from archive_indexer.errors import IndexerError, OutOfResources
 from archive_indexer.progress import show_compiling
@@ -35,6 +36,7 @@ COMMANDS = {
         top,
         show,
         search,
+        serve,
         sql,
         export,
         info,

@@ -87,6 +87,10 @@ def _time(text: str, key: str, generation: object) -> datetime:
     raise DamagedManifest(f"{generation}/{MANIFEST}", f"its {key!r} is no time in UTC")
 
 
+def created_at(database: Database) -> datetime:
+    return _time(database.manifest.created, "created", database.folder)
+
+
 def _seconds_since(time: datetime) -> float:
     return max((datetime.now(UTC) - time).total_seconds(), 0.0)
 

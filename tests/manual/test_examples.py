@@ -25,8 +25,8 @@ STAND_INS = {
     "club.warc.gz": ("crawl/a.warc.gz",),
     "club-access.txt": ("logs/access.log",),
 }
-#: These name a host, or a place on the reader's machine, so they are only parsed.
-ELSEWHERE = re.compile(r"^crawl |^fetch |--cluster| /|://|20260301|last-year")
+#: These name a host or a place on the reader's machine, or never end, so they are only parsed.
+ELSEWHERE = re.compile(r"^crawl |^fetch |^serve\b|--cluster| /|://|20260301|last-year")
 TEXTS = {str(path.relative_to(ROOT)): path.read_text() for path in (*PAGES, SAMPLES / "README.md")} | {
     "app --help": EXAMPLES,
     **{f"{name} --help": each.examples for name, each in COMMANDS.items()},

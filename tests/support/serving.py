@@ -1,12 +1,13 @@
 """A real server on loopback, and a client of it."""
 
 import json
+import time
 from contextlib import closing, contextmanager
 from http.client import HTTPConnection, HTTPMessage
 from typing import NamedTuple
 from urllib.parse import urlencode, urlsplit
 
-from archive_indexer.serve.api import Server
+from archive_indexer import Progress, Server
 
 
 class Answer(NamedTuple):
@@ -35,3 +36,21 @@ class Client(NamedTuple):
 def serving(index, **options):
     with Server(index, port=0, **options) as server:
         yield Client(server.url)
+
+
+class Log(Progress):
+    def __init__(self):
+        self.warnings, self.notes = [], []
+
+    def warn(self, message):
+        self.warnings.append(message)
+
+    def note(self, message):
+        self.notes.append(message)
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)

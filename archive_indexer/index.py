@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import os
 import warnings
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import lru_cache, partial
 from pathlib import Path
@@ -17,7 +17,7 @@ from archive_indexer.errors import CategoryWarning, UsageError
 from archive_indexer.path_names import PathName, PathNames, listed, require_local
 from archive_indexer.progress import Progress
 from archive_indexer.query.database import Database, Query
-from archive_indexer.query.facets import HITS, Facets, facets_of_hits, facets_of_index
+from archive_indexer.query.facets import HITS, Facets, find_facets
 from archive_indexer.query.listings import top_query, user_query
 from archive_indexer.query.search import KEPT_FILTERS, Options, Search
 from archive_indexer.query.titles import find_titles
@@ -215,12 +215,23 @@ class Index:
     def facets(self, query: str | None = None, n: int = 10, *, exact: bool = False) -> Facets:
         """The `n` main hosts and categories of the index, or of a query's best hits."""
         if query is None:
-            return facets_of_index(self._database, n)
-        if self.has_text:
+            hits = None
+        elif self.has_text:
             hits = self._search.hit_ids(query, Options(HITS, exact=exact))
         else:
             hits = [row["doc_id"] for row in self.search_titles(query, HITS)]
-        return facets_of_hits(self._database, hits, n)
+        return find_facets(self._database, hits, n, self.previews if self.has_text else None)
+
+    def previews(self, doc_ids: Sequence[int]) -> list[dict[str, Any]]:
+        """For each page, the start of its summary as `snippet`, and its `language`."""
+        return self._search.previews(doc_ids)
+
+    @staticmethod
+    def plain_query(query: str) -> str:
+        """The words of a query, without its signs, quotes and `site:` clauses."""
+        from archive_indexer.search.query import parse_query
+
+        return parse_query(query).without_operators
 
     def sql(self, query: str) -> pa.Table:
         """The result of one DuckDB query, which sees every table as a view and may only read."""

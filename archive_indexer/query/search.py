@@ -1,7 +1,7 @@
 """Search on an open generation."""
 
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -85,6 +85,12 @@ class Search:
     def highlights(self, query: str, texts: Iterable[str], exact: bool) -> list[list[tuple[int, int]]]:
         with self._opened() as searcher:
             return list(map(searcher.highlighter(query, exact).spans, texts))
+
+    def previews(self, doc_ids: Sequence[int]) -> list[dict[str, Any]]:
+        from archive_indexer.search.previews import previews
+
+        with self._opened() as searcher:
+            return previews(searcher.collection, doc_ids)
 
     def advice(self, query: str, options: Options) -> str | None:
         """For a query without hits: which of its operators kept them out, if the plain words have any."""

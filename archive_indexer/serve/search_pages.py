@@ -1,14 +1,82 @@
 """The front page, the results and the description for browsers."""
 
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
 from importlib.resources import files
+from typing import Any
+from urllib.parse import unquote
 
 from aiohttp import web
+
+from archive_indexer.serve import parameters as p
+from archive_indexer.serve.addresses import url_for
+from archive_indexer.serve.calls import ask
+from archive_indexer.serve.listings import PAGE_SIZE, Asked, listing, overview
+from archive_indexer.serve.rendering import TEMPLATES, render
 
 routes = web.RouteTableDef()
 
 _THEME = files("archive_indexer.report").joinpath("theme.css").read_bytes()
+_PARAMETERS = p.HOST, p.CATEGORY, p.CATEGORY_DEPTH, p.ALL, p.EXACT, p.KEEP_DUPLICATES, p.OFFSET
+
+
+@routes.get("/")
+async def front(request: web.Request) -> web.Response:
+    return render(request, "front.html", overview=await ask(request, overview))
+
+
+@routes.get("/search")
+async def results(request: web.Request) -> web.Response:
+    asked = Asked(**p.read(request, replace(p.QUERY, required=False), *_PARAMETERS))
+
+    def changed(**changes: Any) -> str:
+        """The address of this search with some changes, from its first page unless they name another."""
+        state = asked._replace(offset=0)._replace(**changes)._asdict()
+        return url_for(request, "/search", **{name: value for name, value in state.items() if value})
+
+    return render(
+        request,
+        "results.html",
+        asked=asked,
+        found=await ask(request, listing, asked),
+        changed=changed,
+        page_size=PAGE_SIZE,
+        last_offset=p.OFFSET.most,
+    )
+
+
+@routes.get("/opensearch.xml")
+async def opensearch(request: web.Request) -> web.Response:
+    return render(request, "opensearch.xml", content_type="application/opensearchdescription+xml")
 
 
 @routes.get("/theme.css")
 async def theme(request: web.Request) -> web.Response:
     return web.Response(body=_THEME, content_type="text/css", headers={"Cache-Control": "max-age=600"})
+
+
+def _pieces(text: str, marks: list[tuple[int, int]]) -> Iterator[tuple[str, str]]:
+    """Each marked slice after the plain one before it."""
+    done = 0
+    for start, end in [*marks, (len(text), len(text))]:
+        yield text[done:start], text[start:end]
+        done = end
+
+
+def _main_direction(text: str) -> str:
+    """`dir=auto` goes by the first letter, and an Arabic snippet may start with a Latin name."""
+    if text.isascii():
+        return "ltr"
+    kinds = Counter(map(unicodedata.bidirectional, text))
+    return "rtl" if kinds["R"] + kinds["AL"] > kinds["L"] else "ltr"
+
+
+def _readable_url(url: str) -> str:
+    """Without its scheme and escapes, unless those hide controls that could disguise it."""
+    bare = url.partition("://")[2] or url
+    return decoded if (decoded := unquote(bare)).isprintable() and "\ufffd" not in decoded else bare
+
+
+TEMPLATES.filters.update(pieces=_pieces, main_direction=_main_direction, readable_url=_readable_url)

@@ -68,7 +68,7 @@ class Server:
             stack.callback(calls.close)
             own_hosts = {endpoint.name, public.host} if endpoint.is_loopback else None
             runner = _await(loop, _start(build_app(calls, public, own_hosts, progress), listener))
-            stack.callback(lambda: _await(loop, runner.cleanup()))
+            stack.callback(lambda: _await(loop, _stop(runner, listener)))
             port = listener.getsockname()[1]
             #: The front page, as this machine reaches it.
             self.url = f"http://{endpoint.url_host}:{port}/"
@@ -163,3 +163,11 @@ async def _start(app: web.Application, listener: socket.socket) -> web.AppRunner
     await runner.setup()
     await web.SockSite(runner, listener, backlog=BACKLOG).start()
     return runner
+
+
+async def _stop(runner: web.AppRunner, listener: socket.socket) -> None:
+    # asyncio abandons a connection that it accepts just as its server closes.
+    asyncio.get_running_loop().remove_reader(listener)
+    for _ in range(5):
+        await asyncio.sleep(0.002)
+    await runner.cleanup()

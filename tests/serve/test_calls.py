@@ -1,0 +1,88 @@
+"""Slow queries hold up no others, and the queue has a bound."""
+
+import socket
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
+from urllib.parse import urlsplit
+
+import pytest
+
+from archive_indexer import Index, Server
+from archive_indexer.serve import calls
+from support.serving import Client, serving, wait_until
+
+
+@pytest.fixture
+def slow(monkeypatch):
+    """The query `slow` lasts until `end` is set."""
+    state = SimpleNamespace(started=[], end=threading.Event(), calls=None)
+    real_search, real_init = Index.search_rows, calls.Calls.__init__
+
+    def search_rows(index, query, *arguments, **options):
+        if query == "slow":
+            state.started.append(query)
+            assert state.end.wait(60)
+        return real_search(index, query, *arguments, **options)
+
+    def init(self, *arguments):
+        real_init(self, *arguments)
+        state.calls = self
+
+    monkeypatch.setattr(Index, "search_rows", search_rows)
+    monkeypatch.setattr(calls.Calls, "__init__", init)
+    return state
+
+
+def send_slow(client):
+    connection = socket.create_connection(("127.0.0.1", urlsplit(client.url).port))
+    connection.sendall(b"GET /api/search?q=slow HTTP/1.1\r\nHost: localhost\r\n\r\n")
+    return connection
+
+
+def test_a_quick_query_passes_many_slow_ones(birds_index, slow):
+    count = 3 * calls.TURNS
+    with serving(birds_index) as client, ThreadPoolExecutor(count) as pool:
+        answers = [pool.submit(client.get, "/api/search", q="slow") for _ in range(count)]
+        wait_until(lambda: len(slow.started) == count)
+        assert client.get("/api/search", q="owl").json["hits"]
+        assert not any(each.done() for each in answers)
+        slow.end.set()
+        assert {each.result().status for each in answers} == {200}
+
+
+def test_the_work_is_bounded_also_when_clients_hang_up(birds_index, slow, monkeypatch):
+    monkeypatch.setattr(calls, "MOST_RUNNING", 2)
+    monkeypatch.setattr(calls, "MOST_WAITING", 6)
+    with serving(birds_index) as client:
+        running = [send_slow(client) for _ in range(2)]
+        wait_until(lambda: len(slow.started) == 2)
+        for each in running:
+            each.close()
+        for _ in range(3):
+            waiting = [send_slow(client) for _ in range(6)]
+            wait_until(lambda: slow.calls.waiting == 6)
+            refused = client.get("/api/search", q="owl")
+            assert (refused.status, refused.headers["Retry-After"]) == (503, "2")
+            assert client.get("/api/health").status == 200
+            for each in waiting:
+                each.close()
+            wait_until(lambda: slow.calls.waiting == 0)
+        slow.end.set()
+        assert client.get("/api/search", q="owl").json["hits"]
+    assert len(slow.started) == 2
+
+
+def test_closing_finishes_the_requests_under_way(birds_index, slow):
+    def is_refused():
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", server.serving.port)) != 0
+
+    with Server(birds_index, port=0) as server, ThreadPoolExecutor() as pool:
+        answer = pool.submit(Client(server.url).get, "/api/search", q="slow")
+        wait_until(lambda: slow.started)
+        closing = pool.submit(server.close)
+        wait_until(is_refused)
+        slow.end.set()
+        closing.result()
+        assert answer.result().status == 200

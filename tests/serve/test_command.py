@@ -1,0 +1,73 @@
+"""`serve` as a process."""
+
+import json
+import signal
+import socket
+import subprocess
+import sys
+from contextlib import contextmanager
+from urllib.parse import urlsplit
+
+from support.operating import command
+from support.serving import Client
+
+
+@contextmanager
+def started(*arguments, **options):
+    line = [sys.executable, "-m", "archive_indexer", "serve", "--port", "0", *map(str, arguments)]
+    with subprocess.Popen(
+        line, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options
+    ) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def files_of(index):
+    return {path: path.lstat().st_mtime_ns for path in index.rglob("*")}
+
+
+def test_it_prints_its_address_writes_nothing_and_ends_quietly_at_sigterm(birds_index):
+    before = files_of(birds_index)
+    with started(cwd=birds_index.parent) as process:
+        url = process.stdout.readline().split()[-1]
+        assert url.startswith("http://127.0.0.1:")
+        assert Client(url).get("/api/search", q="owl").json["hits"]
+        assert Client(url).get("/api/search", q="a" * 140_000).status == 400
+        with socket.create_connection(("127.0.0.1", urlsplit(url).port)) as idle:
+            idle.sendall(b"GET /api/search?q=owl HTTP/1.1\r\n")
+            process.terminate()
+            assert (process.wait(60), process.stderr.read()) == (0, "")
+    assert files_of(birds_index) == before
+
+
+def test_json_is_one_document_and_ctrl_c_ends_it(birds_index):
+    with started("-i", birds_index, "--json", "--public-url", "https://example.org/find") as process:
+        serving = json.loads("".join(iter(process.stdout.readline, "}\n")) + "}")
+        assert serving["url"] == f"http://{serving['host']}:{serving['port']}/"
+        assert serving["public_url"] == "https://example.org/find/"
+        assert Client(serving["url"]).get("/api/health").json["generation"] == serving["generation"]
+        process.send_signal(signal.SIGINT)
+        assert (process.wait(60), process.stdout.read(), process.stderr.read()) == (0, "", "")
+
+
+def test_a_port_in_use_is_a_clear_error(birds, birds_index):
+    port = urlsplit(birds.url).port
+    result = command("serve", "-i", birds_index, "--port", port)
+    assert (result.code, result.out) == (2, "")
+    assert all(words in result.err for words in (str(port), "already in use", "--port"))
+
+
+def test_a_missing_index_is_a_clear_error(tmp_path):
+    result = command("serve", "-i", tmp_path / "none", "--port", 0)
+    assert result.code == 3
+    assert "There is no index" in result.err
+
+
+def test_other_commands_do_not_load_the_server():
+    code = (
+        "import sys; from archive_indexer.cli.app import build_app; build_app(); "
+        "sys.exit(any(name in sys.modules for name in ('aiohttp', 'jinja2')))"
+    )
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

@@ -103,12 +103,12 @@ def _watch_memory(reaper: subprocess.Popen[bytes]) -> int:
     peak = 0
     while reaper.poll() is None:
         start = time.thread_time()
-        peak = max(peak, sum(map(_memory, root.children(recursive=True))))
+        peak = max(peak, sum(map(memory_of, root.children(recursive=True))))
         time.sleep(max(SAMPLE_SECONDS, (time.thread_time() - start) / SAMPLER_CORE_SHARE))
     return peak
 
 
-def _memory(process: psutil.Process) -> int:
+def memory_of(process: psutil.Process) -> int:
     """PSS divides shared pages among their users, so it can be summed. Only Linux has it."""
     try:
         if sys.platform == "linux":

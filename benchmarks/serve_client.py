@@ -22,7 +22,9 @@ class Client:
     _idle: list[tuple[asyncio.StreamReader, asyncio.StreamWriter]] = field(default_factory=list)
 
     async def get(self, path: str) -> None:
-        reader, writer = self._idle.pop() if self._idle else await asyncio.open_connection(LOOPBACK, self.port)
+        reader, writer = (
+            self._idle.pop() if self._idle else await asyncio.open_connection(LOOPBACK, self.port)
+        )
         writer.write(f"GET {path} HTTP/1.1\r\nHost: {LOOPBACK}:{self.port}\r\n\r\n".encode())
         try:
             async with asyncio.timeout(PATIENCE_SECONDS):

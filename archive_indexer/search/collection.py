@@ -19,6 +19,8 @@ from archive_scanners.native.columns import to_numpy
 BEST_STANDING = 1 << 16
 #: With neither views nor links, pages are ordered by little more than their length, and that counts less.
 TRUST_WITHOUT_SIGNALS = 0.1
+#: The postings are given more room than other tables, since a common word's take megabytes.
+POSTINGS_ROOM = 3
 _READ = (*FIELDS, DOCS, LENGTHS, NAMES, WORDS, LOOSE_NAMES, DEPARTURES, "pages", "texts", "infoboxes")
 
 
@@ -55,6 +57,7 @@ class Collection:
                 dictionaries.get(table, ()),
                 first_keys.get(table, ()),
                 table in (*FIELDS, "texts") and WORDS in files,
+                POSTINGS_ROOM if table == "postings" else 1,
             )
             for table in _READ
             if table in files

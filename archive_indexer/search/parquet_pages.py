@@ -1,6 +1,7 @@
 """Decodes the usual column chunks of the postings and the texts, with less work than pyarrow does.
 
-Usual is one data page of version 2 in zstd and without NULLs, after at most a dictionary.
+Usual is one data page of version 2 in zstd, after at most a dictionary. Only plain strings may be NULL,
+and are then empty.
 All pages are unpacked in one call. Any other chunk, and any that is garbled, is left to pyarrow.
 """
 
@@ -23,7 +24,7 @@ FALSE, BINARY, STRUCT = 2, 8, 12
 KIND, UNPACKED, PACKED, DETAILS, HEADER = 1, 2, 3, 8, 17
 VALUES, NULLS, ENCODING, DEFINITIONS, REPETITIONS, IS_PACKED = (DETAILS + id for id in (1, 2, 4, 5, 6, 7))
 # What is noted of each chunk. Its values and its dictionary are ranges of the unpacked bytes.
-ROWS, IS_STRING, ENCODED_AS, START, END, DICTIONARY_START, DICTIONARY_SIZE, CHUNK = range(8)
+ROWS, IS_STRING, ENCODED_AS, START, END, DICTIONARY_START, DICTIONARY_SIZE, ABSENT, LEVELS, CHUNK = range(10)
 UNUSUAL = -1
 _LARGEST_BLOCK, _MOST_BYTES = 128 << 10, 1 << 26
 _ZSTD = pa.Codec("zstd")
@@ -145,6 +146,13 @@ def _put_little(out: Bytes, at: int, value: int, size: int) -> int:
     return at + size
 
 
+@routine
+def _start_raw_frame(frames: Bytes, at: int, size: int) -> int:
+    """The head of a zstd frame whose one block is `size` bytes as they are."""
+    at = _put_little(frames, c.put_all(frames, at, b"\x28\xb5\x2f\xfd\xa0"), size, 4)
+    return _put_little(frames, at, size << 3 | 1, 3)
+
+
 @kernel
 def gather_frames(stored: Text, notes: Ints, frames: Bytes) -> int:
     """Puts the pages' zstd frames in a row, and notes where each will unpack. Returns their size."""
@@ -163,9 +171,14 @@ def gather_frames(stored: Text, notes: Ints, frames: Bytes) -> int:
         elif (
             header[KIND] == DATA_PAGE_V2
             and header[VALUES] == rows
-            and not header[NULLS]
+            and 0 <= header[NULLS] <= (rows if column[IS_STRING] and header[ENCODING] == PLAIN else 0)
             and 0 <= levels <= header[UNPACKED]
         ):
+            if header[NULLS]:
+                # The levels say which rows have a value. After their width of 1, they read as indices do.
+                size = _put_little(frames, _start_raw_frame(frames, size, levels + 1), 1, 1)
+                size = copy(frames, size, stored, at, at + levels)
+                column[ABSENT], column[LEVELS], unpacked = header[NULLS], unpacked, unpacked + levels + 1
             column[ENCODED_AS], column[START] = header[ENCODING], unpacked
             column[END], number = unpacked + header[UNPACKED] - levels, number + 1
         else:
@@ -173,11 +186,8 @@ def gather_frames(stored: Text, notes: Ints, frames: Bytes) -> int:
         if not header[IS_PACKED]:
             if header[PACKED] > _LARGEST_BLOCK:
                 return UNUSUAL
-            # A page that packing would not shrink is stored as it is. It becomes a frame of one raw block.
-            size = _put_little(
-                frames, c.put_all(frames, size, b"\x28\xb5\x2f\xfd\xa0"), header[PACKED] - levels, 4
-            )
-            size = _put_little(frames, size, (header[PACKED] - levels) << 3 | 1, 3)
+            # A page that packing would not shrink is stored as it is.
+            size = _start_raw_frame(frames, size, header[PACKED] - levels)
         size = copy(frames, size, stored, at + levels, at + header[PACKED])
         at, unpacked = at + header[PACKED], unpacked + header[UNPACKED] - levels
     return size if at == len(stored) else UNUSUAL
@@ -263,6 +273,19 @@ def _read_strings(data: Bytes, at: int, offsets: Ints32) -> int:
     return at
 
 
+@routine
+def _spread(data: Text, levels: int, present: int, scratch: Ints32, offsets: Ints32) -> bool:
+    """Moves the `present` strings to their rows, with empty ones between. False if the levels disagree."""
+    if _read_indices(data, levels, scratch) == UNUSUAL:
+        return False
+    row = len(scratch)
+    while row and present >= 0:
+        offsets[row] = offsets[present]
+        row -= 1
+        present -= scratch[row]
+    return present == 0
+
+
 @kernel
 def decode_chunks(data: Bytes, notes: Ints, wide: Ints, narrow: Ints32) -> int:
     """`wide` and `narrow` are the same memory."""
@@ -280,7 +303,9 @@ def decode_chunks(data: Bytes, notes: Ints, wide: Ints, narrow: Ints32) -> int:
             else:
                 _look_up(part(data, column[DICTIONARY_START], column[START]), numbers, offsets)
         elif encoding == PLAIN and column[IS_STRING]:
-            end = _read_strings(data, column[START], offsets)
+            end = _read_strings(data, column[START], part(offsets, 0, room - column[ABSENT]))
+            if column[ABSENT] and not _spread(data, column[LEVELS], rows - column[ABSENT], numbers, offsets):
+                return UNUSUAL
         elif encoding == DELTA_LENGTHS:
             end = offsets[0] = _read_deltas(data, column[START], numbers)
             for row in range(rows):

@@ -19,6 +19,7 @@ from archive_scanners.native import (
     Ints32,
     Text,
     kernel,
+    new_ints,
     new_ints32,
     pinned,
     routine,
@@ -44,7 +45,10 @@ TOUCHED, CANDIDATES, IS_CLOSED = range(3)
 #: Up to this many, looking through them all costs less than choosing among them.
 _FEW_PIECES = 8
 _NO_COUNTS = new_ints32(0)
-_NO_STRINGS = Blobs(b"", _NO_COUNTS)
+_NO_DOCS = new_ints(0)
+_NO_STRINGS = pinned(Blobs(b"", _NO_COUNTS))
+#: Looking a doc up in a term's rows costs about as much as passing over this many.
+_ROWS_PER_LOOK_UP = 16
 #: The pages that have a term of a range, for each of its rows.
 _PAGES_PER_ROW = 0.75
 
@@ -124,6 +128,19 @@ def _row_weight(weighting: Weighting, spellings: Blobs, row: int) -> int:
     return (total + end - start - 1) // (end - start) if end > start else weighting.by_spelling[0]
 
 
+@routine
+def _first_from(values: Ints, low: int, high: int, wanted: int) -> int:
+    """Of ascending values. It steps out from `low`, near which the answer mostly is."""
+    step = 1
+    while low + step < high and values[low + step] < wanted:
+        low, step = low + step, 2 * step
+    high = min(high, low + step)
+    while low < high:
+        middle = (low + high) >> 1
+        low, high = (middle + 1, high) if values[middle] < wanted else (low, middle)
+    return low
+
+
 @kernel
 def add_counts(
     rows: Rows,
@@ -131,14 +148,25 @@ def add_counts(
     end: int,
     first_field: int,
     fields: int,
+    among: Ints,
     weighting: Weighting,
     pages: Pages,
     tally: Tally,
 ) -> int:
-    """Adds the weighted counts of some rows. `fields` has a bit for each that is wanted."""
+    """Adds the weighted counts of some rows. `fields` has a bit for each that is wanted.
+
+    Unless `among` is empty, the rows are of one term, and those of other docs than these may be skipped.
+    """
     size, touched, is_closed = len(pages.languages), tally.state[TOUCHED], tally.state[IS_CLOSED]
     fields >>= first_field
-    for row in range(start, end):
+    row, place = start - 1, _first_from(among, 0, len(among), rows.docs[start])
+    while row + 1 < end:
+        row += 1
+        if len(among):
+            place = _first_from(among, place, len(among), rows.docs[row])
+            row = _first_from(rows.docs, row, end, among[place]) if place < len(among) else end
+            if row == end:
+                break
         doc = rows.docs[row]
         if (is_closed and not tally.scores[doc]) or (len(pages.allowed) and not pages.allowed[doc]):
             continue
@@ -158,19 +186,6 @@ def add_counts(
             tally.counts[doc] = min(tally.counts[doc] + count, 1 << 30)
     tally.state[TOUCHED] = touched
     return touched
-
-
-@routine
-def _first_from(values: Ints, low: int, high: int, wanted: int) -> int:
-    """Of ascending values. It steps out from `low`, near which the answer mostly is."""
-    step = 1
-    while low + step < high and values[low + step] < wanted:
-        low, step = low + step, 2 * step
-    high = min(high, low + step)
-    while low < high:
-        middle = (low + high) >> 1
-        low, high = (middle + 1, high) if values[middle] < wanted else (low, middle)
-    return low
 
 
 @kernel
@@ -279,13 +294,16 @@ class Word:
 
     def count(self, pages: Pages, tally: Tally, among: Any = None, fields: int = EVERY_FIELD) -> None:
         """Adds to the tally's counts. It may skip the docs that are not `among` some ascending ones."""
+        is_sparse = among is not None and len(among) * _ROWS_PER_LOOK_UP < self.pages
         for variant, group, start, end in self._pieces_among(among):
             names = FIELDS[variant.table]
             docs, *counts = self.collection.tables[variant.table].read(group, "doc_id", *names)
             second = counts[1].numbers if len(counts) > 1 else _NO_COUNTS
             third = counts[2].numbers if len(counts) > 2 else _NO_COUNTS
             rows = Rows(docs.numbers, counts[0].numbers, second, third, self._spellings(variant, group))
-            add_counts(rows, start, end, ALL_FIELDS.index(names[0]), fields, variant.weighting, pages, tally)
+            first_field = ALL_FIELDS.index(names[0])
+            few = among if is_sparse and variant.low == variant.high else _NO_DOCS
+            add_counts(rows, start, end, first_field, fields, few, variant.weighting, pages, tally)
 
     def occurrences(self, number: int, docs: Any, pages: Pages) -> Iterator[Any]:
         """In pieces, for up to PAGES_AT_ONCE ascending docs. `number` is the word's in the query."""

@@ -105,7 +105,7 @@ def _rows(
     rows = {}
     docs, pages, texts = (collection.tables[name] for name in (DOCS, "pages", "texts"))
     # In the order of the tables, so that no row group is read twice.
-    for match, text, (start, end) in _located(texts, sorted(matches, key=attrgetter("doc_id"))):
+    for match, (text, *anchors), (start, end) in _located(texts, sorted(matches, key=attrgetter("doc_id"))):
         group, at = docs.place(match.doc_id)
         urls, titles = docs.read(group, "url", "title")
         url, title = (
@@ -117,10 +117,7 @@ def _rows(
         is_wiki = sources.strings.row(sources.numbers[at]) == b"mediawiki"
         section: tuple[str | None, str] = None, url
         if _is_in_text(match):
-            anchors = (
-                (next(texts.strings([match.doc_id], "anchors")) or None) if "anchors" in texts.names else None
-            )
-            section = section_at(text, start, url, is_wiki, anchors)
+            section = section_at(text, start, url, is_wiki, b"".join(anchors) or None)
         gone_at = None if is_wiki else _gone_at(collection, match.doc_id, rank)
         rows[match.doc_id] = (
             {
@@ -177,18 +174,19 @@ def _gone_at(collection: Collection, doc_id: int, rank: int) -> datetime | None:
     return gone_at
 
 
-def _located(texts: SortedTable, matches: Sequence[Match]) -> Iterator[tuple[Match, bytes, list[int]]]:
-    """Each with its text and the bytes of its passage, or with its summary if the text has no passage."""
+def _located(texts: SortedTable, matches: Sequence[Match]) -> Iterator[tuple[Match, list[bytes], list[int]]]:
+    """Each with its text, any anchors and the bytes of its passage, or else with its summary."""
     first, batch, size = 0, [], 0
-    whole = texts.strings([match.doc_id for match in matches if _is_in_text(match)], "text")
+    names = [name for name in ("text", "anchors") if name in texts.names]
+    whole = texts.strings([match.doc_id for match in matches if _is_in_text(match)], *names)
     summaries = texts.strings([match.doc_id for match in matches if not _is_in_text(match)], "summary")
     for end, match in enumerate(matches, 1):
         batch.append(next(whole if _is_in_text(match) else summaries))
-        size += len(batch[-1])
+        size += len(batch[-1][0])
         if size >= BATCH_BYTES or end == len(matches):
             some = matches[first:end]
             passages = [each.passage if each.passage and _is_in_text(each) else (-1, -1) for each in some]
-            yield from zip(some, batch, locate(batch, passages), strict=True)
+            yield from zip(some, batch, locate([row[0] for row in batch], passages), strict=True)
             first, batch, size = end, [], 0
 
 

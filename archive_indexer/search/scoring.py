@@ -101,8 +101,8 @@ class Scorer:
         for (word, share), bound in zip(self._shares.items(), bounds, strict=True):
             if word in self._hints and len(self._hints) < len(self._shares):
                 tally.state[IS_CLOSED] = 1
-            if tally.state[IS_CLOSED] and word.has_many_pieces:
-                within = np.sort(candidates[: tally.state[CANDIDATES]])
+            if tally.state[IS_CLOSED]:
+                within = np.sort(candidates[: tally.state[CANDIDATES]]).astype(np.int64)
             word.count(pages, tally, within)
             remaining -= bound
             add_word(tally, share, int(weights.k1 * UNIT))

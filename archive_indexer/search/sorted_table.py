@@ -2,7 +2,7 @@
 
 import threading
 from bisect import bisect_left, bisect_right
-from collections import deque
+from collections import OrderedDict
 from collections.abc import Iterator, Sequence
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
@@ -18,7 +18,7 @@ from archive_scanners.native.columns import to_numpy
 # Per table. Only the texts and the postings have many files, so the system's limit is far off.
 OPEN_FILES = 32
 KEPT_BOUNDS = 256
-#: The columns read last are kept, since most queries share a common word with earlier ones.
+#: The row groups used last are kept, since most queries share a common word with earlier ones.
 KEPT_BYTES = 48 << 20
 #: Up to so many rows of a file are found without listing the bounds of all its row groups.
 _FEW_VISITS = 8
@@ -46,17 +46,19 @@ class SortedTable:
         dictionaries: Sequence[str] = (),
         first_keys: Sequence[int] = (),
         is_direct: bool = False,
+        room: int = 1,
     ) -> None:
         """`first_keys` has that of each file, where it is known without opening them.
 
         With `is_direct`, the row groups are as a rule of the kind that `parquet_pages` decodes.
+        It keeps up to `room` times KEPT_BYTES.
         """
-        self._is_direct = is_direct
+        self._is_direct, self._room = is_direct, room
         self._first_keys = first_keys
         self._paths, self._dictionaries = paths, list(dictionaries) or None
-        self._kept: dict[Group, dict[str, Column]] = {}
-        #: Each reading's group and size. The oldest goes first, so that a use needs no lock.
-        self._readings: deque[tuple[Group, int]] = deque()
+        #: The group that was used longest ago comes first.
+        self._kept: OrderedDict[Group, dict[str, Column]] = OrderedDict()
+        self._sizes: dict[Group, int] = {}
         self._kept_bytes = 0
         self._visits = [0] * len(paths)
         self._keeping = threading.Lock()
@@ -112,23 +114,28 @@ class SortedTable:
     def read(self, group: Group, *names: str) -> list[Column]:
         kept = self._kept.get(group, {})
         try:
+            # One step for the interpreter, so a use needs no lock.
+            self._kept.move_to_end(group)
             return [kept[name] for name in names]
         except KeyError:
-            columns, size = self._load(group, [name for name in dict.fromkeys(names) if name not in kept])
-        self._keep(group, columns, size)
-        kept = kept | columns
+            if missing := [name for name in dict.fromkeys(names) if name not in kept]:
+                columns, size = self._load(group, missing)
+                self._keep(group, columns, size)
+                kept = kept | columns
         return [kept[name] for name in names]
 
-    def strings(self, keys: Sequence[int], name: str) -> Iterator[bytes]:
-        """For keys that are numbers. A NULL is empty. A few row groups are read at a time, in one go."""
+    def strings(self, keys: Sequence[int], *names: str) -> Iterator[list[bytes]]:
+        """Consecutive columns, for keys that are numbers. A NULL is empty.
+
+        Small row groups are read a few at a time, in one go, and not kept: other queries want other rows.
+        """
         for start in range(0, len(keys), _BATCH_KEYS):
             places = [self.place(key) for key in keys[start : start + _BATCH_KEYS]]
-            if self._is_direct:
-                self._read_together(
-                    [group for group in dict(places) if name not in self._kept.get(group, ())], name
-                )
+            together = self._read_together(
+                [group for group in dict(places) if group not in self._kept], names
+            )
             for group, row in places:
-                yield self.read(group, name)[0].strings.row(row)
+                yield [each.strings.row(row) for each in together.get(group) or self.read(group, *names)]
 
     def columns(self, *names: str) -> list[pa.ChunkedArray]:
         """Whole columns."""
@@ -138,28 +145,26 @@ class SortedTable:
     def close(self) -> None:
         with self._keeping:
             self._kept.clear()
-            self._readings.clear()
+            self._sizes.clear()
             self._kept_bytes = 0
         self.file.cache_clear()
 
     def _keep(self, group: Group, columns: dict[str, Column], size: int) -> None:
         with self._keeping:
             self._kept[group] = self._kept.get(group, {}) | columns
-            self._readings.append((group, size))
+            self._sizes[group] = self._sizes.get(group, 0) + size
             self._kept_bytes += size
-            while self._kept_bytes > KEPT_BYTES:
-                oldest, size = self._readings.popleft()
-                self._kept.pop(oldest, None)
-                self._kept_bytes -= size
+            while self._kept_bytes > self._room * KEPT_BYTES:
+                self._kept_bytes -= self._sizes.pop(self._kept.popitem(last=False)[0])
 
-    def _read_together(self, groups: Sequence[Group], name: str) -> None:
-        index = self.names.index(name)
-        chunks = {group: self._stored(group, index, index, _LARGEST_BATCHED) for group in groups}
-        if chunks := {group: chunk for group, chunk in chunks.items() if chunk[0]}:
-            stored, rows = zip(*chunks.values(), strict=True)
-            columns, size = decode(b"".join(stored), rows, [True] * len(rows)) or ([], 0)
-            for group, column in zip(chunks, columns, strict=False):
-                self._keep(group, {name: column}, size // len(columns))
+    def _read_together(self, groups: Sequence[Group], names: Sequence[str]) -> dict[Group, list[Column]]:
+        """Of those that can be."""
+        first, width = self.names.index(names[0]), len(names)
+        chunks = {group: self._stored(group, first, first + width - 1, _LARGEST_BATCHED) for group in groups}
+        chunks = {group: chunk for group, chunk in chunks.items() if chunk[0]}
+        rows = [count for _, count in chunks.values() for _ in names]
+        found = rows and decode(b"".join(stored for stored, _ in chunks.values()), rows, [True] * len(rows))
+        return {group: found[0][at * width : (at + 1) * width] for at, group in enumerate(chunks) if found}
 
     def _stored(self, group: Group, first: int, last: int, most: int = 1 << 26) -> tuple[bytes, int]:
         """Consecutive columns as the file has them, if they may be decoded directly, and their rows."""

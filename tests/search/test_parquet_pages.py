@@ -61,7 +61,7 @@ def test_other_forms_of_a_text_are_left_to_pyarrow(tmp_path, options, is_direct)
     usual = {"compression": "zstd", "use_dictionary": False, "data_page_version": "2.0", "row_group_size": 9}
     pq.write_table(pa.table({"doc_id": range(0, 100, 2), "text": texts}), tmp_path / "t", **usual | options)
     table = SortedTable([tmp_path / "t"], is_direct=True)
-    assert list(table.strings(range(0, 100, 2), "text")) == [text.encode() for text in texts]
+    assert list(table.strings(range(0, 100, 2), "text")) == [[text.encode()] for text in texts]
     assert (table.read((0, 0), "text")[0].array is None) == is_direct
 
 
@@ -69,12 +69,34 @@ def test_nulls_and_texts_larger_than_what_is_kept(tmp_path, monkeypatch):
     monkeypatch.setattr(sorted_table, "KEPT_BYTES", 10)
     texts = ["a" * 50, None, "", "b" * 50]
     pq.write_table(pa.table({"doc_id": range(4), "text": texts}), tmp_path / "t", 2, use_dictionary=False)
-    assert list(SortedTable([tmp_path / "t"], is_direct=True).strings(range(4), "text")) == [
-        b"a" * 50,
-        b"",
-        b"",
-        b"b" * 50,
-    ]
+    found = SortedTable([tmp_path / "t"], is_direct=True).strings(range(4), "text")
+    assert list(found) == [[b"a" * 50], [b""], [b""], [b"b" * 50]]
+
+
+@pytest.mark.parametrize("share", [0.05, 0.5, 0.95, 1])
+@pytest.mark.parametrize("group_rows", [1, 7, 300])
+def test_null_strings_are_decoded_directly_as_empty(tmp_path, share, group_rows):
+    rng = random.Random(0)
+    texts = [b"kite " * rng.randrange(30) for _ in range(300)]
+    anchors = [None if rng.random() < share else rng.randbytes(rng.randrange(9)) for _ in texts]
+    written = pa.table({"doc_id": range(300), "text": texts, "anchors": pa.array(anchors, pa.binary())})
+    usual = {"compression": "zstd", "use_dictionary": False, "data_page_version": "2.0"}
+    pq.write_table(written, tmp_path / "t", group_rows, **usual)
+    table = SortedTable([tmp_path / "t"], is_direct=True)
+    expected = [[text, anchor or b""] for text, anchor in zip(texts, anchors, strict=True)]
+    assert list(table.strings(range(300), "text", "anchors")) == expected
+    assert all(table.read(group, "anchors")[0].array is None for group in table.groups(0, 300))
+
+
+def test_a_row_group_in_use_outlasts_those_read_after_it(tmp_path, monkeypatch):
+    monkeypatch.setattr(sorted_table, "KEPT_BYTES", 5000)
+    pq.write_table(pa.table({"doc_id": range(2000)}), tmp_path / "t", 100)
+    table = SortedTable([tmp_path / "t"])
+    used, unused = table.read((0, 0), "doc_id")[0], table.read((0, 1), "doc_id")[0]
+    for number in range(2, 20):
+        assert table.read((0, 0), "doc_id")[0] is used
+        table.read((0, number), "doc_id")
+    assert table.read((0, 1), "doc_id")[0] is not unused
 
 
 def test_garbled_bytes_are_refused_or_read_within_bounds(tmp_path):

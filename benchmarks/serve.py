@@ -66,8 +66,8 @@ def run(workspace: Workspace, pages: int = PAGES, seconds: float = SECONDS) -> s
     return (
         f"{markdown.table(HEADER, rows, text_columns=2)}\n\n"
         f"{pages:,} pages, and {seconds:g} s of each load. The {len(slow_latencies)} slow queries took "
-        f"{1000 * statistics.median(slow_latencies):,.0f} ms in the median. Over {answered:,} further searches at "
-        f"full load, the server's memory read {', '.join(sizes)} MB."
+        f"{1000 * statistics.median(slow_latencies):,.0f} ms in the median. Over {answered:,} more searches "
+        f"at full load, the server's memory read {', '.join(sizes)} MB."
     )
 
 

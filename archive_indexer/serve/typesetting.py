@@ -10,8 +10,15 @@ _RIGHT_TO_LEFT = re.compile(
     "[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\U00010800-\U00010fff\U0001e800-\U0001efff]"
 )
 _LETTER = re.compile(r"[^\W\d_]")
-#: The spaces and word characters around the signs tell a formula from two prices or two shell variables.
-_FORMULA = re.compile(r"(?<![A-Za-z0-9$\\])\$(?!\s)((?:\\.|[^$\\]){1,2000})(?<![\s/])\$(?![A-Za-z0-9$_{])")
+_FORMULA = re.compile(
+    r"""
+    (?<![A-Za-z0-9$\\]) \$ (?!\s)       # not as in US$5
+    (?! \d [^$\\^_={]{0,2000} \$ )      # nor a price, which has no sign of TeX up to the next
+    ( (?: \\. | [^$\\] ){1,2000} )
+    (?<![\s/(]) \$ (?![A-Za-z0-9$_{])   # nor the start of a second price or shell variable
+    """,
+    re.VERBOSE,
+)
 #: So many characters decide a text's direction.
 _SAMPLE = 4000
 

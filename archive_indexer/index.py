@@ -268,7 +268,8 @@ class Index:
         """A page's headings, paragraphs, lists, tables and code. None if the index has no text."""
         from archive_indexer.query.article import read_article
 
-        return read_article(self._database, self._page(key))
+        page = self._page(key)
+        return read_article(self._search, page) if self._database.has("texts") else None
 
     def links(self, key: str, direction: Direction, n: int = 10, *, offset: int = 0) -> list[LinkedPage]:
         """The pages that link to a page ("in") or that it links to ("out"), in the order of their ranks."""

@@ -27,27 +27,45 @@ def linked_pages(
     """`page` is a row of `pages`."""
     if direction not in ("in", "out"):
         raise UsageError(f'The direction of links is "in" or "out", not {direction!r}.')
-    n, offset = checked_count(n), checked_offset(offset)
+    [pages] = _named(
+        database, _linked_ranks(database, page, direction, checked_count(n), checked_offset(offset))
+    )
+    return pages
+
+
+def best_linked(
+    database: Database, page: dict[str, Any], n: int
+) -> tuple[list[LinkedPage], list[LinkedPage] | None]:
+    """The best that link to it, and those that it links to unless listing them would mean a wait."""
+    is_quick = page["outlinks"] == 0 or database.manifest.counts.get("links", 0) <= MOST_LINKS_READ
+    targets = _linked_ranks(database, page, "out", n, 0) if is_quick else []
+    inward, outward = _named(database, _linked_ranks(database, page, "in", n, 0), targets)
+    return inward, outward if is_quick else None
+
+
+def best_pages(database: Database, doc_ids: list[int], n: int) -> list[LinkedPage]:
+    return _named(database, _ranks(database, "$ids", n, 0, ids=doc_ids))[0] if doc_ids else []
+
+
+def _linked_ranks(
+    database: Database, page: dict[str, Any], direction: Direction, n: int, offset: int
+) -> list[int]:
     if page[f"{direction}links"] == 0 or not database.has("links"):
         return []
     own, other = ("dst", "src") if direction == "in" else ("src", "dst")
-    linked = f"(SELECT {other} FROM links WHERE {own} = $id)"
-    return best_pages(database, linked, n, offset, id=page["doc_id"])
+    return _ranks(database, f"(SELECT {other} FROM links WHERE {own} = $id)", n, offset, id=page["doc_id"])
 
 
-def is_quick(database: Database, page: dict[str, Any]) -> bool:
-    """Whether the page's own links can be listed without a wait."""
-    return page["outlinks"] == 0 or database.manifest.counts.get("links", 0) <= MOST_LINKS_READ
-
-
-def best_pages(database: Database, doc_ids: str, n: int, offset: int = 0, **values: Any) -> list[LinkedPage]:
-    """Of those whose ids the SQL `doc_ids` gives."""
-    # Ranks first: `pages` is sorted by them, so that names are read from a few row groups only.
+def _ranks(database: Database, doc_ids: str, n: int, offset: int, **values: Any) -> list[int]:
     query = f"SELECT rank FROM pages WHERE doc_id IN {doc_ids} ORDER BY rank LIMIT $n OFFSET $skipped"
-    ranks = [row["rank"] for row in database.rows(query, n=n, skipped=offset, **values)]
-    if not ranks:
-        return []
-    query = (
-        f"SELECT rank, title, url, key FROM pages WHERE rank IN ({', '.join(map(str, ranks))}) ORDER BY rank"
+    return [row["rank"] for row in database.rows(query, n=n, skipped=offset, **values)]
+
+
+def _named(database: Database, *lists: list[int]) -> list[list[LinkedPage]]:
+    """The pages of each list of ranks. `pages` is sorted by rank, so only a few row groups are read, once."""
+    wanted = ", ".join(str(rank) for ranks in lists for rank in ranks)
+    rows = (
+        database.rows(f"SELECT rank, title, url, key FROM pages WHERE rank IN ({wanted})") if wanted else []
     )
-    return [LinkedPage(**row) for row in database.rows(query)]
+    pages = {row["rank"]: LinkedPage(**row) for row in rows}
+    return [[pages[rank] for rank in ranks] for ranks in lists]

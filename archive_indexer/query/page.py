@@ -8,7 +8,7 @@ from typing import Any
 from archive_indexer.errors import PageNotFound, UsageError
 from archive_indexer.query.database import Database, require_unicode, terms_of
 from archive_indexer.query.lookup import find_page
-from archive_indexer.query.neighbours import LinkedPage, best_pages, is_quick, linked_pages
+from archive_indexer.query.neighbours import LinkedPage, best_linked, best_pages
 from archive_indexer.serialisation import INLINE
 
 _LISTED = 10
@@ -91,36 +91,29 @@ def page_by_key(database: Database, key: str) -> dict[str, Any]:
 
 def describe_named(database: Database, title_or_url: str, text: bool) -> PageReport:
     match, *others = find_page(database, title_or_url)
-    ids = [other.doc_id for other in others]
     return replace(
         describe_page(database, _row(database, "doc_id", match.doc_id), text),
         redirected_from=match.alias,
-        namesakes=best_pages(database, "$ids", _LISTED, ids=ids) if ids else [],
+        namesakes=best_pages(database, [other.doc_id for other in others], _LISTED),
     )
 
 
 def describe_page(database: Database, row: dict[str, Any], text: bool) -> PageReport:
     doc_id = row["doc_id"]
+    inlinks, outlinks = best_linked(database, row, _LISTED)
     return PageReport(
         columns=row | (_article(database, doc_id) if text else {}),
         terms=_terms(database, row),
         aliases=_texts(database, "redirects", "coalesce(title, url)", doc_id),
         categories=_texts(database, "categories", "category", doc_id),
-        best_inlinks=linked_pages(database, row, "in", _LISTED),
+        best_inlinks=inlinks,
         redirected_from=None,
         namesakes=[],
         history=_history(database, row["url"]),
         copies=_copies(database, row),
         infobox=_infobox(database, doc_id),
-        best_outlinks=linked_pages(database, row, "out", _LISTED) if is_quick(database, row) else None,
+        best_outlinks=outlinks,
     )
-
-
-def text_row(database: Database, doc_id: int) -> dict[str, Any]:
-    rows = database.rows(f"FROM {_file_of(database, 'texts', doc_id)} WHERE doc_id = $id", id=doc_id)
-    if not rows:
-        raise database.damaged("the table texts does not have one row for each page")
-    return rows[0]
 
 
 def _row(database: Database, column: str, value: str | int) -> dict[str, Any]:
@@ -142,8 +135,11 @@ def _article(database: Database, doc_id: int) -> dict[str, Any]:
             f"The index at {database.folder} was built with --no-text or from SQL tables alone, so it has "
             "no text to show. Leave out --text, or scan again with the pages' text."
         )
-    row = text_row(database, doc_id)
-    return {"summary": row["summary"], "text": row["text"]}
+    source = _file_of(database, "texts", doc_id)
+    rows = database.rows(f"SELECT summary, text FROM {source} WHERE doc_id = $id", id=doc_id)
+    if not rows:
+        raise database.damaged("the table texts does not have one row for each page")
+    return rows[0]
 
 
 def _terms(database: Database, row: dict[str, Any]) -> list[TermShare]:
@@ -152,9 +148,8 @@ def _terms(database: Database, row: dict[str, Any]) -> list[TermShare]:
     terms = terms_of(database.manifest)
     if not terms:
         return []
-    [count] = database.rows("SELECT count(*) AS pages FROM pages")
     with database.cursor() as cursor:
-        values = explain(cursor, terms, row, count["pages"])
+        values = explain(cursor, terms, row, database.manifest.counts["pages"])
     shares = []
     for term, value in zip(terms, values, strict=True):
         contribution = term.weight * value

@@ -106,6 +106,13 @@ class Search:
         meanings = "; ".join(f"{each} {_meaning(each)}" for each in operators)
         return f"The query has operators: {meanings}. Without them it finds pages: {plain}"
 
+    def text(self, doc_id: int) -> tuple[str, bytes | None]:
+        """A page's `text` and `anchors`, from the files that are open for snippets."""
+        with self._opened() as searcher:
+            texts = searcher.collection.tables["texts"]
+            anchors = next(texts.strings([doc_id], "anchors")) if "anchors" in texts.names else None
+            return next(texts.strings([doc_id], "text")).decode(), anchors or None
+
     def close(self) -> None:
         with self._opening:
             searcher, self._searcher = self._searcher, None

@@ -26,6 +26,7 @@ An owl, of area <math>\\pi r^2</math>. See [[Vole 1]].
 |}}
 <pre>if owl:
     hoot()</pre>
+
 {FILLER}
 == Range ==
 {FILLER}
@@ -162,7 +163,7 @@ def test_only_a_key_finds_a_page(client, path):
 
 def test_links_keep_the_prefix_of_a_proxy(folder):
     with serving(folder / "index", public_url="https://example.org/wiki") as client:
-        text = client.get("/wiki/page", key=OWL).text
+        text = client.get("/page", key=OWL).text
     assert text.count('href="/') == text.count('href="/wiki/') > 10
 
 

@@ -14,7 +14,7 @@ def previews(collection: Collection, doc_ids: Sequence[int]) -> list[dict[str, A
     docs, found = sorted(set(doc_ids)), {}
     if unknown := [doc for doc in docs if not (0 <= doc < len(ranks) and ranks[doc])]:
         raise PageNotFound(f"No page has the doc_id {unknown[0]}.")
-    for doc, (summary,) in zip(docs, collection.tables["texts"].strings(docs, "summary"), strict=True):
+    for doc, summary in zip(docs, collection.tables["texts"].strings(docs, "summary"), strict=True):
         group, at = pages.place(int(ranks[doc]))
         language = pages.read(group, "language")[0].array[at].as_py()
         found[doc] = {"snippet": snippet(summary, 0, 0), "language": language}

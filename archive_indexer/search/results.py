@@ -178,8 +178,8 @@ def _located(texts: SortedTable, matches: Sequence[Match]) -> Iterator[tuple[Mat
     """Each with its text, any anchors and the bytes of its passage, or else with its summary."""
     first, batch, size = 0, [], 0
     names = [name for name in ("text", "anchors") if name in texts.names]
-    whole = texts.strings([match.doc_id for match in matches if _is_in_text(match)], *names)
-    summaries = texts.strings([match.doc_id for match in matches if not _is_in_text(match)], "summary")
+    whole = texts.string_rows([match.doc_id for match in matches if _is_in_text(match)], *names)
+    summaries = texts.string_rows([match.doc_id for match in matches if not _is_in_text(match)], "summary")
     for end, match in enumerate(matches, 1):
         batch.append(next(whole if _is_in_text(match) else summaries))
         size += len(batch[-1][0])

@@ -124,7 +124,10 @@ class SortedTable:
                 kept = kept | columns
         return [kept[name] for name in names]
 
-    def strings(self, keys: Sequence[int], *names: str) -> Iterator[list[bytes]]:
+    def strings(self, keys: Sequence[int], name: str) -> Iterator[bytes]:
+        return (string for (string,) in self.string_rows(keys, name))
+
+    def string_rows(self, keys: Sequence[int], *names: str) -> Iterator[list[bytes]]:
         """Consecutive columns, for keys that are numbers. A NULL is empty.
 
         Small row groups are read a few at a time, in one go, and not kept: other queries want other rows.

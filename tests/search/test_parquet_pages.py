@@ -61,7 +61,7 @@ def test_other_forms_of_a_text_are_left_to_pyarrow(tmp_path, options, is_direct)
     usual = {"compression": "zstd", "use_dictionary": False, "data_page_version": "2.0", "row_group_size": 9}
     pq.write_table(pa.table({"doc_id": range(0, 100, 2), "text": texts}), tmp_path / "t", **usual | options)
     table = SortedTable([tmp_path / "t"], is_direct=True)
-    assert list(table.strings(range(0, 100, 2), "text")) == [[text.encode()] for text in texts]
+    assert list(table.strings(range(0, 100, 2), "text")) == [text.encode() for text in texts]
     assert (table.read((0, 0), "text")[0].array is None) == is_direct
 
 
@@ -70,7 +70,7 @@ def test_nulls_and_texts_larger_than_what_is_kept(tmp_path, monkeypatch):
     texts = ["a" * 50, None, "", "b" * 50]
     pq.write_table(pa.table({"doc_id": range(4), "text": texts}), tmp_path / "t", 2, use_dictionary=False)
     found = SortedTable([tmp_path / "t"], is_direct=True).strings(range(4), "text")
-    assert list(found) == [[b"a" * 50], [b""], [b""], [b"b" * 50]]
+    assert list(found) == [b"a" * 50, b"", b"", b"b" * 50]
 
 
 @pytest.mark.parametrize("share", [0.05, 0.5, 0.95, 1])
@@ -84,7 +84,7 @@ def test_null_strings_are_decoded_directly_as_empty(tmp_path, share, group_rows)
     pq.write_table(written, tmp_path / "t", group_rows, **usual)
     table = SortedTable([tmp_path / "t"], is_direct=True)
     expected = [[text, anchor or b""] for text, anchor in zip(texts, anchors, strict=True)]
-    assert list(table.strings(range(300), "text", "anchors")) == expected
+    assert list(table.string_rows(range(300), "text", "anchors")) == expected
     assert all(table.read(group, "anchors")[0].array is None for group in table.groups(0, 300))
 
 

@@ -110,8 +110,9 @@ class Search:
         """A page's `text` and `anchors`, from the files that are open for snippets."""
         with self._opened() as searcher:
             texts = searcher.collection.tables["texts"]
-            anchors = next(texts.strings([doc_id], "anchors")) if "anchors" in texts.names else None
-            return next(texts.strings([doc_id], "text")).decode(), anchors or None
+            names = [name for name in ("text", "anchors") if name in texts.names]
+            [(text, *anchors)] = texts.strings([doc_id], *names)
+            return text.decode(), b"".join(anchors) or None
 
     def close(self) -> None:
         with self._opening:

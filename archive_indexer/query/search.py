@@ -111,7 +111,7 @@ class Search:
         with self._opened() as searcher:
             texts = searcher.collection.tables["texts"]
             names = [name for name in ("text", "anchors") if name in texts.names]
-            [(text, *anchors)] = texts.strings([doc_id], *names)
+            [(text, *anchors)] = texts.string_rows([doc_id], *names)
             return text.decode(), b"".join(anchors) or None
 
     def close(self) -> None:

@@ -65,7 +65,7 @@ def _keywords(request: web.Request, parameters: tuple[p.Parameter, ...]) -> dict
     return values
 
 
-def _hits(index: Index, q: str, **keywords: Any) -> str:
+def _hits(index: Index, /, q: str, **keywords: Any) -> str:
     warnings = _Warnings()
     if keywords["category_depth"] and "category_parents" not in index.tables:
         raise p.BadParameter("category_depth", "needs a table that this index lacks. To get it, scan again")

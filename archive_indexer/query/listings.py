@@ -42,7 +42,9 @@ def top_query(
     )
 
 
-def hosts_query(n: int, where: str | None, category: Topic | None, host: str | None, offset: int) -> Query:
+def hosts_query(
+    n: int, where: str | None, category: Topic | None, host: str | None, offset: int = 0
+) -> Query:
     if category is not None:
         raise UsageError("Hosts have no categories. Give either --hosts or --category.")
     require_unicode(host)

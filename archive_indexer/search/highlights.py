@@ -1,5 +1,6 @@
 """Where the words of a query stand in a short text, in any of the forms that a search finds them in."""
 
+import re
 import unicodedata
 from collections.abc import Iterable
 
@@ -12,6 +13,9 @@ Span = tuple[int, int]
 
 #: A word this short that is on more than half of the pages, such as "of", would only clutter a snippet.
 _SHORT = 3
+#: Thai, Lao, Burmese and Khmer have letters but no spaces. A pair or two of them is seldom a word.
+_LETTER_RUN = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]+")
+_SHORTEST_RUN = 5
 
 
 class Highlighter:
@@ -26,6 +30,7 @@ class Highlighter:
             or _is_unspaced(token.term)
             or word.pages <= pages / 2
         ]
+        self._shortest_run = min([_SHORTEST_RUN, *map(len, _LETTER_RUN.findall(query.plain))])
         self._terms: set[str] = set()
         self._starts: set[str] = set()
         self._characters: set[str] = set()
@@ -45,11 +50,15 @@ class Highlighter:
                 while end < len(text) and unicodedata.category(text[end]).startswith("M"):
                     end += 1
                 found.append((start, end))
-        return _joined(found)
+        return [
+            (start, end)
+            for start, end in _joined(found)
+            if end - start >= self._shortest_run or not _LETTER_RUN.fullmatch(text, start, end)
+        ]
 
 
 def _is_unspaced(term: str) -> bool:
-    return unicodedata.east_asian_width(term[0]) == "W" or "\u0e00" <= term[0] <= "\u17ff"
+    return unicodedata.east_asian_width(term[0]) == "W" or bool(_LETTER_RUN.match(term))
 
 
 def _joined(spans: Iterable[Span]) -> list[Span]:

@@ -1,7 +1,5 @@
 """The front page, the results and the description for browsers."""
 
-import unicodedata
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from importlib.resources import files
@@ -65,18 +63,10 @@ def _pieces(text: str, marks: list[tuple[int, int]]) -> Iterator[tuple[str, str]
         done = end
 
 
-def _main_direction(text: str) -> str:
-    """`dir=auto` goes by the first letter, and an Arabic snippet may start with a Latin name."""
-    if text.isascii():
-        return "ltr"
-    kinds = Counter(map(unicodedata.bidirectional, text))
-    return "rtl" if kinds["R"] + kinds["AL"] > kinds["L"] else "ltr"
-
-
 def _readable_url(url: str) -> str:
     """Without its scheme and escapes, unless those hide controls that could disguise it."""
     bare = url.partition("://")[2] or url
     return decoded if (decoded := unquote(bare)).isprintable() and "\ufffd" not in decoded else bare
 
 
-TEMPLATES.filters.update(pieces=_pieces, main_direction=_main_direction, readable_url=_readable_url)
+TEMPLATES.filters.update(pieces=_pieces, readable_url=_readable_url)

@@ -5,6 +5,7 @@ import pytest
 import archive_indexer
 from support import SAMPLES
 from support.browsing import chromium, watched_tab
+from support.served_sites import write_archives
 from support.serving import serving
 
 
@@ -35,3 +36,17 @@ def new_tab(browser):
     with ExitStack() as stack:
         yield lambda **options: watched_tab(stack.enter_context(browser.new_context(**options)), faults)
     assert faults == []
+
+
+@pytest.fixture(scope="session")
+def mixed_index(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("mixed")
+    archive_indexer.scan(write_archives(folder), output=folder / "index", workers=1)
+    return folder / "index"
+
+
+@pytest.fixture(scope="module")
+def mixed(mixed_index):
+    """A client of a server of `support.served_sites`."""
+    with serving(mixed_index) as client:
+        yield client

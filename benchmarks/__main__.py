@@ -19,6 +19,7 @@ from benchmarks import (
     search,
     search_cost,
     search_scale,
+    serve,
     soak,
     speed,
     sql_tables,
@@ -45,10 +46,11 @@ SUITES: dict[str, Callable[[Workspace], str]] = {
     "growth": growth.run,
     "scale": scale.run,
     "search-scale": search_scale.run,
+    "serve": serve.run,
     "soak": soak.run,
 }
 #: These take from minutes to most of an hour, so they run only when named.
-LONG_SUITES = ("growth", "scale", "search-scale", "soak")
+LONG_SUITES = ("growth", "scale", "search-scale", "serve", "soak")
 
 
 def parse_arguments() -> argparse.Namespace:

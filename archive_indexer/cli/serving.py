@@ -26,6 +26,12 @@ def serve(
     public_url: Annotated[
         str | None, option("--public-url", "URL", "The host and path that visitors see, behind a proxy.")
     ] = None,
+    workers: Annotated[
+        int | None,
+        option(
+            "--workers", "N", "Processes that search at once. Default: one a core, up to 4. 0 starts none."
+        ),
+    ] = None,
     as_json: JsonOption = False,
 ) -> None:
     """Serve a search page, a reader and a JSON API.
@@ -44,4 +50,12 @@ def serve(
                 say(clean(f"Behind the proxy, it is at {serving.public_url}"))
             say("Press Ctrl-C to stop.")
 
-    library.serve(index, host=host, port=port, public_url=public_url, ready=announce, progress=LogLines())
+    library.serve(
+        index,
+        host=host,
+        port=port,
+        public_url=public_url,
+        workers=workers,
+        ready=announce,
+        progress=LogLines(),
+    )

@@ -2,10 +2,9 @@
 
 import math
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -268,6 +267,22 @@ def find_phrase(
     return 0
 
 
+_T = TypeVar("_T")
+
+
+class _Remembered(Generic[_T]):
+    """A `cached_property` without Python 3.11's lock, at which one slow word would hold up every other."""
+
+    def __init__(self, function: Callable[[Any], _T]) -> None:
+        self._function = function
+
+    def __get__(self, owner: Any, kind: Any = None) -> _T:
+        if owner is None:
+            return self  # type: ignore[return-value]
+        value = vars(owner)[self._function.__name__] = self._function(owner)
+        return value
+
+
 @dataclass(frozen=True, eq=False)
 class Word:
     """All that a word of a query stands for."""
@@ -277,7 +292,7 @@ class Word:
     #: About how many pages have it, if the vocabulary says.
     known_pages: float | None = None
 
-    @cached_property
+    @_Remembered
     def pages(self) -> float:
         if self.known_pages is not None:
             return self.known_pages
@@ -337,7 +352,7 @@ class Word:
         table = self.collection.tables[variant.table]
         return table.read(group, "spellings")[0].strings if variant.weighting.by_spelling else _NO_STRINGS
 
-    @cached_property
+    @_Remembered
     def _pieces(self) -> list[Piece]:
         return [piece for variant in self.variants for piece in self._pieces_of(variant)]
 
@@ -372,7 +387,7 @@ class Word:
             for at in np.flatnonzero(docs.searchsorted(firsts) < docs.searchsorted(lasts, "right"))
         ]
 
-    @cached_property
+    @_Remembered
     def _doc_bounds(self) -> Any:
         """From the statistics of each piece's row group, which an index of the first release lacks."""
         tables, unknown = self.collection.tables, (0, self.collection.size)

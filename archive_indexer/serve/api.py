@@ -22,6 +22,7 @@ from archive_indexer.serve.app import build_app
 from archive_indexer.serve.calls import Calls
 from archive_indexer.serve.following import Follower
 from archive_indexer.serve.listening import BACKLOG, Endpoint
+from archive_indexer.serve.workers import Workers, worker_count
 
 #: Room for a parameter far past its limit, so that the answer can name it.
 LONGEST_REQUEST_LINE = 128 << 10
@@ -46,7 +47,10 @@ class Serving:
 
 
 class Server:
-    """Serves an index from background threads until `close`. The arguments are those of `serve`."""
+    """Serves an index from background threads until `close`.
+
+    The arguments are those of `serve`, but it starts no workers unless asked to.
+    """
 
     def __init__(
         self,
@@ -55,15 +59,18 @@ class Server:
         host: str = "127.0.0.1",
         port: int = 8000,
         public_url: str | None = None,
+        workers: int | None = 0,
         progress: Progress | None = None,
     ) -> None:
         public, endpoint = PublicUrl.parse(public_url), Endpoint.resolve(host, port)
-        progress = progress or Progress()
+        count, progress = worker_count(workers), progress or Progress()
         with ExitStack() as stack:
             follower = Follower(Path(path), progress)
             stack.callback(follower.close)
             listener = stack.enter_context(endpoint.listen())
-            calls = Calls(follower)
+            started = Workers(Path(path), count, progress)
+            stack.callback(started.close)
+            calls = Calls(follower, started)
             loop = stack.enter_context(_running_loop())
             stack.callback(calls.close)
             own_hosts = {endpoint.name, public.host} if endpoint.is_loopback else None
@@ -98,15 +105,19 @@ def serve(
     host: str = "127.0.0.1",
     port: int = 8000,
     public_url: str | None = None,
+    workers: int | None = None,
     ready: Callable[[Serving], None] | None = None,
     progress: Progress | None = None,
 ) -> Serving:
     """Serves the pages and the API until Ctrl-C or SIGTERM. `ready` is called once it answers.
 
+    `workers` is how many processes search at once: by default one for each core, up to 4.
     `progress` hears of new generations and of faults, from other threads.
     """
     with (
-        Server(path, host=host, port=port, public_url=public_url, progress=progress) as server,
+        Server(
+            path, host=host, port=port, public_url=public_url, workers=workers, progress=progress
+        ) as server,
         _stop_signals() as received,
     ):
         if ready:

@@ -3,18 +3,21 @@
 import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Concatenate, ParamSpec, TypeVar
+from functools import partial
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from aiohttp import web
 
 from archive_indexer.errors import IndexerError
 from archive_indexer.index import Index
 from archive_indexer.serve.following import Follower
+from archive_indexer.serve.workers import Workers
 
 _P = ParamSpec("_P")
 _T = TypeVar("_T")
 
 #: Calls take turns, since many at once only slow each other. One that lasts gives up its turn and runs on.
+#: With workers, there is a turn for each instead.
 TURNS, TURN_SECONDS = 4, 0.1
 MOST_RUNNING, MOST_WAITING = 32, 512
 
@@ -26,11 +29,12 @@ class Overloaded(IndexerError):
 class Calls:
     """Only the event loop's thread may use it."""
 
-    def __init__(self, follower: Follower) -> None:
-        self.follower = follower
+    def __init__(self, follower: Follower, workers: Workers) -> None:
+        self.follower, self._workers = follower, workers
         self.waiting = 0
         self._pool = ThreadPoolExecutor(MOST_RUNNING, "call")
-        self._turns, self._threads = asyncio.Semaphore(TURNS), asyncio.Semaphore(MOST_RUNNING)
+        self._turns = asyncio.Semaphore(workers.count or TURNS)
+        self._threads = asyncio.Semaphore(MOST_RUNNING)
 
     async def run(self, call: Callable[[Index], _T]) -> _T:
         """If its client hangs up, a waiting call is dropped, and a running one counts until it ends."""
@@ -75,7 +79,7 @@ class Calls:
 
     def _on_current(self, call: Callable[[Index], _T]) -> _T:
         with self.follower.held() as index:
-            return call(index)
+            return self._workers.run(call, index)
 
 
 CALLS = web.AppKey("calls", Calls)
@@ -87,6 +91,11 @@ async def ask(
     """The result of `call(index, ...)` on the current generation.
 
     A handler asks once, so that all it shows is of one generation. `call` is a module's function or a method
-    of `Index`, and takes and gives plain data: the handle may be closed once it returns.
+    of `Index`, and takes and gives plain data: it may run in another process, and the handle may be closed
+    once it returns.
     """
-    return await request.app[CALLS].run(lambda index: call(index, *args, **keywords))
+    return await request.app[CALLS].run(partial(_apply, call, args, keywords))
+
+
+def _apply(call: Callable[..., _T], args: tuple[Any, ...], keywords: dict[str, Any], index: Index) -> _T:
+    return call(index, *args, **keywords)

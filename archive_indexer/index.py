@@ -17,7 +17,7 @@ from archive_indexer.errors import CategoryWarning, UsageError
 from archive_indexer.path_names import PathName, PathNames, listed, require_local
 from archive_indexer.progress import Progress
 from archive_indexer.query.database import Database, Query
-from archive_indexer.query.facets import HITS, Facets, find_facets
+from archive_indexer.query.facets import HITS, Facets, find_facets, hits_of
 from archive_indexer.query.listings import top_query, user_query
 from archive_indexer.query.search import KEPT_FILTERS, Options, Search
 from archive_indexer.query.titles import find_titles
@@ -217,14 +217,17 @@ class Index:
         if query is None:
             hits = None
         elif self.has_text:
-            hits = self._search.hit_ids(query, Options(HITS, exact=exact))
+            hits = self._search.hits(query, Options(HITS, exact=exact))
         else:
-            hits = [row["doc_id"] for row in self.search_titles(query, HITS)]
+            hits = hits_of(self._database, [row["doc_id"] for row in self.search_titles(query, HITS)])
         return find_facets(self._database, hits, n, self.previews if self.has_text else None)
 
-    def previews(self, doc_ids: Sequence[int]) -> list[dict[str, Any]]:
-        """For each page, the start of its summary as `snippet`, and its `language`."""
-        return self._search.previews(doc_ids)
+    def previews(self, doc_ids: Sequence[int], *, snippets: bool = True) -> list[dict[str, Any]]:
+        """For each page, the start of its summary as `snippet`, and its `language`.
+
+        Without `snippets` they are empty, and no text is read.
+        """
+        return self._search.previews(doc_ids, snippets)
 
     @staticmethod
     def plain_query(query: str) -> str:

@@ -2,9 +2,10 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from archive_indexer.query.database import Database
 from archive_indexer.query.listings import checked_count
@@ -21,7 +22,7 @@ _LEAST_FIT = 0.1
 _ROOT = re.compile(r"([\u0e00-\u0eff\u3040-\u9fff]{2})|(\w{4})\w*")
 
 _HOSTS = """
-    SELECT host AS name, count(*) AS pages FROM pages WHERE {among} AND host <> ''
+    SELECT host AS name, count(*) AS pages FROM pages WHERE host <> ''
     GROUP BY host ORDER BY pages DESC, min(rank) LIMIT $n"""
 _MAIN_CATEGORIES = f"""
     WITH main AS (
@@ -32,15 +33,18 @@ _MAIN_CATEGORIES = f"""
     SELECT category AS name, count(*) AS pages, weight, samples
     FROM main JOIN categories USING (category) SEMI JOIN pages USING (doc_id)
     GROUP BY category, weight, first, samples ORDER BY weight DESC, first, category"""
-# A hit counts for less the later it stands, or the many that have one common word would decide.
-_CATEGORIES_OF_HITS = f"""
-    SELECT category AS name, count(*) AS pages, sum(1000000 // (4 + place)) AS weight,
-        min_by(doc_id, place, {_SAMPLES}) AS samples
-    FROM (SELECT *, list_position($docs, doc_id) AS place FROM categories WHERE doc_id IN $docs)
-    GROUP BY category ORDER BY weight DESC, category LIMIT $n"""
+_HITS = "SELECT doc_id, rank, host FROM pages WHERE doc_id IN $docs ORDER BY list_position($docs, doc_id)"
+_CATEGORIES_OF_HITS = "SELECT doc_id, category FROM categories WHERE doc_id IN $docs"
 
 #: As `Index.previews`, or None without text.
 Previews = Callable[[Sequence[int]], list[dict[str, Any]]] | None
+
+
+class Hit(NamedTuple):
+    doc_id: int
+    rank: int
+    host: str | None
+    categories: list[str]
 
 
 @dataclass(frozen=True)
@@ -57,19 +61,41 @@ class Facets:
     categories: list[Facet]
 
 
-def find_facets(database: Database, hits: list[int] | None, n: int, previews: Previews) -> Facets:
-    """Of some doc ids, best first, or of the whole index."""
-    if hits == []:
-        return Facets([], [])
-    among, categories = ("doc_id IN $docs", _CATEGORIES_OF_HITS) if hits else ("true", _MAIN_CATEGORIES)
-    values = {"docs": hits} if hits else {}
-    hosts = [Facet(**row) for row in database.rows(_HOSTS.format(among=among), n=checked_count(n), **values)]
-    if not database.has("categories"):
-        return Facets(hosts, [])
-    rows = database.rows(categories, n=checked_count(n * _CANDIDATES), **values)
+def hits_of(database: Database, docs: list[int]) -> list[Hit]:
+    """For an index without the tables of search, which gives them sooner."""
+    if not docs:
+        return []
+    hits = {row["doc_id"]: Hit(**row, categories=[]) for row in database.rows(_HITS, docs=docs)}
+    for row in database.rows(_CATEGORIES_OF_HITS, docs=docs) if database.has("categories") else ():
+        hits[row["doc_id"]].categories.append(row["category"])
+    return list(hits.values())
+
+
+def find_facets(database: Database, hits: list[Hit] | None, n: int, previews: Previews) -> Facets:
+    """Of some hits, best first, or of the whole index."""
+    n, candidates = checked_count(n), checked_count(n * _CANDIDATES)
+    if hits is None:
+        hosts = [Facet(**row) for row in database.rows(_HOSTS, n=n)]
+        rows = database.rows(_MAIN_CATEGORIES, n=candidates) if database.has("categories") else []
+    else:
+        counts = Counter(hit.host for hit in sorted(hits, key=lambda hit: hit.rank) if hit.host)
+        hosts, rows = [Facet(*each) for each in counts.most_common(n)], _categories_of(hits)[:candidates]
     if previews and rows:
         rows = _topics_first(rows, previews)
     return Facets(hosts, [Facet(row["name"], row["pages"]) for row in rows[:n]])
+
+
+def _categories_of(hits: list[Hit]) -> list[dict[str, Any]]:
+    found: dict[str, dict[str, Any]] = {}
+    for place, hit in enumerate(hits, 1):
+        for name in hit.categories:
+            row = found.setdefault(name, {"name": name, "pages": 0, "weight": 0, "samples": []})
+            row["pages"] += 1
+            # A hit counts for less the later it stands, or the many that have one common word would decide.
+            row["weight"] += 1_000_000 // (4 + place)
+            if row["pages"] <= _SAMPLES:
+                row["samples"].append(hit.doc_id)
+    return sorted(found.values(), key=lambda row: (-row["weight"], row["name"]))
 
 
 def _topics_first(categories: list[dict[str, Any]], previews: Previews) -> list[dict[str, Any]]:

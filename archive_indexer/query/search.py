@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from archive_indexer.errors import UsageError
 from archive_indexer.query.database import Database, Query
+from archive_indexer.query.facets import Hit
 from archive_indexer.query.listings import checked_count, checked_offset, page_filter
 from archive_indexer.query.topics import Topic
 from archive_indexer.store.integrity import raise_unless_damage
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
     from archive_indexer.search.collection import Order
-    from archive_indexer.search.searcher import Request, Searcher
+    from archive_indexer.search.searcher import Found, Request, Searcher
 
 #: Paging repeats a filter, and each takes a byte for every page.
 KEPT_FILTERS = 8
@@ -47,14 +48,17 @@ class Search:
         self._searcher: Searcher | None = None
         self._opening = threading.Lock()
         self._allowed = lru_cache(KEPT_FILTERS)(self._passing)
+        #: A page of results asks for its facets and then for its rows, and one search serves for both.
+        self._last_hits: tuple[str, Options, Found] | None = None
 
     def rows(self, query: str, options: Options) -> list[dict[str, Any]]:
         from archive_indexer.search.results import completion_rows, search_rows
 
         with self._opened() as searcher:
-            return (completion_rows if options.prefix else search_rows)(
-                searcher, self._request(query, options)
-            )
+            request = self._request(query, options)
+            if options.prefix:
+                return completion_rows(searcher, request)
+            return search_rows(searcher, request, self._among_last_hits(query, options))
 
     def arrow(self, query: str, options: Options) -> "pa.Table":
         import pyarrow as pa
@@ -77,20 +81,25 @@ class Search:
                 for match in searcher.find(Request(query, n, order=order, keep_duplicates=True)).matches
             ]
 
-    def hit_ids(self, query: str, options: Options) -> list[int]:
+    def hits(self, query: str, options: Options) -> list[Hit]:
         """The pages of `rows`, without the work on their snippets."""
         with self._opened() as searcher:
-            return [match.doc_id for match in searcher.find(self._request(query, options)).matches]
+            found, pages = searcher.find(self._request(query, options)), searcher.collection
+            self._last_hits = query, options, found
+            return [
+                Hit(doc, int(pages.order.ranks[doc]), pages.label(doc, "host"), pages.categories(doc))
+                for doc in (match.doc_id for match in found.matches)
+            ]
 
     def highlights(self, query: str, texts: Iterable[str], exact: bool) -> list[list[tuple[int, int]]]:
         with self._opened() as searcher:
             return list(map(searcher.highlighter(query, exact).spans, texts))
 
-    def previews(self, doc_ids: Sequence[int]) -> list[dict[str, Any]]:
+    def previews(self, doc_ids: Sequence[int], snippets: bool) -> list[dict[str, Any]]:
         from archive_indexer.search.previews import previews
 
         with self._opened() as searcher:
-            return previews(searcher.collection, doc_ids)
+            return previews(searcher.collection, doc_ids, snippets)
 
     def advice(self, query: str, options: Options) -> str | None:
         """For a query without hits: which of its operators kept them out, if the plain words have any."""
@@ -120,6 +129,16 @@ class Search:
         self._allowed.cache_clear()
         if searcher:
             searcher.collection.close()
+
+    def _among_last_hits(self, query: str, options: Options) -> "Found | None":
+        """A longer list starts with the shorter one."""
+        if not (last := self._last_hits):
+            return None
+        asked, longer, found = last
+        end = options.offset + options.n
+        if asked == query and end <= longer.n and replace(options, n=longer.n, offset=0) == longer:
+            return found._replace(matches=found.matches[options.offset : end])
+        return None
 
     def _request(self, query: str, options: Options) -> "Request":
         from archive_indexer.search.searcher import Request

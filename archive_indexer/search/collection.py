@@ -1,5 +1,6 @@
 """The search tables of one generation, and what is kept in memory of each page between queries."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -21,7 +22,19 @@ BEST_STANDING = 1 << 16
 TRUST_WITHOUT_SIGNALS = 0.1
 #: The postings are given more room than other tables, since a common word's take megabytes.
 POSTINGS_ROOM = 3
-_READ = (*FIELDS, DOCS, LENGTHS, NAMES, WORDS, LOOSE_NAMES, DEPARTURES, "pages", "texts", "infoboxes")
+_READ = (
+    *FIELDS,
+    DOCS,
+    LENGTHS,
+    NAMES,
+    WORDS,
+    LOOSE_NAMES,
+    DEPARTURES,
+    "pages",
+    "texts",
+    "infoboxes",
+    "categories",
+)
 
 
 class Order:
@@ -48,7 +61,11 @@ class Collection:
 
     def __init__(self, folder: Path, manifest: Manifest) -> None:
         files = manifest.tables
-        dictionaries = {"pages": ("host", "language", "source"), **dict.fromkeys(FIELDS, ("term",))}
+        dictionaries = {
+            "pages": ("host", "language", "source"),
+            "categories": ("category",),
+            **dict.fromkeys(FIELDS, ("term",)),
+        }
         # A file of texts is named after its first doc id.
         first_keys = {"texts": [int(name.split("-")[1]) for name in files["texts"]]}
         self.tables = {
@@ -77,6 +94,22 @@ class Collection:
         """Whether each page is on one of the hosts, or on a subdomain of one."""
         suffixes = tuple(f".{host}" for host in hosts)
         return self._of_pages(self._hosts, lambda name: f".{name}".endswith(suffixes), bool)
+
+    def label(self, doc_id: int, name: str) -> str | None:
+        """A page's `host` or `language`."""
+        group, at = self.tables["pages"].place(int(self.order.ranks[doc_id]))
+        (column,) = self.tables["pages"].read(group, name)
+        if column.array.null_count and not column.array[at].is_valid:
+            return None
+        return column.strings.row(column.numbers[at]).decode()
+
+    def categories(self, doc_id: int) -> list[str]:
+        table, found = self.tables.get("categories"), []
+        for group in table.groups(doc_id, doc_id) if table else ():
+            ids, names = self.tables["categories"].read(group, "doc_id", "category")
+            rows = slice(bisect_left(ids.numbers, doc_id), bisect_right(ids.numbers, doc_id))
+            found += [names.strings.row(number).decode() for number in names.numbers[rows]]
+        return found
 
     def close(self) -> None:
         for table in self.tables.values():

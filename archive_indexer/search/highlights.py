@@ -31,22 +31,23 @@ class Highlighter:
             or word.pages <= pages / 2
         ]
         self._shortest_run = min([_SHORTEST_RUN, *map(len, _LETTER_RUN.findall(query.plain))])
-        self._terms: set[str] = set()
-        self._starts: set[str] = set()
-        self._characters: set[str] = set()
+        self._terms: set[bytes] = set()
+        self._starts: set[bytes] = set()
+        self._characters: set[bytes] = set()
         for token, word in telling or words:
             of_ranges = self._starts if token.role is Role.PREFIX else self._characters
             for variant in word.variants:
-                (self._terms if variant.low == variant.high else of_ranges).add(variant.low)
+                (self._terms if variant.low == variant.high else of_ranges).add(variant.low.encode())
 
     def spans(self, text: str) -> list[Span]:
         """In order, and apart from one another."""
-        data, found, starts = text.encode(errors="replace"), [], tuple(self._starts)
-        for token in tokens.listed_as_written(data):
-            is_whole = token.term in self._terms or token.term.startswith(starts)
-            if is_whole or token.term[:1] in self._characters:
-                start = len(data[: token.start].decode())
-                end = start + (len(data[token.start : token.end].decode()) if is_whole else 1)
+        data, found = text.encode(errors="replace"), []
+        starts, characters = tuple(self._starts), tuple(self._characters)
+        for term, first, last in tokens.terms_with_places(data):
+            is_whole = term in self._terms or term.startswith(starts)
+            if is_whole or term.startswith(characters):
+                start = len(data[:first].decode())
+                end = start + (len(data[first:last].decode()) if is_whole else 1)
                 while end < len(text) and unicodedata.category(text[end]).startswith("M"):
                     end += 1
                 found.append((start, end))

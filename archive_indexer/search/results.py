@@ -17,7 +17,7 @@ from archive_indexer.search.collection import Collection
 from archive_indexer.search.names import Wanted, completed_pages, completions
 from archive_indexer.search.postings import INFOBOX_START
 from archive_indexer.search.query import parse_query
-from archive_indexer.search.searcher import PARTS, Match, Request, Searcher
+from archive_indexer.search.searcher import PARTS, Found, Match, Request, Searcher
 from archive_indexer.search.sections import section_at
 from archive_indexer.search.sorted_table import SortedTable
 from archive_indexer.search.tables import DEPARTURES, DOCS
@@ -69,8 +69,9 @@ def result_type(prefix: bool, explain: bool) -> pa.StructType:
     return pa.struct(COLUMNS | ({"completion": pa.string()} if prefix else parts) | LATER_COLUMNS)
 
 
-def search_rows(searcher: Searcher, request: Request) -> list[dict[str, Any]]:
-    matches, corrected = searcher.find(request)
+def search_rows(searcher: Searcher, request: Request, found: Found | None = None) -> list[dict[str, Any]]:
+    """`found` is what the request finds, if that is known."""
+    matches, corrected = found or searcher.find(request)
     extras = [
         {"score": each.score} | ({"explain": each.explanation} if request.explain else {}) for each in matches
     ]

@@ -85,6 +85,9 @@ def overview(index: Index) -> Overview:
 
 def listing(index: Index, asked: Asked) -> Listing:
     whole = overview(index)
+    has_filters = asked.q and (len(whole.facets.hosts) > 1 or whole.facets.categories)
+    # They come first, since the rows can then be taken from the same search.
+    filters = index.facets(asked.q, _FILTERS, exact=asked.exact) if has_filters else Facets([], [])
     rows = _matches(index, asked.q, asked) if asked.q else _best(index, asked)
     hits, has_more = _with_previews(index, rows[:PAGE_SIZE]), len(rows) > PAGE_SIZE
     if not asked.q:
@@ -98,9 +101,7 @@ def listing(index: Index, asked: Asked) -> Listing:
         return Listing(whole, [], False, plain_query=plain if helps else None)
     if index.has_text:
         _highlight(index, hits[0]["corrected"] or asked.q, hits, asked.exact)
-    if len(whole.facets.hosts) > 1 or whole.facets.categories:
-        return Listing(whole, hits, has_more, index.facets(asked.q, _FILTERS, exact=asked.exact))
-    return Listing(whole, hits, has_more)
+    return Listing(whole, hits, has_more, filters)
 
 
 def _best(index: Index, asked: Asked) -> list[Row]:
@@ -129,7 +130,9 @@ def _with_previews(index: Index, rows: list[Row]) -> list[Row]:
     blank |= {"snippet": "", "title_marks": [], "snippet_marks": []}
     if not index.has_text:
         return [blank | row for row in rows]
-    previews = index.previews([row["doc_id"] for row in rows])
+    previews = index.previews(
+        [row["doc_id"] for row in rows], snippets=any("snippet" not in row for row in rows)
+    )
     return [blank | preview | row for row, preview in zip(rows, previews, strict=True)]
 
 

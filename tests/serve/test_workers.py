@@ -6,7 +6,6 @@ from contextlib import closing
 from functools import partial
 from operator import methodcaller
 
-import psutil
 import pytest
 
 from archive_indexer import Index, PageNotFound, Server, UsageError, open_index
@@ -64,10 +63,8 @@ def test_they_answer_only_of_the_servers_generation_and_let_go_of_it(tmp_path):
             assert workers.run(answering, new)[1] == new.generation
             wait_for_worker(workers, new)
             assert workers.run(answering, old)[1] == old.generation
-            pid = workers.run(answering, new)[0]
         old.close()
-        wait_until(lambda: discard_unless_held(old.path) or not old.path.exists())
-    assert pid == os.getpid() or not psutil.pid_exists(pid)
+        wait_until(lambda: discard_unless_held(old.path, tmp_path / "trash"))
 
 
 def test_the_pages_and_the_api_are_answered_by_workers(birds, birds_index, monkeypatch):

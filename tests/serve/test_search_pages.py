@@ -24,7 +24,7 @@ class Shown:
 
     def follow(self, text, within="main"):
         link = next(link for link in self.tree.css(f"{within} a") if text in link.text())
-        return Shown(self.client, link.attributes["href"])
+        return Shown(self.client, link.attributes["href"].partition("#")[0])
 
 
 @pytest.fixture(scope="module")
@@ -107,7 +107,7 @@ def test_a_correction_is_announced_and_can_be_refused(mixed):
     assert "Showing results for harbour" in page.text
     assert page.texts(".snippet mark") == ["harbour"]
     typed = page.follow("harbuor", ".corrected")
-    assert "No page matches “harbuor”" in typed.text
+    assert "No page matches harbuor" in typed.text
     assert typed.follow("Allow other forms").titles == ["Harbour"]
 
 
@@ -123,7 +123,9 @@ def test_filters_narrow_the_results_and_can_be_removed(mixed):
 def test_vanished_pages_and_copies_are_marked(mixed):
     assert Shown(mixed, q="harbour").texts(".badge") == ["Gone from its site since 2024-03-05"]
     folded = Shown(mixed, q="lighthouse")
-    unfolded = folded.follow("Show 1 copy")
+    unfolded = folded.follow("Show the copies")
+    anchor = folded.tree.css_first(".copies").attributes["href"].partition("#")[2]
+    assert folded.follow("1 copy folded").texts(f'[id="{anchor}"]') == ["Copies"]
     assert (folded.titles, unfolded.titles) == (["Lighthouse"], ["Lighthouse"] * 2)
     assert unfolded.follow("Fold them").titles == ["Lighthouse"]
 

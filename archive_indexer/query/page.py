@@ -117,7 +117,7 @@ def describe_page(database: Database, row: dict[str, Any], text: bool) -> PageRe
 
 
 def _row(database: Database, column: str, value: str | int) -> dict[str, Any]:
-    """Empty if no page has the value. The search stops at the page, so the best are found soonest."""
+    """Empty if no page has the value. Its rank is found first, so that one row group is read whole."""
     found = database.rows(f"SELECT rank FROM pages WHERE {column} = $value LIMIT 1", value=value)
     return database.rows("FROM pages WHERE rank = $rank", **found[0])[0] if found else {}
 

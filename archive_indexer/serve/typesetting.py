@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
-from itertools import count
+from itertools import count, groupby
 
 from archive_indexer.blocks import Block
 
@@ -19,6 +19,7 @@ _FORMULA = re.compile(
     """,
     re.VERBOSE,
 )
+_SENTENCE = re.compile(r"[^\W\d_].{80,}[.:。]")
 #: So many characters decide a text's direction.
 _SAMPLE = 4000
 
@@ -64,12 +65,20 @@ def with_formulas(line: str) -> list[str]:
 def _with_whole_listings(blocks: list[Block]) -> list[Block]:
     """An empty line in code starts a new block."""
     joined: list[Block] = []
-    for block in blocks:
+    for block in (part for each in blocks for part in _apart_from_prose(each)):
         if block.kind == "code" and joined and joined[-1].kind == "code":
             joined[-1].lines.extend(["", *block.lines])
         else:
             joined.append(replace(block, lines=list(block.lines)))
     return joined
+
+
+def _apart_from_prose(block: Block) -> list[Block]:
+    """Wikitext needs no empty line beside code, and a paragraph set as code would not wrap."""
+    if block.kind != "code":
+        return [block]
+    runs = groupby(block.lines, lambda line: bool(_SENTENCE.fullmatch(line)))
+    return [Block("paragraph" if is_prose else "code", list(lines)) for is_prose, lines in runs]
 
 
 def _with_outline(blocks: list[Block], title_anchor: str | None) -> list[Block]:

@@ -103,6 +103,8 @@ def test_an_article_has_all_its_parts_on_a_phone_without_scripts(visit, index):
     assert tab.get_by_text("Original at").get_attribute("href") == "https://en.wikipedia.org/wiki/Owl"
     assert tab.locator(".text table").bounding_box()["width"] > 400
     assert tab.evaluate("document.documentElement.scrollWidth") == 400
+    tab.get_by_role("link", name="Night birds").click()
+    assert tab.locator("main").get_by_role("link", name="Owl", exact=True).count() == 1
 
 
 @pytest.mark.parametrize("query", ["pellets", "marmalade"])
@@ -199,6 +201,12 @@ def test_prices_and_variables_are_no_formulas(line, formulas):
 
 def test_text_without_letters_keeps_the_direction_around_it():
     assert [direction_of("1990", around) for around in ("ltr", "rtl")] == ["ltr", "rtl"]
+
+
+def test_a_listing_keeps_its_empty_lines_and_sheds_the_prose_beside_it():
+    prose = "This paragraph follows the listing directly, and is too long to be read on a single line."
+    layout = lay_out(None, [Block("code", ["if a:", "  b"]), Block("code", ["if c:", "  d", prose])])
+    assert layout.lead == [Block("code", ["if a:", "  b", "", "if c:", "  d"]), Block("paragraph", [prose])]
 
 
 def test_the_outline_skips_no_level_and_repeats_no_id():

@@ -108,7 +108,8 @@ class Flag(Parameter):
 QUERY = Text("q", "The query, in the syntax of the command `search`.", 1000, required=True)
 KEY = Text("key", "A page's key. Its title, an alias or its URL will do too.", 8192, required=True)
 N = Number("n", "How many hits to give.", 10, 0, 100)
-OFFSET = Number("offset", "How many of the best hits to pass over.", 0, 0, 10_000)
+#: A query ranks this many pages for each of its alternatives, of which it may have hundreds.
+OFFSET = Number("offset", "How many of the best hits to pass over.", 0, 0, 1000)
 HOST = Text("host", "Only pages of this host, as with `site:` in the query.", 300)
 CATEGORY = Texts("category", "Only pages in any of these categories.", 500)
 CATEGORY_DEPTH = Number("category_depth", "Levels of subcategories to add to `category`.", 0, 0, 10)

@@ -8,7 +8,7 @@ from aiohttp import web
 from archive_indexer.index import Index
 from archive_indexer.query.neighbours import Direction
 from archive_indexer.serve.calls import ask
-from archive_indexer.serve.parameters import KEY, OFFSET, Flag, read
+from archive_indexer.serve.parameters import KEY, Flag, Number, read
 from archive_indexer.serve.rendering import TEMPLATES, render
 from archive_indexer.serve.typesetting import direction_of, lay_out, with_formulas
 
@@ -16,6 +16,7 @@ routes = web.RouteTableDef()
 
 LINKS_PER_PAGE = 50
 _OUT = Flag("out", "List the pages that it links to, not those that link to it.")
+_OFFSET = Number("offset", "How many of the best pages to pass over.", 0, 0, 10_000)
 
 TEMPLATES.filters |= {"direction_of": direction_of, "with_formulas": with_formulas}
 
@@ -29,9 +30,9 @@ async def page(request: web.Request) -> web.Response:
 
 @routes.get("/links")
 async def links(request: web.Request) -> web.Response:
-    given = read(request, KEY, _OUT, OFFSET)
+    given = read(request, KEY, _OUT, _OFFSET)
     values = await ask(request, _links, given["key"], "out" if given["out"] else "in", given["offset"])
-    return render(request, "links.html", size=LINKS_PER_PAGE, last_offset=OFFSET.most, **given, **values)
+    return render(request, "links.html", size=LINKS_PER_PAGE, last_offset=_OFFSET.most, **given, **values)
 
 
 def _page(index: Index, key: str) -> dict[str, Any]:

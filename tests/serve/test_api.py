@@ -71,7 +71,7 @@ def test_health_gives_the_generation_and_its_age(birds, birds_index):
 BAD = {
     "q": ["", "q=", "q=+", "q=a&q=b", "q=%ff", "q=%ed%a0%80", "q=" + "a" * 1001, "q=" + "%C3%A9" * 20_000],
     "n": [f"q=a&n={n}" for n in ("", "-1", "101", "1.5", "ten", "1_0", "%D9%A3", "9" * 5000, "1&n=1")],
-    "offset": ["q=a&offset=-1", "q=a&offset=10001", "q=a&offset=1e3"],
+    "offset": ["q=a&offset=-1", "q=a&offset=1001", "q=a&offset=1e3"],
     "category": ["q=a&category=", "q=a&category=%80", "q=a" + "&category=b" * 21],
     "category_depth": ["q=a&category_depth=1", "q=a&category=b&category_depth=11"],
     "keep_duplicates": ["q=a&keep_duplicates=perhaps"],
@@ -99,7 +99,7 @@ def test_a_bad_key_is_a_400(birds, query):
 )
 def test_odd_text_is_only_text(birds, text):
     for path in ("/api/search", "/api/suggest"):
-        described(birds, path, q=text, n=100, offset=10_000)
+        described(birds, path, q=text, n=100, offset=1000)
         assert described(birds, path, q="owl", host=text[:300])["hits"] == []
         answer = described(birds, path, q="owl", category=text[:500])
         assert answer["hits"] == []

@@ -19,7 +19,7 @@ _CANDIDATES, _SAMPLES = 20, 3
 #: The fit of a category whose pages have no word of its name.
 _LEAST_FIT = 0.1
 #: The first letters of words stand for their stems. A script without spaces gives pairs of characters.
-_ROOT = re.compile(r"([\u0e00-\u0eff\u3040-\u9fff]{2})|(\w{4})\w*")
+_ROOT = re.compile(r"([\u0e00-\u0eff\u3040-\u9fff]{2})|(\w{3,4})\w+")
 
 _HOSTS = """
     SELECT host AS name, count(*) AS pages FROM pages WHERE host <> ''
@@ -92,7 +92,7 @@ def _categories_of(hits: list[Hit]) -> list[dict[str, Any]]:
             row = found.setdefault(name, {"name": name, "pages": 0, "weight": 0, "samples": []})
             row["pages"] += 1
             # A hit counts for less the later it stands, or the many that have one common word would decide.
-            row["weight"] += 1_000_000 // (4 + place)
+            row["weight"] += 1_000_000 // (2 + place) ** 2
             if row["pages"] <= _SAMPLES:
                 row["samples"].append(hit.doc_id)
     return sorted(found.values(), key=lambda row: (-row["weight"], row["name"]))

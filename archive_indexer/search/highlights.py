@@ -11,8 +11,8 @@ from archive_indexer.search.vocabulary import Vocabulary
 #: The first character, and the one after the last.
 Span = tuple[int, int]
 
-#: A word this short that is on more than half of the pages, such as "of", would only clutter a snippet.
-_SHORT = 3
+#: By its length, the share of the pages above which a word such as "of" would only clutter a snippet.
+_COMMON = {1: 0.1, 2: 0.25, 3: 0.5}
 #: Thai, Lao, Burmese and Khmer have letters but no spaces. A pair or two of them is seldom a word.
 _LETTER_RUN = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]+")
 _SHORTEST_RUN = 5
@@ -26,9 +26,9 @@ class Highlighter:
             (token, word)
             for token, word in words
             if token.is_literal
-            or len(token.term) > _SHORT
+            or len(token.term) not in _COMMON
             or _is_unspaced(token.term)
-            or word.pages <= pages / 2
+            or word.pages <= pages * _COMMON[len(token.term)]
         ]
         self._shortest_run = min([_SHORTEST_RUN, *map(len, _LETTER_RUN.findall(query.plain))])
         self._terms: set[bytes] = set()

@@ -63,6 +63,11 @@ def test_a_topic_comes_before_a_larger_category_for_upkeep(index):
     assert index.facets("qqqq") == archive_indexer.Facets([], [])
 
 
+def test_the_category_of_the_first_hits_comes_before_those_of_many_later_ones(birds_index):
+    with archive_indexer.open_index(birds_index) as birds:
+        assert "Owls" in [each.name for each in birds.facets("owls hunting at night", n=2).categories]
+
+
 def test_the_pages_of_results_are_the_hits_of_the_library(mixed, index):
     first = Shown(mixed, q="seabird")
     last = (second := first.follow("Next")).follow("Next")

@@ -9,6 +9,7 @@ import time
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from urllib.parse import urlencode
 
@@ -18,7 +19,7 @@ from archive_indexer import open_index
 from benchmarks import markdown
 from benchmarks.errors import BenchmarkError
 from benchmarks.measure import memory_of
-from benchmarks.serve_client import LOOPBACK, at_rate, back_to_back
+from benchmarks.serve_client import LOOPBACK, PATIENCE_SECONDS, REFUSED, at_rate, back_to_back
 from benchmarks.serve_wiki import PAGES, queries, scanned_wiki, slow_queries
 from benchmarks.workspace import PRODUCT, Workspace
 
@@ -29,14 +30,24 @@ FASTEST = 700
 #: The spells of full load after each of which memory is noted.
 SPELLS = 5
 API, HTML = "/api/search", "/search"
-HEADER = ("Route", "Load", "A second", "Median ms", "95th ms", "99th ms", "CPU ms each", "MB after")
+HEADER = (
+    "Route",
+    "Load",
+    "A second",
+    "Refused",
+    "Median ms",
+    "95th ms",
+    "99th ms",
+    "CPU ms each",
+    "MB after",
+)
 
 Load = Callable[[], Awaitable[list[float]]]
 
 
 def run(workspace: Workspace, pages: int = PAGES, seconds: float = SECONDS) -> str:
     index, seconds = scanned_wiki(workspace, pages), seconds * workspace.runs
-    asked = queries(index, round(seconds * (4 * RATE + (SPELLS + 2) * FASTEST)))
+    asked = queries(index, RATE + round(seconds * (5 * RATE + (SPELLS + 1) * FASTEST)))
     unasked, slow_latencies = iter(asked), list[float]()
     api, html = (_paths(route, unasked) for route in (API, HTML))
     with _serving(index) as (server, port):
@@ -48,8 +59,8 @@ def run(workspace: Workspace, pages: int = PAGES, seconds: float = SECONDS) -> s
             latencies, slow_latencies[:] = await asyncio.gather(steady(api), slow)
             return latencies
 
-        asyncio.run(full(api, seconds=seconds / 2))
-        asyncio.run(full(html, seconds=seconds / 4))
+        for paths in (islice(api, round(2 * RATE * seconds)), islice(html, RATE)):
+            asyncio.run(full(paths, seconds=PATIENCE_SECONDS))
         loads: list[tuple[str, str, Load]] = [
             (API, "steady", partial(steady, api)),
             (HTML, "steady", partial(steady, html)),
@@ -113,10 +124,15 @@ def _library(folder: Path, texts: Sequence[str]) -> list[str]:
     return ["`Index.search_rows`", "one thread, no server", *figures, ""]
 
 
-def _figures(latencies: Sequence[float], seconds: float, cpu_seconds: float) -> list[str]:
+def _figures(asked: Sequence[float], seconds: float, cpu_seconds: float) -> list[str]:
+    latencies = [each for each in asked if each != REFUSED]
     cuts = statistics.quantiles(latencies, n=100, method="inclusive")
     times = [cuts[49], cuts[94], cuts[98], cpu_seconds / len(latencies)]
-    return [f"{len(latencies) / seconds:.0f}", *(f"{1000 * each:.1f}" for each in times)]
+    return [
+        f"{len(latencies) / seconds:.0f}",
+        str(asked.count(REFUSED)),
+        *(f"{1000 * each:.1f}" for each in times),
+    ]
 
 
 def _processes(server: psutil.Process) -> list[psutil.Process]:

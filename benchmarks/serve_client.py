@@ -1,6 +1,7 @@
 """Sends requests to a server on loopback, with little CPU of its own, since it shares the server's cores."""
 
 import asyncio
+import math
 import time
 from collections.abc import Iterator
 from contextlib import closing
@@ -12,6 +13,8 @@ from benchmarks.errors import BenchmarkError
 
 LOOPBACK = "127.0.0.1"
 PATIENCE_SECONDS = 60
+#: The latency of a request that an overloaded server turned away.
+REFUSED = math.inf
 
 
 @dataclass
@@ -21,7 +24,7 @@ class Client:
     port: int
     _idle: list[tuple[asyncio.StreamReader, asyncio.StreamWriter]] = field(default_factory=list)
 
-    async def get(self, path: str) -> None:
+    async def latency(self, path: str, since: float) -> float:
         reader, writer = (
             self._idle.pop() if self._idle else await asyncio.open_connection(LOOPBACK, self.port)
         )
@@ -33,8 +36,11 @@ class Client:
         except (EOFError, TimeoutError) as error:
             raise BenchmarkError(f"The server did not answer {path}.") from error
         self._idle.append((reader, writer))
-        if head.split()[1] != b"200":
+        if (status := head.split()[1]) == b"503":
+            return REFUSED
+        if status != b"200":
             raise BenchmarkError(f"The server refused {path}: {body[:300].decode(errors='replace')}")
+        return time.perf_counter() - since
 
     def close(self) -> None:
         while self._idle:
@@ -49,15 +55,10 @@ async def at_rate(port: int, paths: Iterator[str], rate: float, seconds: float) 
     rng, count = Random(0), round(rate * seconds)
     moments = sorted(rng.uniform(0, seconds) for _ in range(count))
     with closing(Client(port)) as client:
-
-        async def latency(path: str, due: float) -> float:
-            await client.get(path)
-            return time.perf_counter() - due
-
         start, sent = time.perf_counter(), []
         for moment, path in zip(moments, islice(paths, count), strict=True):
             await asyncio.sleep(start + moment - time.perf_counter())
-            sent.append(asyncio.create_task(latency(path, start + moment)))
+            sent.append(asyncio.create_task(client.latency(path, start + moment)))
         return await asyncio.gather(*sent)
 
 
@@ -68,8 +69,7 @@ async def back_to_back(port: int, paths: Iterator[str], clients: int, seconds: f
 
         async def keep_asking() -> None:
             while (start := time.perf_counter()) < end and (path := next(paths, None)):
-                await client.get(path)
-                latencies.append(time.perf_counter() - start)
+                latencies.append(await client.latency(path, start))
 
         await asyncio.gather(*(keep_asking() for _ in range(clients)))
     return latencies

@@ -16,8 +16,9 @@ from archive_indexer.serve.workers import identity
 def work(connection: Connection, path: Path) -> None:
     # The calls are its routes' functions, which no visitor should wait for.
     import_module("archive_indexer.serve.app")
-    # Collections need not look at the modules again.
+    # A query makes thousands of objects and few cycles, and collections need not look at the modules again.
     gc.freeze()
+    gc.set_threshold(20_000)
     with closing(Follower(path, Progress())) as follower, suppress(EOFError, OSError):
         connection.send("ready")
         while True:

@@ -23,6 +23,14 @@ _T = TypeVar("_T")
 #: The event loop cannot keep many more busy, and each takes memory.
 MOST_BY_DEFAULT, MOST_WORKERS = 4, 16
 RESTART_SECONDS = 1.0
+#: Huge pages would be mostly empty, and buffers that go back to the system are zeroed anew for each query.
+_SETTINGS = {
+    "NUMPY_MADVISE_HUGEPAGE": "0",
+    "MIMALLOC_ALLOW_THP": "0",
+    "MALLOC_MMAP_THRESHOLD_": str(4 << 20),
+    "MALLOC_TRIM_THRESHOLD_": str(32 << 20),
+    "OPENBLAS_NUM_THREADS": "1",
+}
 
 
 def worker_count(asked: int | None) -> int:
@@ -115,7 +123,7 @@ class Workers:
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
                 pass_fds=[theirs.fileno()],
-                env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+                env=_SETTINGS | os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
                 # Ctrl-C is for the server, which lets the calls under way end.
                 process_group=0,
             )

@@ -12,6 +12,8 @@ from typing import Any
 
 #: Controls, line separators, direction overrides, and the stand-ins for bytes that were not UTF-8.
 UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+#: The encoder escapes the lowest controls itself, but for the line feeds of its layout.
+_UNSAFE_IN_JSON = re.compile(UNSAFE.pattern.replace("\x00-\x1f", ""))
 #: Marks a result's field whose entries stand in its JSON as if they were fields themselves.
 INLINE = {"inline": True}
 _ROWS_AT_ONCE = 1000
@@ -58,7 +60,7 @@ def json_lines(rows: Rows, ensure_ascii: bool = False) -> Iterator[list[str]]:
 
 def _dumps(value: object, ensure_ascii: bool, indent: int | None = None) -> str:
     text = json.dumps(_plain(value), ensure_ascii=ensure_ascii, allow_nan=False, indent=indent)
-    return "\n".join(UNSAFE.sub(_escape, line) for line in text.split("\n"))
+    return _UNSAFE_IN_JSON.sub(_escape, text)
 
 
 def _escape(match: re.Match[str]) -> str:
@@ -87,7 +89,7 @@ def _plain(value: Any) -> Any:
         case Decimal():
             return _exact_number(value)
         case dict():
-            return {as_text(key): _plain(item) for key, item in value.items()}
+            return {key if type(key) is str else as_text(key): _plain(item) for key, item in value.items()}
         case list() | tuple() | Rows():
             return [_plain(item) for item in value]
         case datetime() if value.tzinfo:

@@ -98,7 +98,7 @@ def queries(folder: Path, count: int) -> list[str]:
     found: dict[str, None] = {}
     for length in rng.choices(range(1, len(QUERY_LENGTHS) + 1), QUERY_LENGTHS, k=count):
         # A repeat is drawn again at its length, or short queries would run out first.
-        for _ in range(100):
+        for _ in range(10):
             query, kind = _run_of(rng, rng.choice(sentences), length), rng.random()
             if kind < TITLES:
                 query = rng.choice(titles)

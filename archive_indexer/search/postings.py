@@ -312,10 +312,7 @@ class Word:
         is_sparse = among is not None and len(among) * _ROWS_PER_LOOK_UP < self.pages
         for variant, group, start, end in self._pieces_among(among):
             names = FIELDS[variant.table]
-            docs, *counts = self.collection.tables[variant.table].read(group, "doc_id", *names)
-            second = counts[1].numbers if len(counts) > 1 else _NO_COUNTS
-            third = counts[2].numbers if len(counts) > 2 else _NO_COUNTS
-            rows = Rows(docs.numbers, counts[0].numbers, second, third, self._spellings(variant, group))
+            rows = self._rows(variant, group)
             first_field = ALL_FIELDS.index(names[0])
             few = among if is_sparse and variant.low == variant.high else _NO_DOCS
             add_counts(rows, start, end, first_field, fields, few, variant.weighting, pages, tally)
@@ -347,6 +344,14 @@ class Word:
     @property
     def has_many_pieces(self) -> bool:
         return len(self._pieces) > _FEW_PIECES
+
+    def _rows(self, variant: Variant, group: Group) -> Rows:
+        docs, *counts = self.collection.tables[variant.table].read(group, "doc_id", *FIELDS[variant.table])
+        if docs.rows is None:
+            numbers = [*(each.numbers for each in counts), _NO_COUNTS, _NO_COUNTS]
+            docs.rows = pinned(Rows(docs.numbers, numbers[0], numbers[1], numbers[2], _NO_STRINGS))
+        rows: Rows = docs.rows
+        return Rows(*rows[:-1], self._spellings(variant, group)) if variant.weighting.by_spelling else rows
 
     def _spellings(self, variant: Variant, group: Group) -> Blobs:
         table = self.collection.tables[variant.table]

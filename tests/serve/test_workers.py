@@ -2,10 +2,13 @@
 
 import os
 import shutil
+import sys
+import time
 from contextlib import closing
 from functools import partial
 from operator import methodcaller
 
+import psutil
 import pytest
 
 from archive_indexer import Index, PageNotFound, Server, UsageError, open_index
@@ -26,6 +29,17 @@ def end_unless_in(pid, index):
     return "answered"
 
 
+def niceness(index):
+    return os.getpid(), os.nice(0)
+
+
+def work_until_lowered(index):
+    usual, deadline = os.nice(0), time.monotonic() + 30
+    while os.nice(0) == usual and time.monotonic() < deadline:
+        pass
+    return niceness(index)
+
+
 def wait_for_worker(workers, index):
     wait_until(lambda: workers.run(answering, index)[0] != os.getpid())
 
@@ -43,6 +57,19 @@ def test_a_worker_gives_the_same_rows_and_errors(started):
     with pytest.raises(PageNotFound, match="No such bird"):
         workers.run(partial(Index.show, title_or_url="No such bird"), index)
     assert workers.run(lambda index: os.getpid(), index) == os.getpid()
+
+
+@pytest.mark.skipif(sys.platform != "linux" or os.nice(0) == 19, reason="Needs a thread's own priority")
+def test_a_slow_call_gives_way_and_the_next_one_does_not(started):
+    workers, index = started
+    wait_for_worker(workers, index)
+    pid, lowered = workers.run(work_until_lowered, index)
+    assert lowered > os.nice(0)
+    wait_until(lambda: len(workers._idle) == 2)
+    for _ in range(2):
+        workers._idle.reverse()
+        assert workers.run(niceness, index)[1] == os.nice(0)
+    assert psutil.pid_exists(pid)
 
 
 def test_workers_that_die_lose_no_call_and_are_replaced(started):

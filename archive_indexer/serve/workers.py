@@ -29,6 +29,8 @@ _SETTINGS = {
     "MIMALLOC_ALLOW_THP": "0",
     "MALLOC_MMAP_THRESHOLD_": str(4 << 20),
     "MALLOC_TRIM_THRESHOLD_": str(32 << 20),
+    # Or each thread that takes over after a slow call would grow a heap of its own.
+    "MALLOC_ARENA_MAX": "1",
     "OPENBLAS_NUM_THREADS": "1",
 }
 

@@ -30,6 +30,8 @@ from archive_indexer.units import counted
 #: The columns whose digits are grouped; the other integers are ids and positions.
 _AMOUNTS = {"views", "popularity", "length", "inlinks", "outlinks", "captures"}
 
+_Offset = Annotated[int, typer.Option("--offset", metavar="N", min=0, help="Pass over the first N pages.")]
+
 
 @command(
     """
@@ -41,6 +43,7 @@ _AMOUNTS = {"views", "popularity", "length", "inlinks", "outlinks", "captures"}
 )
 def top(
     n: Annotated[int, typer.Option("-n", metavar="N", min=0, help="How many pages to list.")] = 10,
+    offset: _Offset = 0,
     where: options.Where = None,
     category: options.Category = None,
     category_depth: options.CategoryDepth = 0,
@@ -56,7 +59,14 @@ def top(
     with (
         library.open_index(index) as handle,
         handle.top_rows(
-            n, where, category or None, host, hosts, category_depth=category_depth, progress=reporter()
+            n,
+            where,
+            category or None,
+            host,
+            hosts,
+            offset=offset,
+            category_depth=category_depth,
+            progress=reporter(),
         ) as rows,
     ):
         if as_json:
@@ -203,11 +213,13 @@ class _QueryParser(TyperCommand):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         flags: list[str] = []
         words: list[str] = []
+        valued = (each for each in self.params if not getattr(each, "is_flag", True))
+        with_value = {name for each in valued for name in each.opts}
         rest = iter(args)
         for argument in rest:
             if argument == "--":
                 words += list(rest) or ([] if words else [argument])
-            elif argument in ("-n", "-i", "--index", "--offset", "--where", "--category", "--category-depth"):
+            elif argument in with_value:
                 flags += [argument, *islice(rest, 1)]
             elif re.fullmatch(r"-h|-n\d+|--[a-z][a-z-]*(=.*)?", argument):
                 flags.append(argument)
@@ -233,15 +245,14 @@ def search(
     prefix: Annotated[bool, typer.Option("--prefix", help="Complete titles and aliases.")] = False,
     explain: Annotated[bool, typer.Option("--explain", help="Show the parts of each score.")] = False,
     exact: Annotated[bool, typer.Option("--exact", help="No stems and no corrections.")] = False,
-    offset: Annotated[
-        int, typer.Option("--offset", metavar="N", min=0, help="Pass over the first N pages.")
-    ] = 0,
+    offset: _Offset = 0,
     keep_duplicates: Annotated[
         bool, typer.Option("--keep-duplicates", help="List every copy of a page.")
     ] = False,
     where: options.Where = None,
     category: options.Category = None,
     category_depth: options.CategoryDepth = 0,
+    host: options.Host = None,
     index: IndexOption = DEFAULT_INDEX,
     as_json: JsonOption = False,
 ) -> None:
@@ -252,7 +263,7 @@ def search(
     """
     text = as_typed(" ".join(query))
     narrowing: dict[str, Any] = {"all": require_all, "exact": exact, "where": where}
-    narrowing |= {"category": category or None, "category_depth": category_depth}
+    narrowing |= {"category": category or None, "category_depth": category_depth, "host": host}
     with library.open_index(index) as handle:
         rows = handle.search_rows(
             text,

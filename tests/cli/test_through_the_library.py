@@ -70,6 +70,11 @@ def streamed(opened):
 ODD = "SELECT 1 AS a, 2 AS a, 'nan'::DOUBLE AS b, 1.5::DECIMAL AS c, chr(8238) AS d, DATE '2020-01-02' AS e"
 CALLS = {
     ("top", "-n", "3"): lambda handle: streamed(handle.top_rows(3)),
+    ("top", "--offset", "2"): lambda handle: streamed(handle.top_rows(offset=2)),
+    ("search", "--host", "none.test", "owl"): lambda handle: library.to_json([]),
+    ("search", "--host", "birds.example.org", "owl"): lambda handle: library.to_json(
+        handle.search("owl", host="birds.example.org")
+    ),
     ("top", "--hosts"): lambda handle: streamed(handle.top_rows(hosts=True)),
     ("sql", ODD): lambda handle: streamed(handle.sql_rows(ODD)),
     ("search", "owl", "--explain"): lambda handle: library.to_json(handle.search_rows("owl", explain=True)),

@@ -1,5 +1,7 @@
 """The command `serve`."""
 
+import os
+import threading
 from contextlib import suppress
 from typing import Annotated
 
@@ -50,6 +52,7 @@ def serve(
                 say(clean(f"Behind the proxy, it is at {serving.public_url}"))
             say("Press Ctrl-C to stop.")
 
+    earlier = set(threading.enumerate())
     library.serve(
         index,
         host=host,
@@ -59,3 +62,6 @@ def serve(
         ready=announce,
         progress=LogLines(),
     )
+    # Python would wait for the thread of a query that was cut off. It only reads, so nothing is lost.
+    if set(threading.enumerate()) - earlier:
+        os._exit(0)

@@ -70,6 +70,7 @@ class Server:
             listener = stack.enter_context(endpoint.listen())
             started = Workers(Path(path), count, progress)
             stack.callback(started.close)
+            self._workers = started
             calls = Calls(follower, started)
             loop = stack.enter_context(_running_loop())
             stack.callback(calls.close)
@@ -91,6 +92,13 @@ class Server:
     def close(self) -> None:
         """Takes no more connections, finishes the requests under way, and lets go of the index."""
         self._stack.close()
+
+    def _close_within(self, seconds: float) -> None:
+        """Then the workers are ended. A thread cannot be, so a call in this process is left to run out."""
+        closing = threading.Thread(target=self._stack.pop_all().close, name="closing", daemon=True)
+        closing.start()
+        closing.join(seconds)
+        self._workers.close()
 
     def __enter__(self) -> Self:
         return self
@@ -125,6 +133,7 @@ def serve(
         # A signal that lands on another thread would not end a wait without a timeout.
         while not received:
             time.sleep(0.1)
+        server._close_within(GRACE_SECONDS)
     return server.serving
 
 

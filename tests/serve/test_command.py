@@ -5,16 +5,20 @@ import signal
 import socket
 import subprocess
 import sys
+import time
 from contextlib import contextmanager
 from urllib.parse import urlsplit
+
+import psutil
+import pytest
 
 from support.operating import command
 from support.serving import Client
 
 
 @contextmanager
-def started(*arguments, **options):
-    line = [sys.executable, "-m", "archive_indexer", "serve", "--port", "0", *map(str, arguments)]
+def started(*arguments, program=("-m", "archive_indexer"), **options):
+    line = [sys.executable, *program, "serve", "--port", "0", *map(str, arguments)]
     with subprocess.Popen(
         line, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options
     ) as process:
@@ -40,6 +44,34 @@ def test_it_prints_its_address_writes_nothing_and_ends_quietly_at_sigterm(birds_
             process.terminate()
             assert (process.wait(60), process.stderr.read()) == (0, "")
     assert files_of(birds_index) == before
+
+
+ENDLESS_SEARCH = """
+import archive_indexer, archive_indexer.__main__, archive_indexer.serve.api
+from archive_indexer.serve.workers import Workers
+
+def run(self, call, index):
+    print("searching", flush=True)
+    index.sql("SELECT sum(hash(range)) FROM range(1000000000000)")
+
+Workers.run = run
+archive_indexer.serve.api.GRACE_SECONDS = 0.3
+archive_indexer.__main__.main()
+"""
+
+
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT])
+def test_a_signal_ends_it_and_its_workers_during_an_endless_query(birds_index, stop):
+    with started("-i", birds_index, "--workers", 1, program=("-c", ENDLESS_SEARCH)) as process:
+        url = process.stdout.readline().split()[-1]
+        while len(workers := psutil.Process(process.pid).children()) < 2:
+            time.sleep(0.01)
+        with socket.create_connection(("127.0.0.1", urlsplit(url).port)) as visitor:
+            visitor.sendall(b"GET /api/search?q=owl HTTP/1.1\r\nHost: localhost\r\n\r\n")
+            assert "searching\n" in process.stdout
+            process.send_signal(stop)
+            assert (process.wait(20), process.stderr.read()) == (0, "")
+    assert not any(worker.is_running() for worker in workers)
 
 
 def test_json_is_one_document_and_ctrl_c_ends_it(birds_index):

@@ -37,10 +37,13 @@ class _Shift(threading.Thread):
                 self._call_started = None
             self.wants_relief = True
 
-    def watch(self) -> None:
+    def watch(self, server_pid: int) -> None:
         """Returns when the thread has ended. Only Linux gives each thread a priority of its own."""
         while self.is_alive():
             self.join(LOOK_SECONDS)
+            if os.getppid() != server_pid:
+                # The server was killed, and nothing else would stop a call that is under way.
+                os._exit(0)
             started = self._call_started
             is_slow = started is not None and time.process_time() - started > SLOW_SECONDS
             if is_slow and not self._is_lowered and self.native_id and sys.platform == "linux":
@@ -50,6 +53,7 @@ class _Shift(threading.Thread):
 
 
 def work(connection: Connection, path: Path) -> None:
+    server_pid = os.getppid()
     # The calls are its routes' functions, which no visitor should wait for.
     import_module("archive_indexer.serve.app")
     # A query makes thousands of objects and few cycles, and collections need not look at the modules again.
@@ -60,7 +64,7 @@ def work(connection: Connection, path: Path) -> None:
         while True:
             shift = _Shift(connection, follower)
             shift.start()
-            shift.watch()
+            shift.watch(server_pid)
             if not shift.wants_relief:
                 return
 

@@ -70,7 +70,7 @@ class Workers:
         return answer[0] if answer else call(index)
 
     def close(self) -> None:
-        """Call it once no call runs. Workers only read, so they need no warning."""
+        """Workers only read, so they need no warning, even during a call."""
         with self._starting:
             self._closing.set()
             for process in self._processes:

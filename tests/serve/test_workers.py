@@ -2,9 +2,10 @@
 
 import os
 import shutil
+import subprocess
 import sys
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import partial
 from operator import methodcaller
 
@@ -120,3 +121,40 @@ def test_workers_that_cannot_start_are_reported(birds_index, monkeypatch):
 def test_a_number_of_workers_past_the_limits_is_refused(birds_index, count):
     with pytest.raises(UsageError, match="--workers must be from 0 to 16"):
         Server(birds_index, port=0, workers=count)
+
+
+KILLED_DURING_A_CALL = """
+import operator, pathlib, sys, time
+from archive_indexer import Progress, open_index
+from archive_indexer.serve.workers import Workers
+workers = Workers(pathlib.Path(sys.argv[1]), 1, Progress())
+while not workers._idle:
+    time.sleep(0.01)
+print(flush=True)
+endless = operator.methodcaller("sql", "SELECT max(hash(range)) FROM range(1000000000000000)")
+workers.run(endless, open_index(sys.argv[1]))
+"""
+
+
+def test_a_busy_worker_ends_with_a_killed_server(birds_index):
+    def have_ended():
+        return not any(each.is_running() and each.status() != psutil.STATUS_ZOMBIE for each in children)
+
+    def cpu_seconds():
+        return sum(each.cpu_times().user for each in children)
+
+    with subprocess.Popen(
+        [sys.executable, "-c", KILLED_DURING_A_CALL, birds_index], stdout=subprocess.PIPE
+    ) as server:
+        server.stdout.readline()
+        children = psutil.Process(server.pid).children()
+        try:
+            before = cpu_seconds()
+            wait_until(lambda: cpu_seconds() > before + 1)
+            server.kill()
+            wait_until(have_ended)
+        finally:
+            server.kill()
+            for each in children:
+                with suppress(psutil.Error):
+                    each.kill()

@@ -45,12 +45,13 @@ SUITES: dict[str, Callable[[Workspace], str]] = {
     "crawl": crawl.run,
     "growth": growth.run,
     "scale": scale.run,
+    "postings": scale.run_postings,
     "search-scale": search_scale.run,
     "serve": serve.run,
     "soak": soak.run,
 }
 #: These take from minutes to most of an hour, so they run only when named.
-LONG_SUITES = ("growth", "scale", "search-scale", "serve", "soak")
+LONG_SUITES = ("growth", "scale", "postings", "search-scale", "serve", "soak")
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -65,7 +66,15 @@ def parse_arguments() -> argparse.Namespace:
         "--size",
         type=float,
         default=1,
-        help="for scale and search-scale, the share of English Wikipedia (default: 1)",
+        help="for scale, postings and search-scale, the share of English Wikipedia (default: 1)",
+    )
+    add(
+        "--steps",
+        nargs="+",
+        default=(),
+        choices=scale.STEPS,
+        metavar="STEP",
+        help=f"for scale, run only these and keep their output: {', '.join(scale.STEPS)}",
     )
     add("--nights", type=int, default=soak.NIGHTS, help="for soak, how many (default: %(default)s)")
     add("--seed", type=int, default=0, help="for soak, what chooses the changes and faults (default: 0)")
@@ -84,7 +93,8 @@ def run_suites(names: list[str], workspace: Workspace, options: argparse.Namespa
     site, size = options.site, options.size
     suites = SUITES | {
         "search": partial(search.run, site=site),
-        "scale": partial(scale.run, size=size),
+        "scale": partial(scale.run, size=size, steps=options.steps),
+        "postings": partial(scale.run_postings, size=size),
         "search-scale": partial(search_scale.run, size=size),
         "soak": partial(soak.run, nights=options.nights, seed=options.seed),
     }

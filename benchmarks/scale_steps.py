@@ -10,7 +10,9 @@ from pathlib import Path
 from archive_indexer.engine.resources import plan_resources
 from archive_indexer.search.tables import FOLDED_FILE, LENGTHS_FILE, LOOSE_FILE
 from archive_ranking import splits as ranking
+from archive_ranking.categories import write_parents
 from archive_ranking.database import Database
+from archive_ranking.external_links import write_external_links
 from archive_ranking.hosts import build_hosts
 from archive_ranking.links import build_links
 from archive_ranking.pagerank import compute_pagerank
@@ -30,16 +32,21 @@ INPUT, RESOLVED, TEMPLATES, LINKS = map(Path, ("generate", "resolve", "templates
 
 def generate(wiki: Wiki) -> str:
     on_all_cores(partial(write_split, wiki), range(wiki.splits), _split_folders(wiki))
+    return f"{wiki.splits:,} splits"
+
+
+def generate_views(wiki: Wiki) -> str:
     on_all_cores(partial(write_day, wiki), range(DAYS), _day_files())
-    return f"{wiki.splits:,} splits, {DAYS} days"
+    return f"{DAYS} days"
 
 
 def index_names(out: Path) -> str:
     from archive_indexer.search.build import inverter
 
-    for path in (files := sorted(Path("list-names").glob(NAME_FILES))):
+    files = sorted(Path("list-names").glob(NAME_FILES))
+    for path in files:
         (out / path.stem).mkdir()
-        inverter.index_names(path, out / path.stem)
+    on_all_cores(inverter.index_names, files, [out / path.stem for path in files])
     return f"{len(files)} tasks"
 
 
@@ -48,13 +55,17 @@ def rank(step: str, db: Database, wiki: Wiki, out: Path) -> str:
         ranking.Split(folder, wiki.first_doc(number), ranking.Wiki(SITE, HOST, BASE_URL, "en", None))
         for number, folder in enumerate(_split_folders(wiki))
     ]
-    scanned = {**dict.fromkeys(DumpFile.tables, splits), "captures": []}
+    scanned = {**dict.fromkeys(DumpFile.tables, splits), "captures": [], "category_rows": []}
     match step:
         case "resolve":
             resolved = resolve(db, scanned, wiki.pages, out)
             return f"{resolved.pages:,} pages, {resolved.redirects:,} redirects"
         case "templates":
             return f"{resolve_templates(db, scanned, RESOLVED, out).categories:,} categories of pages"
+        case "category-parents":
+            return f"{write_parents(db, scanned, RESOLVED, TEMPLATES, out).rows:,} rows"
+        case "external-links":
+            write_external_links(db, scanned, RESOLVED, out)
         case "links":
             links = build_links(db, scanned, RESOLVED, TEMPLATES, out)
             return f"{links.links:,} links, {links.links - links.via_templates:,} typed"
@@ -91,13 +102,15 @@ def _split_folders(wiki: Wiki) -> list[Path]:
 
 
 def _day_files() -> list[Path]:
-    return [INPUT / f"day-{day}.parquet" for day in range(DAYS)]
+    return [Path("generate-views", f"day-{day}.parquet") for day in range(DAYS)]
 
 
 def main(step: str, wiki: Wiki) -> str:
     (out := Path(step)).mkdir()
     if step == "generate":
         return generate(wiki)
+    if step == "generate-views":
+        return generate_views(wiki)
     if step == "index-names":
         return index_names(out)
     resources = plan_resources(None, MEMORY, None)

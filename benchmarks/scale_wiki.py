@@ -21,6 +21,8 @@ from archive_scanners.web.tables import URL_LINKS
 PAGES_PER_SPLIT = 8750
 SITE, HOST, BASE_URL = "enwiki", "en.wikipedia.org", "https://en.wikipedia.org/wiki/"
 LINKS_PER_PAGE, USES_PER_PAGE, CATEGORIES_PER_PAGE, URLS_PER_PAGE = 250 / 7, 12, 5, 10
+#: Templates make many of the addresses that a page shows.
+SHOWN_URLS_PER_PAGE, FIELDS_PER_PAGE, PARENTS_PER_CATEGORY = 15, 10, 3
 DAYS, FIRST_DAY, VIEW_ROWS_PER_PAGE = 30, 20_000, 0.7
 #: A page is in one navigation box, which links to all of its members. Their sizes are log-normal.
 BOX_PAGES, BOX_SPREAD = 36, 0.8
@@ -41,6 +43,10 @@ class Wiki:
     @property
     def templates(self) -> int:
         return self.pages // 9
+
+    @property
+    def categories(self) -> int:
+        return self.pages // 4
 
     @property
     def splits(self) -> int:
@@ -75,12 +81,32 @@ def write_split(wiki: Wiki, split: int, out: Path) -> None:
     rng = np.random.default_rng([1, split])
     pages, redirects = wiki.share(split, 0, wiki.pages), wiki.share(split, wiki.pages, wiki.titles)
     templates = wiki.share(split, wiki.titles, wiki.titles + wiki.templates)
-    _write_entries(wiki, rng, pages, redirects, templates, out)
+    categories = wiki.share(split, 0, wiki.categories)
+    _write_entries(wiki, rng, pages, redirects, templates, categories, out)
     _write_transcluded(wiki, rng, templates, len(pages) + len(redirects), out)
     _write_contents(wiki, rng, pages, out)
     counts = rng.integers(5000, size=len(pages), dtype=np.int32)
     lengths = pa.schema([("doc_id", pa.int64()), ("body", pa.int32()), ("heading", pa.int32())])
     _write(out / "lengths.parquet", lengths, doc_id=pages, body=counts, heading=counts // 100)
+    _write_parents(wiki, rng, len(categories), len(pages) + len(redirects) + len(templates), out)
+    _write_external_links(wiki, rng, len(pages), out)
+
+
+def write_infoboxes(wiki: Wiki, split: int, out: Path) -> None:
+    out.mkdir(parents=True)
+    rng = np.random.default_rng([3, split])
+    counts = rng.poisson(FIELDS_PER_PAGE, len(wiki.share(split, 0, wiki.pages)))
+    doc = np.repeat(np.arange(len(counts), dtype=np.int32), counts)
+    position = (np.arange(len(doc)) - (counts.cumsum() - counts)[doc]).astype(np.int32)
+    _write(
+        out / "infoboxes.parquet",
+        tables.INFOBOXES,
+        doc=doc,
+        template=_names(_skewed(rng, len(counts), 2000, 5)[doc]),
+        position=position,
+        field=_words().take(position),
+        value=_names(_skewed(rng, len(doc), wiki.pages, 3)),
+    )
 
 
 def write_day(wiki: Wiki, day: int, out: Path) -> None:
@@ -100,14 +126,21 @@ def write_day(wiki: Wiki, day: int, out: Path) -> None:
 
 
 def _write_entries(
-    wiki: Wiki, rng: np.random.Generator, pages: Any, redirects: Any, templates: Any, out: Path
+    wiki: Wiki,
+    rng: np.random.Generator,
+    pages: Any,
+    redirects: Any,
+    templates: Any,
+    categories: Any,
+    out: Path,
 ) -> None:
-    ids = np.concatenate([pages, redirects, templates])
-    is_page, is_template = ids < wiki.pages, ids >= wiki.titles
-    is_redirect = ~is_page & ~is_template
+    first_category = wiki.titles + wiki.templates
+    ids = np.concatenate([pages, redirects, templates, first_category + categories])
+    is_page, is_unindexed, is_category = ids < wiki.pages, ids >= wiki.titles, ids >= first_category
+    is_redirect = ~is_page & ~is_unindexed
     # One redirect in a thousand points at another.
     ends = np.where(rng.random(len(ids)) < 0.001, ids - 1, _skewed(rng, len(ids), wiki.pages, 1.5))
-    titles = pc.if_else(is_template, None, _joined(_names(ids), " ", pa.array(ids).cast(pa.string())))
+    titles = pc.if_else(is_unindexed, None, _joined(_names(ids), " ", pa.array(ids).cast(pa.string())))
     digests = pa.array(np.frombuffer(rng.bytes(16 * len(ids)).hex().encode(), "S32")).cast(pa.string())
     _write(
         out / "entries.parquet",
@@ -118,13 +151,14 @@ def _write_entries(
         target=pa.array(_keys(ends), mask=~is_redirect),
         page_id=ids + 1,
         revision_id=rng.integers(1 << 30, size=len(ids)),
-        namespace=np.where(is_template, 10, 0).astype(np.int32),
+        namespace=np.select([is_category, is_unindexed], [14, 10]).astype(np.int32),
         timestamp=pa.array(rng.integers(12 * 10**8, 17 * 10**8, len(ids)) * 10**6, pa.timestamp("us")),
         title=titles,
         url=_joined(BASE_URL, pc.replace_substring(titles, " ", "_")),
-        loose_key=pa.array(~_keys(ids), mask=is_template),
+        loose_key=pa.array(~_keys(ids), mask=is_unindexed),
         length=rng.integers(30_000, size=len(ids)),
         content_digest=digests,
+        category=pa.concat_arrays([pa.nulls(len(ids) - len(categories), pa.string()), _names(categories)]),
     )
 
 
@@ -177,13 +211,30 @@ def _write_contents(wiki: Wiki, rng: np.random.Generator, pages: Any, out: Path)
     doc = np.append(np.arange(len(pages), dtype=np.int32), doc)
     _write(out / "uses.parquet", tables.USES, doc=doc, target=_keys(used), conditional=doc < 0)
 
-    categories = _skewed(rng, len(doc := docs(CATEGORIES_PER_PAGE)), wiki.pages // 4, 3)
+    categories = _skewed(rng, len(doc := docs(CATEGORIES_PER_PAGE)), wiki.categories, 3)
     _write(out / "labels.parquet", tables.LABELS, doc=doc, category=_names(categories))
 
     hosts = _skewed(rng, len(doc := docs(URLS_PER_PAGE)), wiki.pages // 2, 5)
     urls = rng.integers(1 << 62, size=len(doc))
     host = _joined(_names(hosts, "-"), ".org")
     _write(out / "url_links.parquet", URL_LINKS, doc=doc, target=urls, loose_target=~urls, host=host)
+
+
+def _write_parents(
+    wiki: Wiki, rng: np.random.Generator, categories: int, first_entry: int, out: Path
+) -> None:
+    entry = np.repeat(first_entry + np.arange(categories, dtype=np.int32), PARENTS_PER_CATEGORY)
+    parents = _names(_skewed(rng, len(entry), wiki.categories, 2))
+    _write(out / "parents.parquet", tables.PARENTS, entry=entry, parent=parents)
+
+
+def _write_external_links(wiki: Wiki, rng: np.random.Generator, pages: int, out: Path) -> None:
+    doc = np.repeat(np.arange(pages, dtype=np.int32), rng.poisson(SHOWN_URLS_PER_PAGE, pages))
+    hosts, paths = _skewed(rng, len(doc), wiki.pages // 2, 5), rng.integers(1 << 62, size=len(doc))
+    url = _joined("https://", _names(hosts, "-"), ".org/articles/", _names(paths, "/"))
+    _write(
+        out / "external_links.parquet", tables.EXTERNAL_LINKS, doc=doc, url=url, in_reference=paths % 5 > 0
+    )
 
 
 def _write(path: Path, schema: pa.Schema, **columns: Any) -> None:

@@ -251,7 +251,9 @@ def _print_simulation(result: "library.Simulation") -> None:
     at = early if result.fetched == result.reachable else -1
     relevant = "" if result.relevant is None else f", {result.relevant:,} of them on the topic"
     say(f"Pages reachable from {clean(', '.join(result.seeds))}: {result.reachable:,}{relevant}.")
-    say(f"Means are over a crawl of {result.fetched:,}. The rest is after {result.checkpoints[at]:,}.\n")
+    aside = " Views leave out main pages." if result.orderings[0].views else ""
+    after = result.checkpoints[at]
+    say(f"Means are over a crawl of {result.fetched:,}. The rest is after {after:,}.{aside}\n")
     figures = [_figures(ordering, at, result.top_pages) for ordering in result.orderings]
     print_table(
         [Column("policy"), *(Column(name, numeric=True) for name in ("bundle", *figures[0]))],

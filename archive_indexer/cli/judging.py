@@ -114,6 +114,29 @@ def _print_orders(result: "library.ViewsEvaluation") -> None:
             for order in result.orders
         ),
     )
+    _print_intervals(result.orders)
+
+
+def _print_intervals(orders: "list[library.JudgedOrder]") -> None:
+    labels = {f"capture_{share}": f"top {share:.0%}" for share in orders[0].capture} | {"ndcg": "NDCG"}
+    if orders[0].spearman is not None:
+        labels["spearman"] = "Spearman"
+    heading("95% intervals")
+    print_table(
+        [Column("order"), *(Column(label, numeric=True) for label in labels.values())],
+        ([order.name, *(_span(order.intervals[name]) for name in labels)] for order in orders),
+    )
+    heading("Each order minus the index's. An interval that holds 0 does not tell the two apart")
+    compared = ("capture_0.1", "ndcg")
+    titles = [title for name in compared for title in (labels[name], "95% interval")]
+    print_table(
+        [Column("order"), *(Column(title, numeric=True) for title in titles)],
+        ([order.name, *(cell for name in compared for cell in _gap(order, name))] for order in orders[1:]),
+    )
+
+
+def _gap(order: "library.JudgedOrder", name: str) -> tuple[str, str]:
+    return f"{order.differences[name]:+.3f}", _span(order.difference_intervals[name], "+")
 
 
 def _print_search(result: "library.QueriesEvaluation") -> None:

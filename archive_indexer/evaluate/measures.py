@@ -6,11 +6,11 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from archive_ranking.bootstrap import RESAMPLES, Interval, interval
+
 DEPTH = 10
-_RESAMPLES = 2000
 
 Page = TypeVar("Page", bound=Hashable)
-Interval = tuple[float, float]
 
 
 class Measures(NamedTuple):
@@ -39,10 +39,7 @@ def _dcg(gains: Iterable[float]) -> float:
 def means_with_intervals(scores: Any) -> list[tuple[float, Interval]]:
     """Per column of `scores`, which has a row per query: its mean, and a 95% bootstrap interval."""
     rng, queries = np.random.default_rng(0), len(scores)
-    draws = (np.bincount(rng.integers(queries, size=queries), minlength=queries) for _ in range(_RESAMPLES))
-    lows, highs = np.quantile([times @ scores / queries for times in draws], [0.025, 0.975], axis=0).tolist()
+    draws = (np.bincount(rng.integers(queries, size=queries), minlength=queries) for _ in range(RESAMPLES))
+    resampled = np.array([times @ scores / queries for times in draws])
     means = [math.fsum(column) / queries for column in scores.T]
-    # Where all scores are equal, rounding could leave the mean just outside.
-    return [
-        (mean, (min(low, mean), max(high, mean))) for mean, low, high in zip(means, lows, highs, strict=True)
-    ]
+    return [(mean, interval(mean, each)) for mean, each in zip(means, resampled.T, strict=True)]

@@ -16,7 +16,7 @@ from archive_indexer.destination import Stream, is_device_or_pipe, opened_outsid
 from archive_indexer.engine.resources import Resources
 from archive_indexer.errors import InputError, UsageError
 from archive_indexer.evaluate import trec
-from archive_indexer.evaluate.measures import DEPTH, Interval, Measures, means_with_intervals, measure
+from archive_indexer.evaluate.measures import DEPTH, Measures, means_with_intervals, measure
 from archive_indexer.evaluate.orders import chosen_profile, page_files, scratch_database, undefined_warnings
 from archive_indexer.evaluate.query_file import Answer, read_queries
 from archive_indexer.path_names import PathName
@@ -26,6 +26,7 @@ from archive_indexer.query.lookup import find_pages
 from archive_indexer.query.search import Search
 from archive_indexer.scanning.paths import find_files
 from archive_indexer.search.collection import Order
+from archive_ranking.bootstrap import Interval
 from archive_ranking.evaluation import write_profile_order, write_search_orders
 from archive_ranking.profile import Profile
 

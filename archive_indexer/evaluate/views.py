@@ -12,6 +12,7 @@ from archive_indexer.progress import Progress
 from archive_indexer.query.database import Database
 from archive_indexer.scanning.settings import ViewSettings
 from archive_ranking import database as ranking
+from archive_ranking.bootstrap import Interval
 from archive_ranking.evaluation import CURVE_POINTS, Judge, list_orders
 from archive_ranking.profile import Profile
 
@@ -30,6 +31,11 @@ class JudgedOrder:
     spearman: float | None
     #: The share of all views that the order has captured at each of `curve_points`.
     curve: list[float]
+    #: The 95% interval of each figure: `capture_0.01`, `capture_0.1`, `capture_0.25`, `ndcg` and `spearman`.
+    intervals: dict[str, Interval]
+    #: By the same names, each figure minus that of the index's order, and its interval, paired by page.
+    differences: dict[str, float]
+    difference_intervals: dict[str, Interval]
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from fractions import Fraction
 from itertools import accumulate
 from pathlib import Path
+from typing import Any
 
+from archive_ranking.bootstrap import BAND_GROWTH, GROUPS, Bootstrap, Interval, Resampled, interval, ratio
 from archive_ranking.database import Database, Script
 from archive_ranking.expressions import terms_view
 from archive_ranking.profile import Profile
@@ -38,6 +40,9 @@ class Measures:
     ndcg: float
     spearman: float | None
     curve: list[float]
+    intervals: dict[str, Interval]
+    differences: dict[str, float]
+    difference_intervals: dict[str, Interval]
 
 
 @dataclass(frozen=True)
@@ -47,6 +52,7 @@ class _Sums:
     dcg: float
     #: Of each page's place and its doubled rank by gain.
     products: int
+    resampled: Resampled
 
 
 def restore_resolved(db: Database, names: Path, out: Path) -> list[str]:
@@ -106,7 +112,7 @@ class Judge:
         db.expose("pages", pages)
         db.expose("later", [later / VIEWS])
         _expose_terms(db, profile)
-        (totals,) = db.execute(SQL["judged"])
+        (totals,) = db.execute(SQL["judged"], groups=GROUPS)
         self.pages: int = totals[0]
         self.viewed_pages: int = totals[1]
         self.views: int = totals[2]
@@ -114,6 +120,8 @@ class Judge:
         self.has_views: bool = totals[4]
         self.has_same_views: bool = totals[5]
         self._squares: int = totals[6]
+        self._bootstrap = Bootstrap(min(self.pages, GROUPS), TOP_SHARES)
+        self._first: dict[str, tuple[float, Any]] = {}
         self.undefined = _undefined(db, profile)
         self._sizes = [math.ceil(Fraction(str(share)) * self.pages) for share in CURVE_POINTS]
         self._best = self._sums("gain DESC")
@@ -123,17 +131,35 @@ class Judge:
         return self._curve(self._best)
 
     def measure(self, key: Key) -> Measures:
+        """The differences are from the first order that was measured."""
         sums = self._sums(key)
-        tops = {share: CURVE_POINTS.index(share) for share in TOP_SHARES}
+        figures = self._figures(sums)
+        self._first = self._first or figures
+        gaps = {
+            name: (round(value - self._first[name][0], _DIGITS), resampled - self._first[name][1])
+            for name, (value, resampled) in figures.items()
+        }
         return Measures(
-            {
-                share: round(sums.captured[at] / self._best.captured[at], _DIGITS)
-                for share, at in tops.items()
-            },
-            round(sums.dcg / self._best.dcg, _DIGITS),
-            self._spearman(sums.products),
-            self._curve(sums),
+            capture={share: figures[f"capture_{share}"][0] for share in TOP_SHARES},
+            ndcg=figures["ndcg"][0],
+            spearman=self._spearman(sums.products),
+            curve=self._curve(sums),
+            intervals=_intervals(figures),
+            differences={name: value for name, (value, _) in gaps.items()},
+            difference_intervals=_intervals(gaps),
         )
+
+    def _figures(self, sums: _Sums) -> dict[str, tuple[float, Any]]:
+        """By name, each figure that is defined, and its value in each resample."""
+        best, figures = self._best, {}
+        captures = ratio(sums.resampled.captured, best.resampled.captured).T
+        for share, resampled in zip(TOP_SHARES, captures, strict=True):
+            at = CURVE_POINTS.index(share)
+            figures[f"capture_{share}"] = round(sums.captured[at] / best.captured[at], _DIGITS), resampled
+        figures["ndcg"] = round(sums.dcg / best.dcg, _DIGITS), ratio(sums.resampled.dcg, best.resampled.dcg)
+        if (spearman := self._spearman(sums.products)) is not None:
+            figures["spearman"] = spearman, sums.resampled.spearman
+        return figures
 
     def _curve(self, sums: _Sums) -> list[float]:
         return [round(gain / self.total, _DIGITS) for gain in sums.captured]
@@ -145,15 +171,23 @@ class Judge:
             source, key = "rescored", "score DESC"
         self._db.execute(
             f"""CREATE OR REPLACE VIEW placed AS
-            SELECT row_number() OVER (ORDER BY {key}, tie) AS place, gain, double_rank FROM {source}"""
+            SELECT row_number() OVER (ORDER BY {key}, tie) AS place, page_group, gain, double_rank
+            FROM {source}"""
         )
-        rows = self._db.execute(SQL["sums"], sizes=self._sizes)
+        rows = self._db.execute(SQL["sums"], sizes=self._sizes, band_growth=BAND_GROWTH)
         gains = {row[0]: row[1] for row in rows}
         captured = list(accumulate(gains.get(at, 0.0) for at in range(len(CURVE_POINTS))))
-        return _Sums(captured, sum(row[2] for row in rows), sum(row[3] for row in rows))
+        resampled = self._bootstrap.resample(self._db.execute(SQL["cells"]), self._db.execute(SQL["moments"]))
+        return _Sums(captured, sum(row[2] for row in rows), sum(row[3] for row in rows), resampled)
 
     def _spearman(self, products: int) -> float | None:
         """Pearson's r of places, which are 1 to n, and doubled ranks, whose mean is n + 1."""
         n = self.pages
         spread = (n**3 - n) * (self._squares - n * (n + 1) ** 2) / 12
         return round((products - n * (n + 1) ** 2 // 2) / math.sqrt(spread), _DIGITS) if spread else None
+
+
+def _intervals(figures: dict[str, tuple[float, Any]]) -> dict[str, Interval]:
+    spans = {name: interval(*figure) for name, figure in figures.items()}
+    # Adding 0 turns -0.0 into 0.0.
+    return {name: (round(low, _DIGITS) + 0, round(high, _DIGITS) + 0) for name, (low, high) in spans.items()}

@@ -32,7 +32,7 @@ CREATE MACRO weighed(term_values, weights) AS list_reduce(
 );
 
 -- ## judged
--- In:  pages, terms, later (the later views of each page that they cover).
+-- In:  pages, terms, later (the later views of each page that they cover); $groups.
 -- Out: judged, a row per covered page that is no main page, with its gain and all that can order it.
 --      Returns one row of totals.
 CREATE TABLE judged AS
@@ -49,6 +49,7 @@ SELECT
     doc_id, rank, coalesce(title, url) AS name, length, inlinks, pagerank, pages.popularity, term_values,
     -- Salted, since the index's own order ends in a hash of the URL.
     md5_number('eval ' || url) AS tie,
+    (row_number() OVER (ORDER BY md5_number('eval ' || url)) % $groups)::INTEGER AS page_group,
     pages.views AS earlier_views,
     later.views AS later_views,
     gain,
@@ -76,23 +77,44 @@ GROUP BY term
 ORDER BY term;
 
 -- ## sums
--- In:  placed, a row per judged page, with its place in one order; $sizes, ascending numbers of pages.
--- Out: a row per stretch of places that ends at one of the sizes: that size's number from 0, the gain,
---      the discounted gain, and the sum of place times doubled rank.
+-- In:  placed, a row per judged page, with its place in one order; $sizes, ascending numbers of pages;
+--      $band_growth.
+-- Out: sums, a row per group of pages, band of places and stretch of places that ends at one of the sizes.
+--      Returns a row per stretch: its size's number from 0, the gain, the discounted gain, and the sum of
+--      place times doubled rank.
+CREATE OR REPLACE TABLE sums AS
 SELECT
     len(list_filter($sizes::BIGINT[], lambda size: size < place)) AS stretch,
-    sum(gain),
-    sum(gain / log2(place + 1)),
-    sum(place * double_rank)
+    floor(ln(place) / ln($band_growth))::INTEGER AS band,
+    page_group,
+    count(*) AS pages,
+    sum(gain) AS gain,
+    sum(gain / log2(place + 1)) AS dcg,
+    sum(place) AS x,
+    sum(double_rank) AS y,
+    sum(place * place) AS xx,
+    sum(double_rank * double_rank) AS yy,
+    sum(place * double_rank) AS xy
 FROM placed
-GROUP BY stretch
-ORDER BY stretch;
+GROUP BY stretch, band, page_group;
+
+SELECT stretch, sum(gain), sum(dcg), sum(xy) FROM sums GROUP BY stretch ORDER BY stretch;
+
+-- ## cells
+-- In:  sums.
+-- Out: a row per group of pages and band of places, with its pages and their gain.
+SELECT page_group, band, sum(pages), sum(gain) FROM sums GROUP BY page_group, band;
+
+-- ## moments
+-- In:  sums.
+-- Out: a row per group of pages, with the sums that a correlation of place and doubled rank needs.
+SELECT sum(pages), sum(x), sum(y), sum(xx), sum(yy), sum(xy) FROM sums GROUP BY page_group ORDER BY page_group;
 
 -- ## scores
 -- In:  judged, weighed; $weights, one for each term.
 -- Out: rescored, a row per judged page, with its score under those weights.
 CREATE OR REPLACE TABLE rescored AS
-SELECT weighed(term_values, $weights::DOUBLE[]) AS score, tie, gain, double_rank FROM judged;
+SELECT weighed(term_values, $weights::DOUBLE[]) AS score, tie, page_group, gain, double_rank FROM judged;
 
 -- ## plain_orders
 -- In:  pages.

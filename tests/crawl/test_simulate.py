@@ -12,7 +12,7 @@ from archive_indexer import InputError, PageNotFound, Progress, UsageError, open
 from archive_indexer.crawl.simulation import graph
 from archive_indexer.crawl.simulation.measures import kendall_tau, pagerank
 from support import SAMPLES
-from support.dumps import command, dump, page, scan_text
+from support.dumps import command, dump, page, scan_text, write
 
 
 @pytest.fixture(scope="module")
@@ -84,6 +84,15 @@ def test_every_crawl_gathers_everything_and_never_beats_the_oracle(birds):
         assert math.isclose(ordering.harvest_rate[-1] * result.reachable, result.relevant, abs_tol=1e-6)
         for name in ("pagerank", "views", "top_recall", "harvest_rate"):
             assert np.all(np.array(getattr(ordering, name)) <= getattr(result.orderings[-1], name))
+
+
+def test_the_views_of_the_main_page_are_left_out(tmp_path):
+    text = dump(page("Main Page", "[[A]]"), page("A", "[[B]]"), page("B", "End"))
+    views = write(tmp_path / "views.tsv", "Main Page\t1000\nA\t1\nB\t3\n")
+    scan_text(tmp_path, text, text=False, freq=views)
+    with open_index(tmp_path / "index") as index:
+        _, bfs, oracle = index.simulate(policy="bfs").orderings
+    assert (bfs.views, oracle.views) == ([0, 0.25, 1], [0, 0.75, 1])
 
 
 def test_max_pages_and_the_topic(birds):

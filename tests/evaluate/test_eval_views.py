@@ -7,7 +7,9 @@ import shutil
 import statistics
 from itertools import accumulate
 
+import numpy as np
 import pytest
+from scipy.stats import pearsonr, rankdata
 
 from archive_indexer import InputError, UsageError, open_index, scan
 from archive_indexer.cli.app import run
@@ -184,6 +186,52 @@ def test_the_command_prints_a_table_or_json(wiki, capsys):
     printed = [each.split() for each in capsys.readouterr().out.splitlines()]
     figures = [*(first["capture"][top] for top in ("0.01", "0.1", "0.25")), first["ndcg"], first["spearman"]]
     assert ["index", *(f"{figure:.3f}" for figure in figures)] in printed
+    spans = [f"{low:.3f} to {high:.3f}" for low, high in first["intervals"].values()]
+    assert ["index", *" ".join(spans).split()] in printed
+
+
+def test_intervals_are_repeatable_and_differences_are_paired(wiki):
+    result = judge(wiki / "index", freq=wiki / "later.tsv")
+    assert result == judge(wiki / "index", freq=wiki / "later.tsv")
+    index, same, other = (by_name(result)[name] for name in ("index", "without wiki", "alphabet"))
+    assert index.intervals["ndcg"][0] < index.ndcg < index.intervals["ndcg"][1]
+    assert set(same.difference_intervals.values()) == {(0, 0)}
+    assert other.differences["capture_0.1"] == pytest.approx(other.capture[0.1] - index.capture[0.1])
+    assert other.difference_intervals["ndcg"][0] < other.differences["ndcg"]
+
+
+def test_equal_views_have_no_interval_for_spearman(wiki, tmp_path, capsys):
+    views = table(tmp_path / "v.tsv", dict.fromkeys(TITLES + ODD_TITLES, 2))
+    index = judge(wiki / "index", freq=views).orders[0]
+    assert (index.spearman, "spearman" in index.intervals, index.intervals["ndcg"]) == (None, False, (1, 1))
+    assert run(["eval", "-i", str(wiki / "index"), "--freq", str(views)]) == 0
+    assert "1.000 to 1.000" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(("pages", "draws"), [(200, 8000), (5000, 600)])
+def test_intervals_are_those_of_a_naive_bootstrap_of_the_pages(tmp_path, pages, draws):
+    rng = np.random.default_rng(pages)
+    worth = rng.lognormal(2, 1, pages)
+    earlier, later = (np.rint(worth * rng.lognormal(0, 0.5, pages)).astype(int) + 1 for _ in range(2))
+    titles = [f"P{number}" for number in range(pages)]
+    source = write(tmp_path / "dump.xml", dump(*(page(each, id=at) for at, each in enumerate(titles, 1))))
+    built = table(tmp_path / "a.tsv", dict(zip(titles, earlier, strict=True)))
+    scan(source, freq=built, output=tmp_path / "index", text=False, workers=1)
+    ranked = [
+        int(title[1:]) for (title,) in rows(tmp_path / "index", "SELECT title FROM pages ORDER BY rank")
+    ]
+    places = np.sort(rng.integers(pages, size=(draws, pages)))
+    gains, discounts = later[ranked][places], 1 / np.log2(np.arange(pages) + 2)
+    best, sizes = -np.sort(-gains), (pages // 100, pages // 10, pages // 4)
+    resamples = [
+        *(gains[:, :size].sum(axis=1) / best[:, :size].sum(axis=1) for size in sizes),
+        gains @ discounts / (best @ discounts),
+        pearsonr(rankdata(places, axis=1), rankdata(-gains, axis=1), axis=1).statistic,
+    ]
+    views = table(tmp_path / "b.tsv", dict(zip(titles, later, strict=True)))
+    found = judge(tmp_path / "index", freq=views).orders[0].intervals
+    for name, (low, high) in zip(found, np.quantile(resamples, [0.025, 0.975], axis=1).T, strict=True):
+        assert found[name] == pytest.approx((low, high), abs=0.15 * (high - low)), name
 
 
 def test_latgalian_views_predict_the_next_year(tmp_path):

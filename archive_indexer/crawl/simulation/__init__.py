@@ -18,7 +18,7 @@ class Ordering:
     mean_pagerank: float
     mean_views: float | None
     pagerank: list[float]
-    #: None if no reachable page has views.
+    #: Main pages aside. None if no other reachable page has views.
     views: list[float] | None
     #: The share of the `top_pages` that have been fetched.
     top_recall: list[float]

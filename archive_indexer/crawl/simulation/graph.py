@@ -15,9 +15,10 @@ from archive_scanners.native.columns import offsets_of, to_numpy
 MAX_PAGES, MAX_LINKS = 1_000_000, 25_000_000
 
 # An index does not keep the order of a page's links. Ids or ranks would leak which pages are good.
+# A main page's views are left out: they can outweigh the rest, and every crawl starts with them.
 _PAGES = """
 SELECT doc_id, url, coalesce(title, '') AS title, dense_rank() OVER (ORDER BY host) AS host,
-    pagerank, coalesce(views, 0)::DOUBLE AS views
+    pagerank, if(kind = 'main', 0, coalesce(views, 0))::DOUBLE AS views
 FROM pages ORDER BY md5(url), url
 """
 _LINKS = """

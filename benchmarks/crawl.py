@@ -48,7 +48,7 @@ def speed(site: Site, commands: Mapping[str, Command], workspace: Workspace) -> 
     pages, first = len(site.pages), next(iter(costs.values())).cpu_seconds
     rows = [_speed_row(name, cost, pages, first) for name, cost in costs.items()]
     table = markdown.table(SPEED_HEADER, rows, text_columns=1)
-    return f"{table}\n\n{pages:,} pages; best of {workspace.runs}. Only `crawl` stores what it fetches."
+    return f"{table}\n\nEach crawler fetched {pages:,} pages."
 
 
 def _speed_row(name: str, cost: Cost, pages: int, first: float) -> list[str]:

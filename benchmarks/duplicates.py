@@ -149,4 +149,9 @@ def cost(folder: Path, runs: int) -> str:
 
 def run(workspace: Workspace) -> str:
     with tempfile.TemporaryDirectory(dir=workspace.work) as folder:
-        return f"{quality(workspace.data_file(CRAWL), Path(folder))}\n\n{cost(Path(folder), workspace.runs)}"
+        return quality(workspace.data_file(CRAWL), Path(folder))
+
+
+def run_groups(workspace: Workspace) -> str:
+    with tempfile.TemporaryDirectory(dir=workspace.work) as folder:
+        return cost(Path(folder), workspace.runs)

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from benchmarks import markdown
 from benchmarks.dumps import LATGALIAN, scaled_dump
-from benchmarks.measure import Command, Cost, best_of, measure
-from benchmarks.speed import SAMPLES
+from benchmarks.measure import Command, Cost, best_of
+from benchmarks.speed import warm_up
 from benchmarks.workspace import PRODUCT, Workspace
 
 log = logging.getLogger(__name__)
@@ -22,9 +22,7 @@ def run(workspace: Workspace) -> str:
         scaled.label: [PRODUCT, "scan", scaled.dump, "--freq", scaled.views, *options]
         for scaled in (scaled_dump(recipe, workspace) for recipe in recipes)
     }
-    log.info("Compiling the kernels on the sample")
-    sample: Command = [PRODUCT, "scan", SAMPLES / "birds.xml.bz2", "--freq", SAMPLES / "birds-views.tsv"]
-    measure(sample, workspace.work)
+    warm_up(workspace)
     log.info("Measuring %s", " and ".join(commands))
     costs = best_of(commands, workspace.runs, workspace.work)
     rows = [
@@ -32,7 +30,7 @@ def run(workspace: Workspace) -> str:
         for label, cost in costs.items()
     ]
     table = markdown.table(HEADER, rows, text_columns=1)
-    return f"{table}\n\nBest of {workspace.runs}. {verdict(*costs.values())}"
+    return f"{table}\n\n{verdict(*costs.values())}"
 
 
 def verdict(small: Cost, large: Cost) -> str:

@@ -13,13 +13,14 @@ import psutil
 PACKAGES = ("archive-indexer", "duckdb", "pyarrow", "numba")
 
 
-def describe() -> str:
+def describe(runs: int) -> str:
     memory = psutil.virtual_memory().total / 1e9
     versions = ", ".join(f"{name} {version(name)}" for name in PACKAGES)
     return (
-        f"{_processor()}, {_usable_cores()} cores, {memory:.1f} GB of memory, "
-        f"{platform.system()} {platform.machine()}; load average {os.getloadavg()[0]:.1f} at the start.\n"
-        f"Python {platform.python_version()}, {versions}."
+        f"{_processor()}, {usable_cores()} cores, {memory:.1f} GB of memory, "
+        f"{platform.system()} {platform.machine()}.\n"
+        f"Python {platform.python_version()}, {versions}.\n"
+        f"Each timed command ran {'once' if runs == 1 else f'{runs} times, and its best run counts'}."
     )
 
 
@@ -30,7 +31,7 @@ def _processor() -> str:
     return model[1] if model else "Unnamed processor"
 
 
-def _usable_cores() -> int:
+def usable_cores() -> int:
     if sys.platform == "linux":
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1

@@ -98,4 +98,4 @@ def run(workspace: Workspace) -> str:
     rows["`scan`"].append(f"{cost.cpu_seconds:.1f}")
     for peer in PEERS:
         rows[peer].append(f"{min(seconds for _, seconds in results[peer]):.1f}")
-    return f"{markdown.table(HEADER, list(rows.values()), text_columns=1)}\n\nBest of {workspace.runs}."
+    return markdown.table(HEADER, list(rows.values()), text_columns=1)

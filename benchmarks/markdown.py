@@ -1,6 +1,7 @@
 """Tables that read well in a terminal and paste into the docs."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 
 
 def table(header: Sequence[str], rows: Sequence[Sequence[str]], text_columns: int) -> str:
@@ -16,3 +17,10 @@ def table(header: Sequence[str], rows: Sequence[Sequence[str]], text_columns: in
         return f"| {' | '.join(padded)} |"
 
     return "\n".join(map(line, [header, rule, *rows]))
+
+
+def rows_of(text: str) -> Iterator[dict[str, str]]:
+    """The rows of every table in the text, each by its table's header."""
+    for found in re.findall(r"(?:^\|.*\n?)+", text, re.MULTILINE):
+        header, _, *rows = ([cell.strip() for cell in line[1:-1].split("|")] for line in found.splitlines())
+        yield from (dict(zip(header, row, strict=True)) for row in rows)

@@ -12,7 +12,7 @@ from benchmarks import harvest, markdown
 from benchmarks.peers import output_of
 from benchmarks.workspace import PRODUCT, Workspace
 
-BUNDLE_SIZES = "1,16,256"
+BUNDLE_SIZES = "1,256"
 HEADER = (
     "Policy",
     "Bundle",

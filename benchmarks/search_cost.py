@@ -12,7 +12,7 @@ from pathlib import Path
 
 from archive_indexer import open_index
 from benchmarks import markdown
-from benchmarks.dumps import ENGLISH, LATGALIAN, ScaledDump, scaled_dump
+from benchmarks.dumps import ENGLISH, LATGALIAN, Recipe, ScaledDump, scaled_dump
 from benchmarks.measure import Command, Cost, measure
 from benchmarks.peers import output_of, peer_python
 from benchmarks.search_engines import ENGINES, OURS, Answer, Engines
@@ -36,18 +36,15 @@ DUMP_PAGE = (
 )
 
 
-def run(workspace: Workspace) -> str:
-    with tempfile.TemporaryDirectory(dir=workspace.work) as name:
-        folder, python = Path(name), peer_python(workspace)
-        tables = [
-            cost_table(
-                Engines(folder / recipe.wiki, python, stems=False),
-                scaled_dump(recipe, workspace),
-                workspace.runs,
-            )
-            for recipe in (LARGE, ENGLISH)
-        ]
-        return "\n\n".join([*tables, phrase_memory(folder, PHRASE_PAGES)])
+def run(workspace: Workspace, recipe: Recipe = ENGLISH) -> str:
+    with tempfile.TemporaryDirectory(dir=workspace.work) as folder:
+        engines = Engines(Path(folder, recipe.wiki), peer_python(workspace), stems=False)
+        return cost_table(engines, scaled_dump(recipe, workspace), workspace.runs)
+
+
+def run_large(workspace: Workspace) -> str:
+    with tempfile.TemporaryDirectory(dir=workspace.work) as folder:
+        return f"{run(workspace, LARGE)}\n\n{phrase_memory(Path(folder), PHRASE_PAGES)}"
 
 
 def cost_table(engines: Engines, scaled: ScaledDump, runs: int) -> str:

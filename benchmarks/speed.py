@@ -13,7 +13,7 @@ from benchmarks.workspace import PRODUCT, ROOT, Workspace
 
 log = logging.getLogger(__name__)
 
-SAMPLES = ROOT / "sample_dumps"
+SAMPLE, SAMPLE_VIEWS = (ROOT / "sample_dumps" / name for name in ("birds.xml.bz2", "birds-views.tsv"))
 BASELINE, EXTRACTOR = "bzip2 -dc", "wikiextractor --no-templates"
 PARSER_SCRIPT = Path(__file__).with_name("peer_mwparserfromhell.py")
 HEADER = ("Input", "Command", "CPU s", "CPU ÷ bzip2", "Wall s", "Cores busy", "Peak MB")
@@ -24,11 +24,11 @@ def run(workspace: Workspace) -> str:
     with tempfile.TemporaryDirectory(prefix="kernels-", dir=workspace.work) as kernels:
         # An empty cache makes the first scan compile, whatever ran on this machine before.
         env = {"ARCHIVE_INDEXER_KERNELS": kernels}
-        first_use = _warm_up(workspace, env)
+        first_use = _first_use(workspace, env)
         rows = [row for scaled in inputs for row in _compare(scaled, workspace, env)]
         rows += _compare_unscaled(workspace, env)
         rerun = _rerun(inputs[0], workspace, env)
-    return f"{markdown.table(HEADER, rows, text_columns=2)}\n\nBest of {workspace.runs}. {rerun}\n{first_use}"
+    return f"{markdown.table(HEADER, rows, text_columns=2)}\n\n{rerun}\n{first_use}"
 
 
 def cost_rows(label: str, costs: Mapping[str, Cost]) -> list[list[str]]:
@@ -50,11 +50,14 @@ def _scan(dump: Path, views: Path, *options: str | Path) -> Command:
     return [PRODUCT, "scan", dump, "--freq", views, *options]
 
 
-def _warm_up(workspace: Workspace, env: Mapping[str, str]) -> str:
+def warm_up(workspace: Workspace, env: Mapping[str, str] | None = None) -> Cost:
+    """A scan of the sample, which compiles the kernels if no earlier one has."""
+    return measure(_scan(SAMPLE, SAMPLE_VIEWS), workspace.work, env)
+
+
+def _first_use(workspace: Workspace, env: Mapping[str, str]) -> str:
     log.info("Compiling the kernels on the sample")
-    scan = _scan(SAMPLES / "birds.xml.bz2", SAMPLES / "birds-views.tsv")
-    cold = measure(scan, workspace.work, env)
-    warm = measure(scan, workspace.work, env)
+    cold, warm = warm_up(workspace, env), warm_up(workspace, env)
     return (
         f"The table leaves out compiling the kernels, which is paid once: the first scan of the sample\n"
         f"took {cold.cpu_seconds:.1f} CPU seconds ({cold.wall_seconds:.1f} s of wall time), "
@@ -68,8 +71,9 @@ def _compare(scaled: ScaledDump, workspace: Workspace, env: Mapping[str, str]) -
         BASELINE: ["bzip2", "-dc", scaled.dump],
         "scan --no-text": _scan(scaled.dump, scaled.views, "--no-text"),
         "scan": _scan(scaled.dump, scaled.views),
-        EXTRACTOR: wikiextractor(workspace, scaled.dump, "--no-templates", "--output", "text"),
     }
+    if scaled.label.startswith(ENGLISH.wiki):  # The other dump has templates, which only `scan` would run.
+        commands[EXTRACTOR] = wikiextractor(workspace, scaled.dump, "--no-templates", "--output", "text")
     label = f"{scaled.label} ({scaled.dump.stat().st_size / 1e6:.0f} MB)"
     return cost_rows(label, best_of(commands, workspace.runs, workspace.work, env))
 

@@ -34,12 +34,6 @@ def _links(rng: random.Random, title: Title) -> Iterator[str]:
         yield from (f"({source},0,{target})" for source in sources)
 
 
-def _titled_links(rng: random.Random, title: Title) -> Iterator[str]:
-    while True:
-        target, sources = title(), rng.sample(range(LAST_PAGE_ID), min(int(rng.paretovariate(0.8)), 20_000))
-        yield from (f"({source},0,'{target}',0)" for source in sorted(sources))
-
-
 def _targets(rng: random.Random, title: Title) -> Iterator[str]:
     return (f"({id},{rng.choice((0, 0, 0, 1, 2, 14))},'{title()}')" for id in count(10_000_000))
 
@@ -65,8 +59,6 @@ class Recipe(NamedTuple):
     columns: str
     row_source: Callable[[random.Random, Title], Iterator[str]]
     rows: int
-    #: What parts the rows of a statement.
-    comma: str = ","
 
 
 _LINKS = "pl_from pl_from_namespace pl_target_id"
@@ -74,10 +66,6 @@ _PAGE = "id namespace title is_redirect random touched latest len content_model"
 _CATEGORIES = "cl_from cl_sortkey cl_timestamp cl_sortkey_prefix cl_type cl_collation_id cl_target_id"
 RECIPES = {
     "pagelinks": Recipe("pagelinks", _LINKS, _links, 20_000_000),
-    "pagelinks, a row a line": Recipe("pagelinks", _LINKS, _links, 20_000_000, ",\n"),
-    "pagelinks of 2016": Recipe(
-        "pagelinks", "pl_from pl_namespace pl_title pl_from_namespace", _titled_links, 10_000_000
-    ),
     "linktarget": Recipe("linktarget", "lt_id lt_namespace lt_title", _targets, 4_000_000),
     "categorylinks": Recipe("categorylinks", _CATEGORIES, _categories, 4_000_000),
     "page": Recipe("page", re.sub(r"(\w+)", r"page_\1", _PAGE), _pages, 2_000_000),
@@ -87,12 +75,12 @@ RECIPES = {
 def run(workspace: Workspace) -> str:
     rows = []
     for label, recipe in RECIPES.items():
-        path = workspace.work / f"enwiki-{label.replace(',', '').replace(' ', '-')}.sql.gz"
+        path = workspace.work / f"enwiki-{label}.sql.gz"
         if not path.exists():
             _generate(workspace, path, recipe)
         commands: dict[str, Command] = {"gzip": ["gzip", "-dc", path], "ours": [sys.executable, READER, path]}
-        # A first run may compile the kernels.
-        measure(commands["ours"], workspace.work)
+        if not rows:  # A first run may compile the kernels.
+            measure(commands["ours"], workspace.work)
         peer, ours = best_of(commands, workspace.runs, workspace.work).values()
         seconds = (peer.cpu_seconds, ours.cpu_seconds, ours.cpu_seconds / peer.cpu_seconds)
         sizes = f"{recipe.rows:,}", f"{path.stat().st_size / 1e6:.0f}"
@@ -109,6 +97,6 @@ def _generate(workspace: Workspace, path: Path, recipe: Recipe) -> None:
     columns = ",\n".join(f"  `{name}` varbinary(255)" for name in recipe.columns.split())
     with gzip.open(draft, "wt", compresslevel=6, encoding="utf-8") as file:
         file.write(f"CREATE TABLE `{recipe.table}` (\n{columns}\n);\n")
-        while statement := recipe.comma.join(islice(rows, STATEMENT_ROWS)):
-            file.write(f"INSERT INTO `{recipe.table}` VALUES{recipe.comma[1:] or ' '}{statement};\n")
+        while statement := ",".join(islice(rows, STATEMENT_ROWS)):
+            file.write(f"INSERT INTO `{recipe.table}` VALUES {statement};\n")
     draft.replace(path)

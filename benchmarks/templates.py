@@ -8,12 +8,14 @@ import logging
 
 from benchmarks import markdown
 from benchmarks.measure import Command, best_of
+from benchmarks.speed import warm_up
 from benchmarks.workspace import PRODUCT, Workspace
 
 log = logging.getLogger(__name__)
 
+WITH_MODULES = "data/wiki/enwiki-with-modules.xml.bz2"
 DUMPS = {
-    "English, with Convert and Lang": "data/wiki/enwiki-with-modules.xml.bz2",
+    "English with modules": WITH_MODULES,
     "English, without templates": "data/wiki/enwiki-articles.xml.bz2",
     "Latgalian": "data/wiki/ltgwiki-201709-pages-articles.xml.bz2",
 }
@@ -21,6 +23,7 @@ HEADER = ("Dump", "XML, MB", "`rules`, CPU s", "`run`, CPU s", "More, CPU s", "`
 
 
 def run(workspace: Workspace) -> str:
+    warm_up(workspace)
     rows = []
     for label, name in DUMPS.items():
         log.info("Measuring %s", label)
@@ -33,4 +36,4 @@ def run(workspace: Workspace) -> str:
         size = len(bz2.decompress(dump.read_bytes())) / 1e6
         seconds = [f"{each:.2f}" for each in (by_rules, running, running - by_rules)]
         rows.append([label, f"{size:.1f}", *seconds, f"{costs['run'].peak_bytes / 1e6:.0f}"])
-    return f"{markdown.table(HEADER, rows, text_columns=1)}\n\nBest of {workspace.runs}."
+    return markdown.table(HEADER, rows, text_columns=1)

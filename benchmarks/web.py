@@ -31,4 +31,4 @@ def run(workspace: Workspace) -> str:
         for name, cost in costs.items()
         for cpu in [cost.cpu_seconds]
     ]
-    return f"{markdown.table(HEADER, rows, text_columns=1)}\n\n{pages:,} pages; best of {workspace.runs}."
+    return f"{markdown.table(HEADER, rows, text_columns=1)}\n\nThe crawl has {pages:,} pages."

@@ -14,7 +14,7 @@ PAGES = {"http://a.test/1": b"<p>One", "http://a.test/2": b"<p>Two"}
 def test_a_crawler_counts_only_if_it_fetches_every_page(tmp_path):
     workspace = Workspace(tmp_path, tmp_path, runs=1)
     with serve(PAGES) as site:
-        assert "2 pages; best of 1" in crawl.speed(site, {"Whole": [*FETCH, *PAGES]}, workspace)
+        assert "fetched 2 pages" in crawl.speed(site, {"Whole": [*FETCH, *PAGES]}, workspace)
         with pytest.raises(BenchmarkError, match=r"Half missed 1 of the pages, such as http://a\.test/2"):
             crawl.speed(site, {"Half": [*FETCH, "http://a.test/1"]}, workspace)
 

@@ -58,15 +58,17 @@ def test_the_table_relates_each_command_to_bzip2():
 
 
 def test_the_machine_is_described():
-    description = machine.describe()
+    description = machine.describe(runs=1)
     assert all(word in description for word in ("cores", "GB of memory", "Python 3.", "duckdb 2."))
 
 
 @pytest.mark.parametrize(
     ("arguments", "status", "message"),
     [
-        (["--data", "absent"], 1, "name its folder with --data"),
+        (["speed", "--data", "absent"], 1, "name its folder with --data"),
         (["sped"], 2, "no suite is called sped; choose from: speed"),
+        (["soak", "--write"], 2, "has no block for soak"),
+        (["english-wikipedia"], 1, "Run `views` first"),
         (["--runs", "0"], 2, "--runs must be at least 1"),
     ],
 )

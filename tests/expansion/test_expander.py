@@ -4,6 +4,7 @@ import random
 
 import pytest
 
+from archive_scanners.mediawiki.expansion import preprocessor
 from archive_scanners.mediawiki.expansion.preprocessor import Braces, parse
 from support.wikis import Rules, expanded, expander_of
 
@@ -197,3 +198,32 @@ def test_a_flat_call_is_split_as_the_whole_parser_would():
     for _ in range(300):
         call = "{{A|" + "".join(rng.choices(["|", "=", "x", "1", " ", "\n", "]]", "-"], k=8)) + "}}"
         assert expander.expand(call, False).text == expander.expand(call + "<!---->", False).text, call
+
+
+def test_a_result_that_read_the_namespace_holds_only_there():
+    module = "return {f = function() return mw.title.getCurrentTitle().nsText end}"
+    expander = expander_of({"Template:In": "{{NAMESPACENUMBER}}{{#invoke:M|f}}", "Module:M": module})
+    texts = []
+    for title in ("One", "Help:One", "Help:Two", "Two"):
+        expander.start_page(expander.wiki.title(title))
+        texts.append(expander.expand("{{In}}", False).text)
+    assert texts == ["0", "12Help", "12Help", "0"]
+
+
+def test_a_plain_call_is_split_as_the_parser_would():
+    def joined(nodes):
+        return nodes and "".join(nodes)
+
+    rng = random.Random(5)
+    pieces = [*"||=[]a\n-<", "[[", "]]", "[[a|b=c]]", "<br>", "<ref>", "</ref>", "<noinclude>"]
+    flat = 0
+    for _ in range(5000):
+        text = "{{a" + "".join(rng.choices(pieces, k=rng.randrange(8))) + "}}"
+        if len(nodes := preprocessor.parse(text, False)) == 1 and not isinstance(nodes[0], str):
+            [slow] = filter(None, preprocessor.parse(f"{text}<!---->", False))
+            quick, slow = (
+                [(joined(name), joined(value)) for name, value in each.parts] for each in (*nodes, slow)
+            )
+            assert quick == slow, text
+            flat += 1
+    assert flat > 1000

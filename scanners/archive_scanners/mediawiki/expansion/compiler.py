@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable
-from functools import partial
 from typing import TYPE_CHECKING
 
 from archive_scanners.mediawiki.expansion import markers
@@ -59,16 +58,24 @@ def compile_node(node: Node) -> Code:
         return lambda frame: frame.engine.too_deep(frame)
     if isinstance(node, Tag):
         return _tag(node)
-    return _parameter(node) if node.is_parameter else Call(node).run
+    if node.is_parameter:
+        return _parameter(node)
+    return "|" if node.name == ["!"] and not node.parts else Call(node).run
 
 
 def _joined(pieces: list[Code]) -> Code:
+    layout = [piece if isinstance(piece, str) else "" for piece in pieces]
+    gaps = [(place, piece) for place, piece in enumerate(pieces) if not isinstance(piece, str)]
+    count, constant_size = len(pieces), sum(map(len, layout))
+
     def join(frame: Frame) -> str:
-        texts = [piece if isinstance(piece, str) else piece(frame) for piece in pieces]
-        size = sum(map(len, texts))
+        texts, size = layout.copy(), constant_size
+        for place, code in gaps:
+            text = texts[place] = code(frame)
+            size += len(text)
         if size > LONGEST_TEXT:
             raise OverBudget("too much text")
-        frame.engine.budget.spend(len(texts) + size // CHARACTERS_PER_UNIT)
+        frame.engine.budget.spend(count + size // CHARACTERS_PER_UNIT)
         return "".join(texts)
 
     return join
@@ -217,15 +224,39 @@ class Arguments(list[Argument]):
             return self._values.copy()
         values: dict[str, Code] = {}
         position = 0
+        is_fixed = not first
         for argument in self[first:]:
-            if argument.name is None:
+            name = argument.name
+            if name is None:
                 position += 1
                 values[str(position)] = argument.value
+            elif isinstance(name, str):
+                values[name.strip(BLANKS)] = _trimmed(argument.value)
             else:
-                values[run(_trimmed(argument.name), frame)] = _trimmed(argument.value)
-        if not first and not any(callable(argument.name) for argument in self):
+                values[run(_trimmed(name), frame)] = _trimmed(argument.value)
+                is_fixed = False
+        if is_fixed:
             self._values = values.copy()
         return values
+
+
+def if_not_empty(frame: Frame, test: str, arguments: Arguments) -> str:
+    return arguments.text(0 if test else 1, frame)
+
+
+def _choice(test: Code, parts: list[Part]) -> Callable[[Frame], str]:
+    """An #if in one step, since templates consist of little else."""
+    then, otherwise, *_ = *(compile_nodes(_whole(part)) for part in parts[:2]), "", ""
+
+    def choose(frame: Frame) -> str:
+        tested = test if isinstance(test, str) else test(frame)
+        branch = then if tested.strip(BLANKS) else otherwise
+        text = branch if isinstance(branch, str) else branch(frame)
+        # The call around this checks the budget.
+        frame.engine.budget.left -= 2 + (len(tested) + len(text)) // CHARACTERS_PER_UNIT
+        return text.strip(BLANKS)
+
+    return choose
 
 
 def _function_call(function: Function, first: Code, arguments: Arguments) -> Callable[[Frame], str]:
@@ -250,18 +281,25 @@ class Call:
 
     def _prepare(self, frame: Frame) -> Callable[[Frame], str]:
         node, engine = self._node, frame.engine
-        arguments = Arguments(
-            Argument(None if part.name is None else compile_nodes(part.name), compile_nodes(part.value))
-            for part in node.parts
-        )
         head = node.name[0]
         prefix, colon, rest = head.partition(":") if isinstance(head, str) else ("", "", "")
         function = engine.names.function(prefix.lstrip(BLANKS)) if colon else None
+        if function is if_not_empty:
+            return _choice(compile_nodes([rest, *node.name[1:]]), node.parts)
+        arguments = Arguments(
+            [
+                Argument(name if name is None else compile_nodes(name), compile_nodes(value))
+                for name, value in node.parts
+            ]
+        )
         if function:
             return _function_call(function, _trimmed(compile_nodes([rest, *node.name[1:]])), arguments)
         is_constant = not any(callable(each.name) or callable(each.value) for each in arguments)
         has_no_calls = is_constant or all(_has_no_calls(_whole(part)) for part in node.parts)
-        return partial(engine.dispatch, compile_nodes(node.name), arguments, has_no_calls)
+        name = compile_nodes(node.name)
+        if isinstance(name, str):
+            return engine.bind(name, arguments, has_no_calls)
+        return lambda frame: engine.bind(name(frame), arguments, has_no_calls)(frame)
 
     def run(self, frame: Frame) -> str:
         engine = frame.engine
@@ -280,9 +318,9 @@ class Call:
             engine.depth = depth
         if depth:
             engine.budget.spend(2 + len(text) // CHARACTERS_PER_UNIT)
-        if text.startswith(LINE_MARKUP) and not self._node.starts_line:
+        if text and text[0] in "*#:;{" and text.startswith(LINE_MARKUP) and not self._node.starts_line:
             return "\n" + text
         return text
 
     def _typed_name(self) -> str:
-        return "".join(piece for piece in self._node.name if isinstance(piece, str)).strip(BLANKS)
+        return "".join([piece for piece in self._node.name if isinstance(piece, str)]).strip(BLANKS)

@@ -9,6 +9,8 @@ _MARKUP = re.compile(
     r"""["&'<=>\[\]{|};]|(?<![^\n\r])(?:[#*: \t\n\r]|-(?=---))|(?<=_)_|:(?=//)|(?<=~~)~"""
     r"|(?:(?<=ISBN)|(?<=RFC)|(?<=PMID))\s|(?i:(?<=\bmailto)|(?<=\bnews)|(?<=\btel)|(?<=\bgeo)|(?<=\burn)):"
 )
+#: Most titles hold nothing that `_MARKUP`, which is slow, could find.
+_MAY_BE_MARKUP = re.compile(r"""["&'<=>\[\]{|};\n\r_:~]|\A[-#* \t]|ISBN|RFC|PMID""").search
 
 
 def decode_references(text: str) -> str:
@@ -19,4 +21,4 @@ def decode_references(text: str) -> str:
 
 
 def escape_wikitext(text: str) -> str:
-    return _MARKUP.sub(lambda mark: f"&#{ord(mark[0])};", text)
+    return _MARKUP.sub(lambda mark: f"&#{ord(mark[0])};", text) if _MAY_BE_MARKUP(text) else text

@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
 from archive_scanners.mediawiki.expansion import markers
@@ -33,6 +33,7 @@ PYTHON_STACK = 6000
 
 class Expansion(NamedTuple):
     text: str
+    #: Shared with the cache, so not to be changed.
     reads: Reads
     #: The template or module, with its prefix, and the cause. For a function on the page itself, its name.
     failures: tuple[tuple[str, str], ...]
@@ -51,14 +52,18 @@ class Expander:
         sys.setrecursionlimit(max(sys.getrecursionlimit(), PYTHON_STACK))
         self.wiki = wiki
         self._engine = Engine(wiki, rules)
+        self._page_frame = Frame(self._engine, NO_PAGE, {})
         self.start_page(NO_PAGE)
 
     def start_split(self) -> None:
         """Forgets which templates and modules have been given up, and the results that may rest on that."""
-        self._engine.results.clear()
-        self._engine.runaways.clear()
-        if "scripts" in vars(self._engine):
-            self._engine.scripts.start_split()
+        engine = self._engine
+        has_scripts = "scripts" in vars(engine)
+        if engine.runaways or (has_scripts and engine.scripts.runaways):
+            engine.results.clear()
+        engine.runaways.clear()
+        if has_scripts:
+            engine.scripts.start_split()
 
     def start_page(self, title: Title) -> None:
         self.wiki.page, self.wiki.markers = title, {}
@@ -67,13 +72,13 @@ class Expander:
 
     def expand(self, wikitext: str, starts_line: bool) -> Expansion:
         """Takes wikitext as it is typed on the current page, which is mostly one outermost call."""
-        engine = self._engine
-
-        def typed(frame: Frame) -> str:
-            engine.charge_parsing(wikitext)
-            return run(compile_nodes(parse(wikitext, False, starts_line)), frame)
-
-        expansion = self._run(lambda page: engine.cached((wikitext, starts_line), len(wikitext), page, typed))
+        engine, key = self._engine, (wikitext, starts_line)
+        if kept := engine.reuse(key):
+            engine.failures = list(kept.failures)
+            self.wiki.markers |= kept.reads.markers
+            expansion = self._finish(kept.text, kept.reads)
+        else:
+            expansion = self._run(key, len(wikitext), lambda page: engine.preprocess(page, *key))
         if expansion.failures and self._falls_to_a_rule(wikitext, expansion.text):
             return expansion._replace(text=wikitext, failures=())
         return expansion
@@ -117,30 +122,40 @@ class Expander:
                 engine.depth = 0
 
         try:
-            probe = self._run(lambda page: engine.outermost(page, f":{wiki.prefixed(template)}", include))
+            probe = self._run(
+                None, 0, lambda page: engine.outermost(page, f":{wiki.prefixed(template)}", include)
+            )
             return probe._replace(work=2 * PROBE_WORK - engine.budget.left)
         finally:
             wiki.page, wiki.markers, engine.page, engine.budget.left, engine.results, engine.runaways = saved
 
-    def _run(self, code: Code) -> Expansion:
+    def _run(self, key: Hashable | None, key_size: int, code: Code) -> Expansion:
         engine, wiki = self._engine, self.wiki
-        engine.forget_call()
-        try:
-            page = Frame(engine, NO_PAGE, {})
+
+        def to_wikitext(page: Frame) -> str:
             marked = run(code, page)
-            if "\x7f" in marked:
-                # Markers within markers can grow as templates do.
-                text = engine.outermost(
-                    page, "{{", lambda _: markers.to_wikitext(marked, wiki.markers, engine.budget)
-                )
-            else:
-                text = markers.to_wikitext(marked, wiki.markers, engine.budget)
-            if engine.page.output + len(text) > PAGE_OUTPUT:
-                raise OverBudget("too much text")
-            engine.page.output += len(text)
+            if "\x7f" not in marked:
+                return markers.to_wikitext(marked, wiki.markers, engine.budget)
+            # Markers within markers can grow as templates do.
+            return engine.outermost(
+                page, "{{", lambda _: markers.to_wikitext(marked, wiki.markers, engine.budget)
+            )
+
+        engine.failures = []
+        try:
+            text = engine.record(key, key_size, self._page_frame, to_wikitext)
         except OverBudget as bound:
             text = engine.fail("{{", str(bound))
-        failures = tuple(dict.fromkeys(failure[:2] for failure in engine.failures_in(text)))
         # What is read between two calls must not add to this one's record.
         reads, wiki.reads = wiki.reads, Reads()
-        return Expansion(text, reads, failures)
+        return self._finish(text, reads)
+
+    def _finish(self, text: str, reads: Reads) -> Expansion:
+        engine = self._engine
+        if engine.page.output + len(text) > PAGE_OUTPUT:
+            text = engine.fail("{{", "too much text")
+        else:
+            engine.page.output += len(text)
+        if not engine.failures:
+            return Expansion(text, reads, ())
+        return Expansion(text, reads, tuple(dict.fromkeys(each[:2] for each in engine.failures_in(text))))

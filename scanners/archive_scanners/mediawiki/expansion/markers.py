@@ -21,11 +21,13 @@ DEEPEST_MARKER = 20
 
 MARKER = re.compile("(\x7f'\"`UNIQ--([a-z]+)-[0-9A-F]+-QINU`\"'\x7f)")
 # A lone brace at the edge of a text could pair with one beyond it. That of a table or of "-{" stays.
-_BRACES = re.compile(r"\{\{+|\{(?=\x7f|\Z)|(?<=\|\})\}+|(?<!\|)\}\}+")
-_UNCLOSED = re.compile(r"<!--(?:.*?-->|(?P<open>.*))|<(?=includeonly)", re.DOTALL | re.IGNORECASE)
+# A pattern that starts with a literal is searched for many times as fast as one with alternatives.
+_OPENING = re.compile(r"\{(?:\{+|(?=\x7f|\Z))")
+_CLOSING = re.compile(r"\}(?:(?<=\|\}\})\}*|(?<!\|\})\}+)")
+_UNCLOSED = re.compile(r"<(?:!--(?:.*?-->|(?P<open>.*))|(?=(?i:includeonly)))", re.DOTALL)
 _SEPARATORS = re.compile(r"\[\[[^\[\]{}]*\]\]|(?<!\|)\}|\{(?!\|)|[|=]")
 _SEPARATOR_ESCAPES = {"|": "{{!}}", "=": "{{=}}", "{": "&#123;", "}": "&#125;"}
-_CONTROLS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\ud800-\udfff]")
+_CONTROLS = bytes({*range(32), 127} - set(b"\t\n\r"))
 
 
 def strip(frame: Frame, name: str, wikitext: str) -> str:
@@ -65,9 +67,9 @@ def unstrip_nowiki(text: str, stripped: dict[str, str], budget: Budget) -> str:
 
 def escape_braces(text: str) -> str:
     """So that no later pass takes braces that are only text for a call."""
-    if "{" not in text and "}}" not in text:
-        return text
-    return _BRACES.sub(lambda run: run[0].replace("{", "&#123;").replace("}", "&#125;"), text)
+    if "{" in text:
+        text = _OPENING.sub(lambda run: "&#123;" * len(run[0]), text)
+    return _CLOSING.sub(lambda run: "&#125;" * len(run[0]), text) if "}" in text else text
 
 
 def escape_argument(text: str, is_named: bool) -> str:
@@ -89,7 +91,8 @@ def to_wikitext(text: str, stripped: dict[str, str], budget: Budget) -> str:
     if "<" in text:
         text = _UNCLOSED.sub(_without_comment, text)
     # Modules can write any character, but later passes use the controls as their own marks.
-    return _CONTROLS.sub("", _unstrip(escape_braces(text), stripped, budget, ()))
+    text = _unstrip(escape_braces(text), stripped, budget, ())
+    return text.encode(errors="ignore").translate(None, _CONTROLS).decode()
 
 
 def _without_comment(match: re.Match[str]) -> str:

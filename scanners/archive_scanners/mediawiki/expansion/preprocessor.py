@@ -25,8 +25,12 @@ _ANYWHERE = rf"\{{\{{+|<!--|<(?ai:{_TAG})(?=\s|/?>)|</onlyinclude>"
 _OUTSIDE = re.compile(_ANYWHERE).search
 _INSIDE = re.compile(rf"\||\}}\}}\}}?|=|\[\[+|\]\]|\n(?==)|-\{{(?!\{{)|\}}-|{_ANYWHERE}").search
 _IN_HEADING = re.compile(rf"\n|\[\[+|-\{{(?!\{{)|{_ANYWHERE}").search
-#: Most calls on a page hold nothing that could shield a pipe, and need no more than splitting.
-_FLAT_CALL = re.compile(r"\{\{[^{}<\[]*\}\}").fullmatch
+_LINK = r"\[\[[^\[\]{}<\n]*+\]\]"
+#: Most calls on a page hold nothing but links that could shield a pipe, and need no more than splitting.
+_FLAT_CALL = re.compile(
+    rf"\{{\{{([^{{}}<\[|]*+)((?=[|}}])(?:[^{{}}<\[]++|{_LINK}|\[(?!\[)|<(?!!--|(?ai:{_TAG})))*+)\}}\}}"
+).fullmatch
+_FLAT_PARTS = re.compile(rf"\|(?:((?:[^|=\[]++|{_LINK}|\[)*+)(=))?((?:[^|\[]++|{_LINK}|\[)*+)").findall
 _ATTRIBUTES = re.compile(r"""([^\s=]+)(?:\s*=\s*(?:"([^"]*)"?|'([^']*)'?|(\S*)))?""").findall
 _SPACES = re.compile(r"[ \t]*").match
 _CLOSING_TAGS = {
@@ -87,13 +91,9 @@ def parse(text: str, included: bool, starts_line: bool = False) -> list[Node]:
     """Reads a page as it shows itself, or as it is included in another."""
     if "{{" not in text and "<" not in text:
         return [text]
-    if _FLAT_CALL(text) and "\n=" not in text:
-        name, *typed = text[2:-2].split("|")
-        split = (part.partition("=") for part in typed)
-        parts = [
-            Part([before], [after]) if equals else Part(None, [before]) for before, equals, after in split
-        ]
-        return [Braces(False, [name], parts, starts_line)]
+    if (flat := _FLAT_CALL(text)) and "\n=" not in text:
+        parts = [Part([name] if equals else None, [value]) for name, equals, value in _FLAT_PARTS(flat[2])]
+        return [Braces(False, [flat[1]], parts, starts_line)]
     return _Parser(text, included, starts_line).parse()
 
 

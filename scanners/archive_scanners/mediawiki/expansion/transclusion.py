@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Hashable
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from archive_scanners.mediawiki.expansion import markers
@@ -76,7 +76,7 @@ class Template(NamedTuple):
     reads: Reads
 
 
-class _Result(NamedTuple):
+class Result(NamedTuple):
     text: str
     reads: Reads
     failures: tuple[Failure, ...]
@@ -84,6 +84,8 @@ class _Result(NamedTuple):
     work: int
     height: int
     sizes: dict[int, int]
+    #: That of the page on which it was made.
+    namespace: int
 
 
 class PageState:
@@ -111,9 +113,9 @@ class Engine:
         #: Counts the events that depend on where and when a call runs, and so keep it out of the cache.
         self.accidents = 0
         self.runaways: dict[str, int] = {}
-        self.results: SizedCache[Hashable, _Result] = SizedCache(RESULT_CACHE_BYTES)
+        self.results: SizedCache[Hashable, Result] = SizedCache(RESULT_CACHE_BYTES)
         self._templates: SizedCache[int, Template] = SizedCache(TEMPLATE_CACHE_BYTES)
-        self._snippets: SizedCache[tuple[str, bool], Code] = SizedCache(RESULT_CACHE_BYTES // 4)
+        self._snippets: SizedCache[tuple[str, bool, bool], Code] = SizedCache(RESULT_CACHE_BYTES // 4)
         self._sizes: dict[int, int] = {}
 
     @cached_property
@@ -171,48 +173,57 @@ class Engine:
             budget.left = max(budget.left, 0) + reserve
 
     def cached(self, key: Hashable, key_size: int, frame: Frame, code: Code) -> str:
-        """Runs code whose result follows from the key, unless it turns out to read the page's own state.
-
-        A kept result is used only where running the code would give the same, and it costs the same.
-        """
-        budget, wiki = self.budget, self.wiki
-        result = self.results.get(key)
-        if result is not None and self._may_reuse(result, frame):
-            budget.left -= result.work
+        """Runs code whose result follows from the key, unless it turns out to read the page's own state."""
+        wiki = self.wiki
+        if result := self.reuse(key, frame.ancestors[:-1]):
             self.deepest = max(self.deepest, self.depth + result.height)
             self.failures += result.failures
+            self._sizes |= result.sizes
             wiki.note(result.reads)
-            for template_key, size in result.sizes.items():
-                self._count_size(template_key, size)
             return result.text
-        outer_reads, outer_sizes, outer_deepest = wiki.reads, self._sizes, self.deepest
+        reads, sizes, deepest = wiki.reads, self._sizes, self.deepest
+        try:
+            return self.record(key, key_size, frame, code)
+        finally:
+            reads.add(wiki.reads)
+            sizes |= self._sizes
+            wiki.reads, self._sizes, self.deepest = reads, sizes, max(self.deepest, deepest)
+
+    def reuse(self, key: Hashable, ancestors: tuple[int, ...] = ()) -> Result | None:
+        """A kept result is used only where running its code would give the same, and it costs the same."""
+        result, page = self.results.get(key), self.page
+        if (
+            result is None
+            or result.work > min(self.budget.left // 2, CALL_WORK)
+            or self.depth + result.height > DEEPEST_CALL
+            or (result.reads.namespace and result.namespace != self.wiki.page.namespace)
+            or not result.reads.sources.isdisjoint(ancestors)
+            or sum(result.sizes.values()) > page.room
+        ):
+            return None
+        self.budget.left -= result.work
+        for template_key, size in result.sizes.items():
+            if template_key not in page.sizes:
+                page.sizes[template_key] = size
+                page.room -= size
+        return result
+
+    def record(self, key: Hashable | None, key_size: int, frame: Frame, code: Code) -> str:
+        """Runs code with a new `wiki.reads`, and keeps under the key a result that holds elsewhere."""
+        budget, wiki = self.budget, self.wiki
         left, accidents, first_failure = budget.left, self.accidents, len(self.failures)
         reads = wiki.reads = Reads()
         sizes = self._sizes = {}
         self.deepest = self.depth
-        try:
-            text = run(code, frame)
-            height = self.deepest - self.depth
-        finally:
-            outer_reads.add(reads)
-            outer_sizes |= sizes
-            wiki.reads, self._sizes = outer_reads, outer_sizes
-            self.deepest = max(self.deepest, outer_deepest)
-        if accidents == self.accidents and not reads.title and not reads.variables:
+        text = run(code, frame)
+        if key is not None and accidents == self.accidents and not reads.title and not reads.variables:
             failures = tuple(dict.fromkeys(self.failures[first_failure:]))
             entries = len(sizes) + len(reads.sources) + len(reads.existence) + 10 * len(failures)
             characters = key_size + len(text) + sum(len(tag) + 100 for tag in reads.markers.values())
-            result = _Result(text, reads, failures, left - budget.left, height, sizes)
+            work, height = left - budget.left, self.deepest - self.depth
+            result = Result(text, reads, failures, work, height, sizes, wiki.page.namespace)
             self.results.put(key, result, 1000 + 2 * characters + 80 * entries)
         return text
-
-    def _may_reuse(self, result: _Result, frame: Frame) -> bool:
-        return (
-            result.work <= min(self.budget.left // 2, CALL_WORK)
-            and self.depth + result.height <= DEEPEST_CALL
-            and result.reads.sources.isdisjoint(frame.ancestors[:-1])
-            and sum(result.sizes.values()) <= self.page.room
-        )
 
     def _count_size(self, key: int, size: int) -> None:
         page = self.page
@@ -223,22 +234,27 @@ class Engine:
             page.room -= size
         self._sizes[key] = size
 
-    def forget_call(self) -> None:
-        self.wiki.reads, self.failures, self._sizes = Reads(), [], {}
+    def bind(self, typed: str, arguments: Arguments, has_no_calls: bool) -> Callable[[Frame], str]:
+        """What runs a call of this name, other than of a function that was known when it was compiled."""
+        target = self._meaning(typed, arguments, has_no_calls)
+        units, spend = 2 + len(typed) // CHARACTERS_PER_UNIT, self.budget.spend
 
-    def dispatch(self, name_code: Code, arguments: Arguments, has_no_calls: bool, frame: Frame) -> str:
-        """Runs a call, other than of a function whose name was known when it was compiled."""
-        typed = run(name_code, frame)
-        self.budget.spend(2 + len(typed) // CHARACTERS_PER_UNIT)
+        def call(frame: Frame) -> str:
+            spend(units)
+            return target(frame)
+
+        return call
+
+    def _meaning(self, typed: str, arguments: Arguments, has_no_calls: bool) -> Callable[[Frame], str]:
         name = typed.strip(BLANKS)
         modifier, rest = self.names.modifier(name)
         if modifier == "subst":
-            return self._as_text(typed, arguments, frame)
+            return partial(self._as_text, typed, arguments)
         if modifier == "safesubst":
             name = rest
             modifier, rest = self.names.modifier(name)
         if not arguments and (variable := self.names.variable(name)):
-            return variable(frame)
+            return variable
         is_quoted = modifier == "msgnw"
         if is_quoted or modifier == "msg":
             name = rest
@@ -246,20 +262,27 @@ class Engine:
         name = rest if modifier == "raw" else name
         prefix, colon, first = name.partition(":")
         if colon and (function := self.names.function(prefix)):
-            text = function(frame, first.strip(BLANKS), arguments)
-            return escape_wikitext(text) if is_quoted else text
+            spelled = escape_wikitext if is_quoted else str
+            return lambda frame: spelled(function(frame, first.strip(BLANKS), arguments))
         if colon and name.startswith("#"):
-            self.budget.spend(5)
-            self.failures.append(Failure(frame.culprit(prefix[:80]), f"unknown function {prefix[:80]}", ""))
-            return ""
-        title = self.included_title(name)
-        if title is None:
-            return self._as_text(typed, arguments, frame)
-        if is_quoted and (source := self.load(title).source) is not None:
-            self.budget.spend(len(source))
-            return escape_wikitext(source)
-        included = self._include(frame, title, arguments, has_no_calls)
-        return self._leave(frame, title, arguments) if included is None else included
+            return partial(self._unknown_function, prefix[:80])
+
+        def include(frame: Frame) -> str:
+            title = self.included_title(name)
+            if title is None:
+                return self._as_text(typed, arguments, frame)
+            if is_quoted and (source := self.load(title).source) is not None:
+                self.budget.spend(len(source))
+                return escape_wikitext(source)
+            included = self._include(frame, title, arguments, has_no_calls)
+            return self._leave(frame, title, arguments) if included is None else included
+
+        return include
+
+    def _unknown_function(self, name: str, frame: Frame) -> str:
+        self.budget.spend(5)
+        self.failures.append(Failure(frame.culprit(name), f"unknown function {name}", ""))
+        return ""
 
     def _as_text(self, name: str, arguments: Arguments, frame: Frame) -> str:
         return "{{" + "|".join([name, *(argument.untrimmed(frame) for argument in arguments)]) + "}}"
@@ -268,8 +291,8 @@ class Engine:
         """The page that a name stands for: a template, unless it has a prefix or is relative to this page."""
         self.budget.spend(TITLE_WORK)
         wiki = self.wiki
-        if name.startswith(("/", "../")) and wiki.has_subpages(wiki.current_title().namespace):
-            steps, rest = wiki.prefixed(wiki.page).split("/"), name
+        if name.startswith(("/", "../")) and wiki.has_subpages(wiki.current_namespace()):
+            steps, rest = wiki.prefixed(wiki.current_title()).split("/"), name
             while rest.startswith("../") and len(steps) > 1:
                 steps, rest = steps[:-1], rest[3:]
             if not rest.startswith("../"):
@@ -282,7 +305,9 @@ class Engine:
         if template is None:
             template = self._read(title)
             self._templates.put(title.key, template, template.size)
-        self.wiki.note(template.reads)
+        reads = self.wiki.reads
+        reads.sources |= template.reads.sources
+        reads.existence |= template.reads.existence
         self._count_size(title.key, template.size)
         self.page.templates[title.key] = template
         return template
@@ -310,7 +335,7 @@ class Engine:
         template = self.load(title)
         if template.source is None:
             return None
-        if self._has_rule(self.rules.overrides, template.title):
+        if template.title.key != title.key and self._has_rule(self.rules.overrides, template.title):
             return self._leave(frame, template.title, arguments)
         first_failure = len(self.failures)
         values = arguments.values(frame)
@@ -374,13 +399,15 @@ class Engine:
         self.budget.spend(2 + size // 128)
         return size
 
-    def preprocess(self, frame: Frame, wikitext: str) -> str:
+    def preprocess(self, frame: Frame, wikitext: str, starts_line: bool = False) -> str:
         size = self.charge_parsing(wikitext)
-        key = wikitext, bool(frame.ancestors or frame.parent)
+        key = wikitext, bool(frame.ancestors or frame.parent), starts_line
         code = self._snippets.get(key)
         if code is None:
             code = compile_nodes(parse(*key))
-            self._snippets.put(key, code, size)
+            # A page's call with arguments seldom comes again.
+            if key[1] or "|" not in wikitext:
+                self._snippets.put(key, code, size)
         return run(code, frame)
 
     def expand_template(self, frame: Frame, title: Title, values: dict[str, Code]) -> str:

@@ -66,13 +66,15 @@ NO_PAGE = Title(0, "Qzpage", "", "", 0)
 class Reads:
     """What a result depends on, other than its call."""
 
-    __slots__ = ("existence", "markers", "now", "sources", "title", "variables")
+    __slots__ = ("existence", "markers", "namespace", "now", "sources", "title", "variables")
 
     def __init__(self) -> None:
         #: Title keys.
         self.existence: set[int] = set()
         self.sources: set[int] = set()
-        self.now = self.title = False
+        self.now = False
+        #: Whether it used the current page's title, or the namespace alone.
+        self.title = self.namespace = False
         #: Whether it used the page's #var variables.
         self.variables = False
         #: The wikitext behind each strip marker that was made for it.
@@ -84,6 +86,7 @@ class Reads:
         self.markers |= other.markers
         self.now |= other.now
         self.title |= other.title
+        self.namespace |= other.namespace
         self.variables |= other.variables
 
 
@@ -126,6 +129,10 @@ class Wiki:
         self.reads.title = True
         return self.page
 
+    def current_namespace(self) -> int:
+        self.reads.namespace = True
+        return self.page.namespace
+
     def title(self, text: str, default_namespace: int = 0) -> Title | None:
         if len(text) > LONGEST_TYPED_TITLE:
             return None
@@ -136,7 +143,7 @@ class Wiki:
         return known[0]
 
     def _parse_title(self, text: str, default_namespace: int) -> Title | None:
-        name, *rest = _FRAGMENT.split(text, maxsplit=1)
+        name, *rest = _FRAGMENT.split(text, maxsplit=1) if "#" in text else (text,)
         fragment = " ".join(decode_references(rest[0]).replace("_", " ").split()) if rest else ""
         if _ILLEGAL.search(name):
             return None

@@ -3,7 +3,13 @@
 import re
 
 from archive_scanners.mediawiki.expansion import expressions
-from archive_scanners.mediawiki.expansion.compiler import CHARACTERS_PER_UNIT, Argument, Arguments, run
+from archive_scanners.mediawiki.expansion.compiler import (
+    CHARACTERS_PER_UNIT,
+    Argument,
+    Arguments,
+    if_not_empty,
+    run,
+)
 from archive_scanners.mediawiki.expansion.escapes import decode_references
 from archive_scanners.mediawiki.expansion.frames import BLANKS, Frame
 from archive_scanners.mediawiki.expansion.functions.signatures import Function, eager
@@ -27,10 +33,6 @@ def _comparable(text: str) -> str | float:
     if number[1] and not number[2]:
         return int(text) if len(text) < 100 and abs(int(text)) < 2**63 else text
     return float(text)
-
-
-def _if(frame: Frame, test: str, arguments: Arguments) -> str:
-    return arguments.text(0 if test else 1, frame)
 
 
 def _ifeq(frame: Frame, left: str, arguments: Arguments) -> str:
@@ -152,7 +154,7 @@ def _varexists(frame: Frame, name: str, arguments: Arguments) -> str:
 
 
 FUNCTIONS: dict[str, Function] = {
-    "#if": _if,
+    "#if": if_not_empty,
     "#ifeq": _ifeq,
     "#iferror": _iferror,
     "#ifexist": _ifexist,

@@ -70,6 +70,16 @@ def _of_this_page(part: Part) -> Variable:
     return lambda frame: part(frame.engine.wiki, frame.engine.wiki.current_title())
 
 
+def _of_this_namespace(part: Part) -> Variable:
+    """The title stays unread, so that the result can be kept for other pages."""
+
+    def variable(frame: Frame) -> str:
+        wiki = frame.engine.wiki
+        return part(wiki, Title(wiki.current_namespace(), "", "", "", 0))
+
+    return variable
+
+
 def _of_named_page(part: Part) -> Function:
     return eager(lambda frame, name: part(frame.engine.wiki, title) if (title := _title(frame, name)) else "")
 
@@ -134,7 +144,9 @@ def _pagesize(frame: Frame, name: str, option: str = "") -> str:
     return str(size) if frame.engine.names.keyword(option) else wiki.language.format_number(str(size))
 
 
-VARIABLES: dict[str, Variable] = {id: _of_this_page(part) for id, part in _OF_TITLE.items()}
+VARIABLES: dict[str, Variable] = {
+    id: _of_this_namespace(part) if "space" in id else _of_this_page(part) for id, part in _OF_TITLE.items()
+}
 FUNCTIONS: dict[str, Function] = {
     **{id: _of_named_page(part) for id, part in _OF_TITLE.items()},
     "ns": eager(_ns),

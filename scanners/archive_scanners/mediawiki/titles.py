@@ -1,6 +1,5 @@
 """The one title normaliser, on whose keys pages, links, redirects and views meet, and each title's URL."""
 
-import unicodedata
 from array import array
 from dataclasses import dataclass
 from typing import Any
@@ -33,6 +32,7 @@ from archive_scanners.native import (
 )
 from archive_scanners.native import chars as c
 from archive_scanners.native.columns import Strings, from_arrow, new_strings, numbers
+from archive_scanners.native.composition import composed, composed_lines
 from archive_scanners.native.entities import decode_entity
 
 LONGEST_TITLE = 255
@@ -91,11 +91,11 @@ def normalise_one(typed: str, site: Site, default_namespace: int = 0) -> tuple[i
     encoded = bytearray(typed.encode(errors="replace"))
     lines = bytearray(2 * len(encoded) + 2)
     size = decode_lines(Strings(memoryview(encoded), memoryview(array("q", (0, len(encoded))))), lines, True)
-    composed = bytearray(_composed(memoryview(lines)[:size]))
+    line = bytearray(composed(memoryview(lines)[:size]))
     fields = array("q", bytes(8 * FIELDS))
     fields[NAMESPACE] = default_namespace
-    names = Strings(memoryview(bytearray(len(composed) + 8)), memoryview(array("q", (0, 0))))
-    parse_lines(composed, title_rules(site), False, bytearray(len(composed)), fields, names)
+    names = Strings(memoryview(bytearray(len(line) + 8)), memoryview(array("q", (0, 0))))
+    parse_lines(line, title_rules(site), False, bytearray(len(line)), fields, names)
     return (fields[KEY], fields[NAMESPACE], names.row(0).decode()) if fields[FLAGS] & VALID else None
 
 
@@ -112,17 +112,12 @@ def page_urls(titles: Strings, base_url: str) -> Strings:
     return urls
 
 
-def _composed(lines: Bytes) -> bytes:
-    # Bytes that are not UTF-8 become U+FFFD, which no title may hold.
-    return unicodedata.normalize("NFC", str(lines, "utf-8", "replace")).encode()
-
-
 def _parse(lines: Bytes, rows: int, site: Site, namespaces: Any, stored: bool) -> Titles:
-    composed = _composed(lines)
+    text = composed_lines(lines)  # What is not UTF-8 becomes U+FFFD, which no title may hold.
     fields = np.empty((rows, FIELDS), np.int64)
     fields[:, NAMESPACE] = namespaces
-    names = new_strings(rows, len(composed) + 4 * rows + 4)
-    parse_lines(composed, title_rules(site), stored, new_bytes(len(composed)), fields, names)
+    names = new_strings(rows, len(text) + 4 * rows + 4)
+    parse_lines(text, title_rules(site), stored, new_bytes(len(text)), fields, names)
     flags = fields[:, FLAGS]
     return Titles(fields[:, KEY], fields[:, NAMESPACE], flags & VALID != 0, flags & LEADING_COLON != 0, names)
 

@@ -37,6 +37,8 @@ _SAMPLE_BYTES, _SAMPLE_WORDS = 4096, 200
 _WORD_END = re.compile(rb"[\x80-\xff][@-\xff]*")
 _WORD_START = re.compile(rb"[A-Za-z]*\Z")
 _ASCII = bytes(range(128))
+#: A byte order mark, or a control character that text does not have.
+_UNUSUAL = re.compile(rb"\A\xef\xbb\xbf|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]")
 #: Coclé passes for Cyrillic without a common Western word beside it, and Café does with a space after it.
 _BETWEEN_WORDS = b"\tdes"
 #: Workbooks, Parquet, RTF and PDF.
@@ -45,12 +47,14 @@ _DOCUMENTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1", b"{\\rtf", b"%PDF")
 
 def find_encoding(data: bytes, code_pages: Sequence[str] = ()) -> str:
     """A form of Unicode or one of `code_pages`, for a file or its start. UTF-8 if it is none of them."""
+    sample = _sample(data)
+    # Nearly every file is plainly one of these two, and chardet takes a tenth of a second to load.
+    if sample and not _UNUSUAL.search(sample) and sample.decode(errors="ignore").encode() == sample:
+        return "ascii" if sample.isascii() else "utf-8"
     import chardet
 
     candidates = [*_UNICODE, *code_pages]
-    found = chardet.detect(
-        _sample(data), include_encodings=candidates, no_match_encoding=None, compat_names=False
-    )
+    found = chardet.detect(sample, include_encodings=candidates, no_match_encoding=None, compat_names=False)
     return found["encoding"] or "utf-8"
 
 

@@ -162,10 +162,13 @@ def _field(values: Any, kind: pa.DataType, scale: int = 1) -> pa.Array:
 
 
 def _digests(texts: Strings, rows: Any, wanted: Any) -> Strings:
-    data, offsets = texts
-    sources = (data[offsets[row] : offsets[row + 1]] for row in rows[wanted].tolist())
-    digests = "".join(hashlib.sha1(source, usedforsecurity=False).hexdigest() for source in sources)
-    return Strings(memoryview(digests.encode()), offsets_of(wanted * 40).data)
+    data, offsets = texts.data, np.asarray(texts.offsets)
+    unused, digests = hashlib.sha1(usedforsecurity=False), bytearray()
+    for start, end in zip(offsets[rows[wanted]].tolist(), offsets[rows[wanted] + 1].tolist(), strict=True):
+        hashed = unused.copy()  # OpenSSL sets up a new one more slowly.
+        hashed.update(data[start:end])
+        digests += hashed.digest()
+    return Strings(memoryview(digests.hex().encode()), offsets_of(wanted * 40).data)
 
 
 @cache

@@ -92,7 +92,7 @@ class PageReader:
 
     def _parse(self) -> Iterator[PageBatch]:
         while self._find_page():
-            xml = bytes(self._pending)
+            xml = self._pending
             rows = len(xml) // SHORTEST_PAGE + 2
             fields = np.empty((rows, e.FIELDS), np.int64)
             columns = e.PageColumns(fields.data, *(new_strings(rows, len(xml)) for _ in range(3)))

@@ -6,10 +6,10 @@ import pytest
 
 import archive_indexer
 from archive_indexer.cli.app import COMMANDS
-from support import PAGES, ROOT
+from support import GUIDES, PAGES, ROOT
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda path: path.name)
+@pytest.mark.parametrize("page", PAGES + GUIDES, ids=lambda path: path.name)
 def test_links_lead_to_files(page):
     prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(), flags=re.DOTALL)
     targets = re.findall(r"\]\((?!https?:)([^)#]+)", prose)
@@ -19,6 +19,7 @@ def test_links_lead_to_files(page):
 def test_the_readme_lists_every_page_and_the_manual_every_command():
     readme, *others = (page.read_text() for page in PAGES)
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+    assert [page.name for page in GUIDES if f"(docs/guides/{page.name})" not in readme] == []
     assert [
         name for name in COMMANDS if not re.search(rf"(`|archive-indexer ){name}\b", "".join(others))
     ] == []

@@ -88,15 +88,18 @@ def title_keys(titles: pa.Array, site: Site) -> pa.Array:
 
 def normalise_one(typed: str, site: Site, default_namespace: int = 0) -> tuple[int, int, str] | None:
     """A valid title's key, namespace and name. For one title, NumPy would be most of the cost."""
-    encoded = bytearray(typed.encode(errors="replace"))
-    lines = bytearray(2 * len(encoded) + 2)
-    size = decode_lines(Strings(memoryview(encoded), memoryview(array("q", (0, len(encoded))))), lines, True)
-    line = bytearray(composed(memoryview(lines)[:size]))
-    fields = array("q", bytes(8 * FIELDS))
-    fields[NAMESPACE] = default_namespace
-    names = Strings(memoryview(bytearray(len(line) + 8)), memoryview(array("q", (0, 0))))
-    parse_lines(line, title_rules(site), False, bytearray(len(line)), fields, names)
-    return (fields[KEY], fields[NAMESPACE], names.row(0).decode()) if fields[FLAGS] & VALID else None
+    encoded = typed.encode(errors="replace")
+    if "%" in typed or "&" in typed or "\n" in typed:
+        lines = bytearray(2 * len(encoded) + 2)
+        size = decode_lines(
+            Strings(memoryview(encoded), memoryview(array("q", (0, len(encoded))))), lines, True
+        )
+        encoded = bytes(lines[: size - 1])
+    text = encoded if encoded.isascii() else composed(memoryview(encoded))
+    work, fields = bytearray(2 * len(text) + 8), array("q", (0, default_namespace, 0))
+    work[: len(text)] = text
+    size = parse_title(work, len(text), title_rules(site), fields)
+    return (fields[KEY], fields[NAMESPACE], work[:size].decode()) if fields[FLAGS] & VALID else None
 
 
 def title_key(title: str, site: Site) -> int | None:
@@ -269,6 +272,30 @@ def _put_capitalised(name: Text, rules: TitleRules, out: Bytes, size: int) -> in
     return copy(out, c.put_code(out, size, code), name, after, len(name))
 
 
+@routine
+def _put_typed(text: Text, rules: TitleRules, namespace: int, out: Bytes, size: int) -> tuple[int, int, int]:
+    """Writes the name of a valid title. Gives the namespace, the flags and the new size."""
+    namespace, start, flags = _split_typed(text, rules, namespace)
+    name = part(text, start, c.trim_space(text, start, find_byte(text, c.HASH, start, len(text))))
+    if not (flags & VALID and _is_legal(name)):
+        return namespace, flags & ~VALID, size
+    if c.search_sorted(rules.case_sensitive, namespace) >= 0:
+        return namespace, flags, c.put_all(out, size, name)
+    return namespace, flags, _put_capitalised(name, rules, out, size)
+
+
+@kernel
+def parse_title(work: Bytes, length: int, rules: TitleRules, fields: Ints) -> int:
+    """Puts the name in place of the title that `work` starts with, and gives its size."""
+    scratch = part(work, length + 4, len(work))
+    text = part(scratch, 0, _collapse_gaps(part(work, 0, length), scratch))
+    namespace, flags, size = _put_typed(text, rules, fields[NAMESPACE], work, 0)
+    fields[KEY] = c.hash_bytes(c.mix(rules.seed, namespace), work, 0, size)
+    fields[NAMESPACE] = namespace
+    fields[FLAGS] = flags
+    return size
+
+
 @kernel
 def parse_lines(
     lines: Text, rules: TitleRules, stored: int, scratch: Bytes, fields: Ints, names: Strings
@@ -283,14 +310,7 @@ def parse_lines(
             flags = VALID if start < len(text) else 0
             size = copy(names.data, size, text, start, len(text))
         else:
-            namespace, start, flags = _split_typed(text, rules, namespace)
-            name = part(text, start, c.trim_space(text, start, find_byte(text, c.HASH, start, len(text))))
-            if not (flags & VALID and _is_legal(name)):
-                flags &= ~VALID
-            elif c.search_sorted(rules.case_sensitive, namespace) >= 0:
-                size = c.put_all(names.data, size, name)
-            else:
-                size = _put_capitalised(name, rules, names.data, size)
+            namespace, flags, size = _put_typed(text, rules, namespace, names.data, size)
         fields[row * FIELDS + KEY] = c.hash_bytes(c.mix(rules.seed, namespace), names.data, first, size)
         fields[row * FIELDS + NAMESPACE] = namespace
         fields[row * FIELDS + FLAGS] = flags

@@ -24,6 +24,7 @@ LONGEST_TYPED_TITLE = 2000
 _FRAGMENT = re.compile(r"(?<!&)#|#(?![0-9]+;|[xX][0-9a-fA-F]+;)")
 # A link's percent escapes are decoded before it is read as a title. A title itself may hold none.
 _ILLEGAL = re.compile(r"[<>\[\]|{}\x00-\x1f\x7f]|%[0-9a-fA-F]{2}")
+_URL_BYTES = ["_" if byte == ord(" ") else quote(bytes([byte]), ";@$!*(),/~:") for byte in range(256)]
 
 
 class StoredPage(Protocol):
@@ -241,4 +242,4 @@ class Wiki:
 
 def url_form(text: str) -> str:
     """Spelled as a title is in an address."""
-    return quote(text.replace(" ", "_"), safe=";@$!*(),/~:", errors="replace")
+    return text.encode(errors="replace").decode("latin-1").translate(_URL_BYTES)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from time import thread_time
+from time import perf_counter
 from typing import Any
 
 from archive_scanners.mediawiki.expansion import markers
@@ -59,11 +59,12 @@ def expanding(service: Service) -> Service:
     """A request that runs wikitext in a frame, which the page's budget bounds and pays for."""
 
     def timed(job: Job, frame: int, *arguments: Any) -> Any:
-        job.has_expanded, started = True, thread_time()
+        # This clock is much cheaper than that of the CPU, and errs only in the job's favour.
+        job.has_expanded, started = True, perf_counter()
         try:
             return service(job, job.frames[frame], *arguments)
         finally:
-            job.started += thread_time() - started
+            job.started += perf_counter() - started
 
     REQUESTS[service.__name__.strip("_").encode()] = timed
     return service

@@ -50,8 +50,13 @@ class _Data(NamedTuple):
     #: The table, or the message of an error.
     value: Any
     reads: Reads
-    #: The page on which it holds, if it read the current title.
-    page: Title | None
+    #: The page on which it was loaded.
+    page: Title
+
+    def holds_on(self, page: Title) -> bool:
+        if self.reads.title:
+            return page == self.page
+        return not self.reads.namespace or page.namespace == self.page.namespace
 
 
 class Runtime:
@@ -150,7 +155,7 @@ class Runtime:
         if title is None:
             raise Refusal(f"module '{name}' not found")
         data = self._data.get((title.key, is_json))
-        if data is None or data.page not in (None, wiki.page):
+        if data is None or not data.holds_on(wiki.page):
             started = thread_time()
             try:
                 data = self._evaluate(job, title, is_json)
@@ -172,9 +177,9 @@ class Runtime:
         # What it got from a frame may differ from call to call, and what it may hold depends on its caller.
         caller.has_expanded |= job.has_expanded
         if job.has_expanded or outcome in ("memory", "depth"):
-            return _Data(outcome, units, value, reads, None)
+            return _Data(outcome, units, value, reads, wiki.page)
         units *= PAGE_DATA_SHARE if reads.title else DATA_SHARE
-        data = _Data(outcome, units, value, reads, wiki.page if reads.title else None)
+        data = _Data(outcome, units, value, reads, wiki.page)
         self._data[title.key, is_json] = data
         return data
 
@@ -192,7 +197,8 @@ class Runtime:
             except Refusal as refusal:
                 return False, job.units + job.bytes / BYTES_PER_UNIT, self._to_lua(str(refusal))
             if type(answer) is str:
-                return True, job.units + (job.bytes + len(answer)) / BYTES_PER_UNIT, self._to_lua(answer)
+                units = job.units + (job.bytes + len(answer)) / BYTES_PER_UNIT
+                return True, units, answer.encode("utf-8", "replace")
             values = map(self._to_lua, answer if type(answer) is tuple else (answer,))
             return True, job.units + job.bytes / BYTES_PER_UNIT, *values
         except BaseException as exception:
@@ -230,14 +236,14 @@ class Runtime:
             return value.encode("utf-8", "replace")
         if value is None or kind is bool or kind is float:
             return value
+        if kind is int:
+            return float(value)
         if kind is dict:
             return self._lua.table_from(
                 {self._to_lua(key): self._to_lua(each) for key, each in value.items()}
             )
         if kind is list:
             return self._lua.table_from([self._to_lua(each) for each in value])
-        if kind is int:
-            return float(value)
         if kind is bytes or lua_type(value):
             return value
         raise TypeError(f"a {kind.__name__} may not enter Lua")
@@ -254,8 +260,9 @@ def _from_lua(value: Any, job: Job, in_list: bool = False) -> Any:
     if lua_type(value) != "table" or in_list:
         raise Refusal("bad argument (text or a number expected)")
     # Unlike indexing, this runs no metamethod.
-    entries = {key: each for key, each in value.items() if type(key) is int}
-    job.units += sum(1 for _ in value)
+    items = list(value.items())
+    entries = {key: each for key, each in items if type(key) is int}
+    job.units += len(items)
     return [_from_lua(entries[key], job, True) for key in sorted(entries)]
 
 

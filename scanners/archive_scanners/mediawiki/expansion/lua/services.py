@@ -54,6 +54,13 @@ def _make_title(job: Job, namespace: int, text: str, fragment: str, interwiki: s
 
 
 @request
+def _current_namespace(job: Job) -> tuple[int, str, bool]:
+    wiki = job.wiki
+    namespace = wiki.current_namespace()
+    return namespace, wiki.namespace_name(namespace).replace(" ", "_"), wiki.has_subpages(namespace)
+
+
+@request
 def _current_title(job: Job) -> dict[str, Any] | None:
     return _fields(job.wiki, job.wiki.current_title())
 

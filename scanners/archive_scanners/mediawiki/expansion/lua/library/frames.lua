@@ -30,7 +30,7 @@ local function new_arguments(id)
 		local value = known[key]
 		if value == nil and key ~= nil then
 			if ready == nil then ready = ask('ready_arguments', id) or false end
-			local name = tostring(key)
+			local name = type(key) == 'string' and key or tostring(key)
 			value = not ready or ready[name]
 			if value == true then value = ask('argument', id, name) end
 			known[key] = value or false

@@ -36,8 +36,24 @@ function title.makeTitle(namespace, text, fragment, interwiki)
 	return make(namespace_id('makeTitle', namespace), text, fragment and tostring(fragment), interwiki and tostring(interwiki))
 end
 
+-- Most modules want only the namespace, and what they give can then be kept for other pages.
+local unnamed = {}
+local NAMING = { fragment = true, interwiki = true, prefixedText = true, text = true, titleKey = true }
+
 function title.getCurrentTitle()
-	return from_fields(ask('current_title'))
+	local namespace, name, has_subpages = ask('current_namespace')
+	local fields = { namespace = namespace, nsText = name, hasSubpages = has_subpages }
+	unnamed[fields] = true
+	return from_fields(fields)
+end
+
+local function named(fields)
+	if unnamed[fields] then
+		local all = ask('current_title')
+		for key in pairs(NAMING) do fields[key] = all[key] end
+		unnamed[fields] = nil
+	end
+	return fields
 end
 
 function title.newBatch(texts, namespace)
@@ -150,6 +166,7 @@ function metatable:__index(key)
 		fields_of[self] = fields
 	end
 	if key == 'fullText' then return self.prefixedText .. (self.fragment ~= '' and '#' .. self.fragment or '') end
+	if NAMING[key] then return named(fields)[key] end
 	if fields[key] == nil and computed[key] then fields[key] = computed[key](self) end
 	if fields[key] == nil then return methods[key] end
 	return fields[key]
@@ -158,7 +175,7 @@ end
 function metatable:__newindex(key, value)
 	if key == 'fragment' then
 		use('checks').checkTypeForIndex(key, value, 'string')
-		fields_of[self].fragment = value:gsub('[%s_]+', ' '):gsub(' $', '')
+		named(fields_of[self]).fragment = value:gsub('[%s_]+', ' '):gsub(' $', '')
 	elseif computed[key] or self[key] ~= nil then
 		error(("index '%s' is read only"):format(tostring(key)), 2)
 	else
@@ -166,7 +183,7 @@ function metatable:__newindex(key, value)
 	end
 end
 
-function metatable:__pairs() return next, fields_of[self] or self, nil end
+function metatable:__pairs() return next, named(fields_of[self] or self), nil end
 function metatable:__tostring() return self.prefixedText end
 function metatable.__eq(a, b) return compare(a, b) == 0 end
 function metatable.__lt(a, b) return compare(a, b) < 0 end

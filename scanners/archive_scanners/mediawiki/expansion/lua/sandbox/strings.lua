@@ -77,9 +77,8 @@ end
 
 function strings.match(text, pattern, init)
 	if type(text) ~= 'string' then text = text_of('match', 1, text) end
-	if type(pattern) ~= 'string' then pattern = text_of('match', 2, pattern) end
+	local plan = meter.byte_plans[pattern] or plan_of(text_of('match', 2, pattern))
 	local at = init == nil and 1 or start_of('match', init, #text)
-	local plan = meter.byte_plans[pattern] or plan_of(pattern)
 	if #text <= plan.free or affordable(plan, #text - at + 1) then return match(text, plan.text, at) end
 	return matcher.match(plan, text, at)
 end
@@ -93,8 +92,7 @@ end
 
 function strings.gsub(text, pattern, replacement, most)
 	if type(text) ~= 'string' then text = text_of('gsub', 1, text) end
-	if type(pattern) ~= 'string' then pattern = text_of('gsub', 2, pattern) end
-	local plan = meter.byte_plans[pattern] or plan_of(pattern)
+	local plan = meter.byte_plans[pattern] or plan_of(text_of('gsub', 2, pattern))
 	if #text > plan.free or most ~= nil or type(replacement) ~= 'string' or #replacement > SHORT then
 		return substitute(plan, text, replacement, most, true)
 	end

@@ -58,8 +58,10 @@ def write_pages(
         else:
             db.execute(SQL["no_duplicates"])
         expose_items(db, items)
-        pages = db.count(SQL["offsets"])
-        if not pages:
+        [(covered, uncovered)] = db.execute(SQL["offsets"])
+        if covered and uncovered:
+            db.execute(SQL["merge"], covered=covered, uncovered=uncovered)
+        if not (pages := covered + uncovered):
             write_empty(db, "pages", out)
             return Pages(0, 1, {})
         undefined = _score(db, profile, pages)

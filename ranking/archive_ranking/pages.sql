@@ -20,37 +20,39 @@ CREATE TABLE page_views (doc_id BIGINT, views BIGINT, popularity DOUBLE);
 CREATE TABLE duplicates (doc_id BIGINT, duplicate_of BIGINT);
 
 -- ## offsets
--- In:  docs, pageranks, page_views.
--- Out: offsets, a row per page, with its position in the frequency table. Returns their number.
-CREATE TABLE offsets AS
-WITH placed AS (
-    -- Pages that a view table covers and pages that none does are ordered apart.
-    SELECT
-        doc_id,
-        popularity IS NOT NULL AS is_covered,
-        row_number() OVER (
-            PARTITION BY popularity IS NOT NULL
-            ORDER BY popularity DESC, pagerank DESC, length DESC NULLS LAST, md5_number(url), doc_id
-        ) - 1 AS place
-    FROM docs JOIN pageranks USING (doc_id) LEFT JOIN page_views USING (doc_id)
-), sizes AS (
-    SELECT count(*) AS covered, (SELECT count(*) FROM docs) - count(*) AS uncovered FROM page_views
-)
--- They merge by percentile, place / own size. Multiplied by both sizes, that is an exact integer.
+-- In:  resolved_docs, pageranks, page_views.
+-- Out: placed, a row per page, with its numbers and its place: first the pages that a view table covers,
+--      then the others. Returns how many there are of each.
+CREATE TABLE placed AS
 SELECT
-    doc_id,
-    row_number() OVER (ORDER BY place * greatest(if(is_covered, uncovered, covered), 1), is_covered DESC) - 1
-        AS rank_offset
-FROM placed CROSS JOIN sizes;
+    doc_id, views, popularity, pagerank, inlinks, outlinks,
+    row_number() OVER (
+        ORDER BY popularity DESC NULLS LAST, pagerank DESC, length DESC NULLS LAST, md5_number(url), doc_id
+    ) - 1 AS rank_offset
+FROM resolved_docs JOIN pageranks USING (doc_id) LEFT JOIN page_views USING (doc_id);
+
+SELECT count(popularity), count(*) - count(popularity) FROM placed;
+
+-- ## merge
+-- In:  placed, with $covered pages before $uncovered others.
+-- Out: placed, where the two merge by percentile, place / own size. Times both sizes, that is an exact integer.
+CREATE OR REPLACE TABLE placed AS
+SELECT * REPLACE (
+    row_number() OVER (
+        ORDER BY
+            if(rank_offset < $covered, rank_offset * $uncovered, (rank_offset - $covered) * $covered),
+            rank_offset
+    ) - 1 AS rank_offset
+)
+FROM placed;
 
 -- ## signals
--- In:  docs, pageranks, page_views, offsets.
+-- In:  docs, placed, whose rank_offset is now the position in the frequency table.
 -- Out: signals, a row per page, with all that a profile can read.
-CREATE TABLE numbers AS
-SELECT *, 10 - log10(rank_offset + 1) AS doc_rank, $pages::BIGINT AS N
-FROM offsets JOIN pageranks USING (doc_id) LEFT JOIN page_views USING (doc_id);
+CREATE TABLE size AS SELECT $pages::BIGINT AS N;
 
-CREATE VIEW signals AS FROM docs JOIN numbers USING (doc_id);
+CREATE VIEW signals AS
+SELECT *, 10 - log10(rank_offset + 1) AS doc_rank FROM docs JOIN placed USING (doc_id) CROSS JOIN size;
 
 -- ## score
 -- In:  terms, a row per page with the list of its terms' values; $weights, in the same order.
@@ -72,23 +74,24 @@ FROM terms;
 SELECT term, count(*) FROM (SELECT unnest(undefined) AS term FROM scores) GROUP BY term ORDER BY term;
 
 -- ## rank
--- In:  scores, offsets, signals, duplicates, items.
+-- In:  scores, placed, docs, duplicates, items.
 -- Out: ranked, a row per page, with every column of pages, in no order.
 CREATE TABLE ranks AS
-SELECT doc_id, score, row_number() OVER (ORDER BY score DESC, rank_offset) AS rank
-FROM scores JOIN offsets USING (doc_id);
+SELECT *, row_number() OVER (ORDER BY score DESC, rank_offset) AS rank
+FROM (SELECT doc_id, score FROM scores) JOIN placed USING (doc_id);
 
 DROP TABLE scores;
-DROP TABLE offsets;
+DROP TABLE placed;
 
 CREATE VIEW ranked AS
 SELECT
     rank, doc_id, key, url, host, title, source, kind, language,
     page_id, revision_id, namespace, timestamp, length, content_digest,
-    views, popularity, rank_offset, doc_rank, pagerank, inlinks, outlinks, slash_depth, is_wiki, score,
+    views, popularity, rank_offset, 10 - log10(rank_offset + 1) AS doc_rank,
+    pagerank, inlinks, outlinks, slash_depth, is_wiki, score,
     captures, first_seen, gone_at, mime, warc_filename, warc_record_offset, duplicate_of,
     'Q' || item AS wikidata_id
-FROM signals JOIN ranks USING (doc_id) LEFT JOIN duplicates USING (doc_id) LEFT JOIN items USING (doc_id);
+FROM docs JOIN ranks USING (doc_id) LEFT JOIN duplicates USING (doc_id) LEFT JOIN items USING (doc_id);
 
 -- ## batches
 -- In:  ranked.

@@ -1,14 +1,13 @@
-"""Match the rows of view tables to pages, and combine each page's days."""
+"""Combine each page's views over the files and their days."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from datetime import date
 from pathlib import Path
 from typing import Literal, TypedDict
 
 from archive_ranking.database import Database, Progress, Script
-from archive_ranking.ranges import each_range
-from archive_ranking.resolve import DOCS, LOOSE_NAMES, PAGE_IDS, TITLES, URLS, expose_resolved
+from archive_ranking.view_matches import HITS, MISSES, TOTALS, Parts, expose_scopes, match_parts, plan_parts
+from archive_ranking.view_matches import ViewsInput as ViewsInput
 from archive_ranking.wikidata import expose_items
 
 SQL = Script(__file__)
@@ -16,36 +15,12 @@ SQL = Script(__file__)
 #: doc_id, views, popularity: one row per page that a table covers.
 VIEWS = "views.parquet"
 
-#: The medians of about this many view rows are taken at once.
-RANGE_ROWS = 4_000_000
-#: About this many pages are matched at once by their Wikidata ids.
-PART_ITEMS = 1_000_000
+#: About this many view rows are combined at once. Their groups then stay near the processor.
+RANGE_ROWS = 2_000_000
+#: Ranges are planned from the counts of at most this many stretches of doc ids.
+STRETCHES = 1 << 16
 
 Combine = Literal["sum", "median"]
-
-
-@dataclass(frozen=True)
-class ViewsInput:
-    """One view file, as Parquet files with the columns site, name, key, page_id, day, views and rows.
-
-    `key` is a title's key, or a URL's exact, loose or path key. A row for a URL has its host as `site`,
-    or '' if it names none, and may have a `loose_key`, `slash_key`, `www_key` and `www_slash_key`, which
-    are tried next. A row for a title may have a `series`, with the days that its views are spread over.
-    """
-
-    files: list[Path]
-    #: Which of the user's arguments the file came from.
-    group: int
-    #: The days that the file spans, where it says so.
-    first_day: date | None = None
-    last_day: date | None = None
-    #: Whether those days count for every covered wiki, also one that has no row in the file.
-    lists_every_site: bool = False
-    #: Where several view files share a Parquet file, its rows are those with this in the column `member`.
-    member: int = 0
-    #: Whether its rows have `item`, the number of a Wikidata id, in place of name, key and page_id.
-    #: Their `site` is NULL unless they are for one wiki alone.
-    by_item: bool = False
 
 
 class GroupReport(TypedDict):
@@ -82,81 +57,56 @@ def join_views(
     path_host: str | None = None,
     items: Path | None = None,
 ) -> ViewsReport:
-    """Write VIEWS. Progress is in passes: one to match, and one for each range of medians.
+    """Match and combine in one go, and keep no matches."""
+    with db.scratch() as scratch:
+        parts = {scratch / str(number): part for number, part in enumerate(plan_parts(inputs) or [[]])}
+        for folder in parts:
+            folder.mkdir()
+        match_parts(db, resolved, parts, None, path_host, items)
+        return combine_views(db, resolved, parts, combine, out, progress, items)
 
-    `path_host` is the host of the rows that name none. `items` is the folder that `match_items` wrote.
-    """
-    advance = progress or (lambda _: None)
-    with db.step(), db.scratch() as scratch:
-        _expose_inputs(db, resolved, inputs)
-        matched, without_items = _match(db, scratch, path_host), []
-        if _expose_rows(db, inputs, by_item=True):
-            without_items = _match_items(db, items, scratch, matched)
-        advance(1)
-        days = db.count(SQL["days"])
-        if combine == "median":
-            for number in each_range(db, "daily", "doc_id", db.count(SQL["daily"]), RANGE_ROWS):
-                db.execute(SQL["median"])
-                advance(2 + number)
-        db.execute(SQL["write"], median=combine == "median", path=out / VIEWS)
+
+def combine_views(
+    db: Database,
+    resolved: Path,
+    parts: Parts,
+    combine: Combine,
+    out: Path,
+    progress: Progress | None = None,
+    items: Path | None = None,
+) -> ViewsReport:
+    """Write VIEWS, from the folders that `match_parts` filled. Progress is in ranges of pages."""
+    with db.step():
+        expose_scopes(db, resolved)
+        _expose_parts(db, parts)
+        days, first = db.count(SQL["days"]), 0
+        width = 1 + db.count("SELECT count(*) FROM docs") // STRETCHES
+        for done, (last,) in enumerate(db.execute(SQL["ranges"], width=width, range_rows=RANGE_ROWS), 1):
+            db.execute(SQL[combine], first=first, last=last)
+            first = last + 1
+            if progress:
+                progress(done)
+        db.execute(SQL["write"], path=out / VIEWS)
+        without_items = []
+        if any(one.by_item and one.files for part in parts.values() for one in part):
+            expose_items(db, items)
+            without_items = [site for (site,) in db.execute(SQL["without_items"])]
         return _report(db, days, without_items)
 
 
-def _match(db: Database, scratch: Path, path_host: str | None) -> Path:
-    """Make the view `matched`, and return its file. URLs come second, so that titles do not pay for them."""
-    by_title, by_url = scratch / "by_title.parquet", scratch / "by_url.parquet"
-    db.execute(SQL["match"], path=by_title, path_host=path_host)
-    db.expose("matched", [by_title])
-    if db.count(SQL["url_names"], path_host=path_host):
-        db.execute(SQL["match_urls"], path=by_url)
-        db.expose("matched", [by_url])
-        by_title.unlink()
-        return by_url
-    return by_title
-
-
-def _match_items(db: Database, items: Path | None, scratch: Path, matched: Path) -> list[str]:
-    """Add to the view `matched`, whose file is given. Returns the wikis that have no items."""
-    expose_items(db, items)
-    parts = 1 + db.count(SQL["item_rows"]) // PART_ITEMS
-    files = [scratch / f"by_item_{part}.parquet" for part in range(parts)]
-    for part, path in enumerate(files):
-        db.execute(SQL["match_items"], part=part, parts=parts, path=path)
-    db.expose("matched", [matched, *files], mixed=True)
-    return [site for (site,) in db.execute(SQL["without_items"])]
-
-
-def _expose_inputs(db: Database, resolved: Path, inputs: Sequence[ViewsInput]) -> None:
-    expose_resolved(db, resolved, DOCS, TITLES, PAGE_IDS, URLS, LOOSE_NAMES)
+def _expose_parts(db: Database, parts: Parts) -> None:
+    for view, name in ("hits", HITS), ("misses", MISSES), ("parts", TOTALS):
+        db.expose(view, [folder / name for folder in parts], numbered=True)
+    inputs = [one for part in parts.values() for one in part]
     db.execute(
         SQL["inputs"],
+        parts=[number for number, part in enumerate(parts.values()) for _ in part],
+        members=[member for part in parts.values() for member in range(len(part))],
         groups=[one.group for one in inputs],
         first_days=[one.first_day for one in inputs],
         last_days=[one.last_day for one in inputs],
         lists_every_site=[one.lists_every_site for one in inputs],
     )
-    if not _expose_rows(db, inputs, by_item=False):
-        db.execute(SQL["none"])
-
-
-def _expose_rows(db: Database, inputs: Sequence[ViewsInput], by_item: bool) -> bool:
-    """Make `input_files` and `view_rows` of the inputs of one kind. Returns whether they have any file."""
-    chosen = [
-        (number, one.member, file)
-        for number, one in enumerate(inputs)
-        if one.by_item == by_item
-        for file in one.files
-    ]
-    indexes = {file: index for index, file in enumerate(dict.fromkeys(file for *_, file in chosen))}
-    db.execute(
-        SQL["files"],
-        inputs=[number for number, _, _ in chosen],
-        members=[member for _, member, _ in chosen],
-        indexes=[indexes[file] for _, _, file in chosen],
-    )
-    if indexes:
-        db.expose("view_rows", list(indexes), numbered=True, mixed=True)
-    return bool(indexes)
 
 
 def _report(db: Database, days: int, without_items: list[str]) -> ViewsReport:

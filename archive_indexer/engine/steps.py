@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -40,6 +41,7 @@ class Step:
     A step in the database gets a `Work` first, fills its folder, and returns a dataclass of counts or
     nothing. Its result is that folder's cache entry. A step that `runs_tasks` gets a `RunTasks` first, and
     returns its tasks' entries in named lists. It is called on every run, and its tasks are what is cached.
+    A step `in_parts` is alike, but gets a `RunParts`, and fills several folders at once in the database.
     """
 
     build: Callable[..., Any]
@@ -48,6 +50,7 @@ class Step:
     #: What progress shows. Work too short to mention has no stage.
     stage: str = ""
     runs_tasks: bool = False
+    in_parts: bool = False
     #: Where this is false of the context, the step's result is None.
     wanted: Callable[[Any], object] = lambda context: True
     #: Called with the context and the result, cached or not, and raises to end the run.
@@ -77,6 +80,11 @@ class Work(NamedTuple):
 
 #: Runs the tasks that the cache lacks, under the name of a stage, and returns every task's entry.
 RunTasks = Callable[[Sequence[Call], str], list[CacheEntry]]
+
+#: Fills the folders of the parts that the cache lacks, which it is given by their numbers.
+FillParts = Callable[[Database, Mapping[int, Path], Callable[[int], None]], None]
+#: Takes, for each part, all that it depends on, and returns every part's entry.
+RunParts = Callable[[Sequence[Sequence[object]], FillParts], list[CacheEntry]]
 
 
 class Lane(NamedTuple):
@@ -137,6 +145,8 @@ class Engine:
         """The result of one step, given a value for each thing that it reads."""
         if step.runs_tasks:
             return step.build(lambda tasks, stage: self.run_calls(tasks, stage, values), *_plain(values))
+        if step.in_parts:
+            return step.build(partial(self._run_parts, step, values, lane or self._main), *_plain(values))
         key = self._key(step.name, values)
         if entry := self._cache.get(key):
             return entry
@@ -147,6 +157,26 @@ class Engine:
             counts = step.build(Work(db, out, advance), *arguments)
             seal(out, asdict(counts) if counts else {})
         return self._cache.commit(key, out)
+
+    def _run_parts(
+        self,
+        step: Step,
+        read: Sequence[object],
+        lane: Lane,
+        parts: Sequence[Sequence[object]],
+        fill: FillParts,
+    ) -> list[CacheEntry]:
+        keys = [self._key(step.name, part) for part in parts]
+        entries = self.cached(keys)
+        if missing := {key: number for number, key in enumerate(keys) if key not in entries}:
+            self._prepare(read)
+            folders = {number: self._cache.attempt() for number in missing.values()}
+            with lane.progress.stage(step.stage, len(folders)) as advance:
+                fill(lane.db, folders, advance)
+                for key, number in missing.items():
+                    seal(folders[number], {})
+                    entries[key] = self._cache.commit(key, folders[number])
+        return [entries[key] for key in keys]
 
     def cached(self, keys: Iterable[str], read_files: bool = True) -> dict[str, CacheEntry]:
         return {key: entry for key in keys if (entry := self._cache.get(key, read_files))}

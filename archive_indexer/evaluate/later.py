@@ -118,7 +118,8 @@ def read_later(
         items = CacheEntry(
             resolved.folder, asdict(restore_items(db, page_files(database), resolved.folder)), {}
         )
-    matched = engine.run_step(steps.views, [keyed_tables(tables), resolved, items, settings.combine])
+    parts = engine.run_step(steps.view_matches, [tables, resolved, items])
+    matched = engine.run_step(steps.views, [keyed_tables(tables), parts, resolved, items, settings.combine])
     unmatched = unmatched_arguments(matched, inputs)
     if not matched.result["matched_rows"]:
         raise InputError(unmatched[0])

@@ -12,14 +12,20 @@ from operator import attrgetter
 from pathlib import Path
 
 from archive_indexer.engine.cache import CacheEntry, digest
-from archive_indexer.engine.steps import Keyed, RunTasks, Step, Work, step
+from archive_indexer.engine.steps import Keyed, RunParts, RunTasks, Step, Work, step
 from archive_indexer.engine.tasks import Call
 from archive_indexer.errors import InputError
 from archive_indexer.scanning.archives import NumberedSplit, ScannedArchives
 from archive_indexer.scanning.as_of import last_microsecond
 from archive_indexer.scanning.inputs import Inputs
 from archive_indexer.scanning.settings import Settings
-from archive_indexer.scanning.views import PlannedTable, keyed_tables, match_views, unmatched_arguments
+from archive_indexer.scanning.views import (
+    PlannedTable,
+    combine_matches,
+    keyed_tables,
+    match_views,
+    unmatched_arguments,
+)
 from archive_indexer.search.tables import (
     DEPARTURES,
     FIELDS,
@@ -147,7 +153,23 @@ def items(work: Work, splits: Scanned, resolved: CacheEntry) -> Items:
 
 
 @step(
+    attrgetter("view_tables"),
+    resolved,
+    items,
+    stage="Matching views",
+    in_parts=True,
+    wanted=attrgetter("view_tables"),
+)
+def view_matches(
+    run: RunParts, tables: Sequence[PlannedTable], resolved: CacheEntry, items: CacheEntry | None
+) -> Entries:
+    """Each file's matches are cached alone, so that a night matches only its new day."""
+    return {"parts": match_views(run, tables, resolved, items)}
+
+
+@step(
     lambda scan: keyed_tables(scan.view_tables),
+    view_matches,
     resolved,
     items,
     setting("views.combine"),
@@ -158,11 +180,12 @@ def items(work: Work, splits: Scanned, resolved: CacheEntry) -> Items:
 def views(
     work: Work,
     tables: Sequence[PlannedTable],
+    matches: Entries,
     resolved: CacheEntry,
     items: CacheEntry | None,
     combine: Combine,
 ) -> ViewsReport:
-    return match_views(work, tables, resolved, items, combine)
+    return combine_matches(work, tables, matches["parts"], resolved, items, combine)
 
 
 @step(
@@ -439,6 +462,7 @@ def sorted_words(work: Work, postings: Entries) -> None:
 STEPS = [
     resolved,
     items,
+    view_matches,
     views,
     sql_tables,
     templates,

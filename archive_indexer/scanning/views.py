@@ -2,21 +2,23 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
 from archive_indexer.engine.cache import CacheEntry
-from archive_indexer.engine.steps import Engine, Keyed, Work
+from archive_indexer.engine.steps import Engine, Keyed, RunParts, Work
 from archive_indexer.errors import InputError
 from archive_indexer.scanning import bundles
 from archive_indexer.scanning.identity import Identity
 from archive_indexer.scanning.inputs import Inputs, ViewTable
 from archive_indexer.scanning.settings import ViewSettings
 from archive_indexer.scanning.splits import Batch, ScannedFile, plan_file, scan_files
-from archive_ranking.views import Combine, ViewsInput, ViewsReport, join_views
+from archive_ranking.database import Database
+from archive_ranking.view_matches import ViewsInput, match_parts, plan_parts
+from archive_ranking.views import Combine, ViewsReport, combine_views
 from archive_scanners.io import plan_splits, read_head, whole
 from archive_scanners.views.description import NO_IDS_REMEDY
 
@@ -100,27 +102,47 @@ def keyed_tables(tables: Sequence[PlannedTable]) -> Keyed:
 
 
 def match_views(
+    run: RunParts, tables: Sequence[PlannedTable], resolved: CacheEntry, items: CacheEntry | None
+) -> list[CacheEntry]:
+    """The entry of each part's matches."""
+    parts, host = _parts(tables), _host_of_paths(tables, resolved)
+
+    def fill(db: Database, folders: Mapping[int, Path], advance: Callable[[int], None]) -> None:
+        missing = {folder: parts[number] for number, folder in folders.items()}
+        match_parts(db, resolved.folder, missing, advance, host, items.folder if items else None)
+
+    # The folder of a split is named by its key.
+    keys = [[([file.parent.name for file in one.files], one.member) for one in part] for part in parts]
+    return run([(key, resolved, items, host) for key in keys], fill)
+
+
+def combine_matches(
     work: Work,
     tables: Sequence[PlannedTable],
+    matches: Sequence[CacheEntry],
     resolved: CacheEntry,
     items: CacheEntry | None,
     combine: Combine,
 ) -> ViewsReport:
+    parts = dict(zip((entry.folder for entry in matches), _parts(tables, combine == "median"), strict=True))
+    ids = items.folder if items else None
+    return combine_views(work.db, resolved.folder, parts, combine, work.out, work.advance, ids)
+
+
+def _parts(tables: Sequence[PlannedTable], by_day: bool = False) -> list[list[ViewsInput]]:
     sources = [
         ViewsInput(
             [entry.folder / "views.parquet" for entry in each.file.entries],
             each.table.group,
             each.table.file.first_day,
             each.table.file.last_day,
-            combine == "median" and each.table.file.lists_every_wiki,
+            by_day and each.table.file.lists_every_wiki,
             each.member,
             each.table.file.by_item,
         )
         for each in tables
     ]
-    host = _host_of_paths(tables, resolved)
-    ids = items.folder if items else None
-    return join_views(work.db, resolved.folder, sources, combine, work.out, work.advance, host, ids)
+    return plan_parts(sources)
 
 
 def _host_of_paths(tables: Sequence[PlannedTable], resolved: CacheEntry) -> str | None:

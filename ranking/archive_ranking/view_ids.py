@@ -40,7 +40,9 @@ class PageIds:
         with pq.ParquetWriter(rest, schema, use_dictionary=False, write_statistics=False) as writer:
             for batch in _batches(files):
                 day = batch["day"][0] if day is None else day
-                on_day = pc.equal(batch["day"], day).fill_null(False) if day.is_valid else batch["day"].is_null()
+                on_day = (
+                    pc.equal(batch["day"], day).fill_null(False) if day.is_valid else batch["day"].is_null()
+                )
                 views, rows = batch["views"].to_numpy(), batch["rows"].to_numpy()
                 usable = on_day.to_numpy(zero_copy_only=False) & (views <= MOST_VIEWS)
                 left = np.ones(len(batch), bool)
@@ -48,7 +50,9 @@ class PageIds:
                     docs = self._docs[site][places * usable]
                     np.add.at(sums, docs, views)
                     if (found := docs > 0).any():
-                        total = totals.setdefault(site, {"site": site, "day": day.as_py(), "rows": 0, "views": 0})
+                        total = totals.setdefault(
+                            site, {"site": site, "day": day.as_py(), "rows": 0, "views": 0}
+                        )
                         total["rows"] += int(rows.sum(where=found))
                         total["views"] += int(views.sum(where=found))
                         left &= ~found
@@ -69,10 +73,12 @@ class PageIds:
 
 
 def is_worthwhile(files: Sequence[Path]) -> bool:
-    """Whether the rows start with page ids, and are for single days."""
+    """Whether the rows start with page ids, and have neither a series of days nor members."""
     first = next(_batches(files, ["page_id"]), None)
     return bool(
-        first and first["page_id"].null_count < len(first) / 2 and "series" not in pq.read_schema(files[0]).names
+        first
+        and first["page_id"].null_count < len(first) / 2
+        and {"series", "member"}.isdisjoint(pq.read_schema(files[0]).names)
     )
 
 

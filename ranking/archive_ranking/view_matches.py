@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
 
@@ -14,6 +14,13 @@ SQL = Script(__file__)
 
 #: A part's rows that have a page, those that have none, and the sums of both.
 HITS, MISSES, TOTALS = "hits.parquet", "misses.parquet", "totals.parquet"
+#: More hits, of a part that took the short cut of `view_ids`.
+ID_HITS = "id_hits.parquet"
+
+#: With fewer page ids than this, a join is as fast as that short cut.
+MANY_IDS = 200_000
+#: A wiki's array has at most this many places for each of its ids.
+PLACES_PER_ID = 16
 
 #: About this many pages are matched at once by their Wikidata ids.
 PART_ITEMS = 1_000_000
@@ -69,10 +76,10 @@ def match_parts(
     All are matched in one pass, since the tables of names cost more to build than a day does to look up.
     `path_host` is the host of the rows that name none. `items` is the folder that `match_items` wrote.
     """
-    inputs = [one for part in parts.values() for one in part]
     with db.step(), db.scratch() as scratch:
         expose_resolved(db, resolved, TITLES, PAGE_IDS, URLS, LOOSE_NAMES)
         expose_scopes(db, resolved)
+        inputs = _match_ids(db, resolved, parts, scratch)
         if not _expose_rows(db, inputs, by_item=False):
             db.execute(SQL["none"])
         matched = _match(db, scratch, path_host)
@@ -91,6 +98,34 @@ def expose_scopes(db: Database, resolved: Path) -> None:
     """Make the views `docs` and `scoped_docs`."""
     expose_resolved(db, resolved, DOCS)
     db.execute(SQL["scopes"])
+
+
+def _match_ids(db: Database, resolved: Path, parts: Parts, scratch: Path) -> list[ViewsInput]:
+    """Write ID_HITS where that pays, and make `id_totals`. Returns all inputs, with the rows left."""
+    db.execute(SQL["id_totals"])
+    if db.count("SELECT count(*) FROM page_ids") < MANY_IDS:
+        return [one for part in parts.values() for one in part]
+    from archive_ranking.view_ids import PageIds, is_worthwhile
+
+    inputs: list[ViewsInput] = []
+    ids = None
+    for out, part in parts.items():
+        if len(part) > 1 or part[0].by_item or not is_worthwhile(part[0].files):
+            inputs += part
+            continue
+        if ids is None:
+            # The arrays take at most half of the database's memory, which is idle meanwhile.
+            sites = db.execute(SQL["id_sizes"], per_id=PLACES_PER_ID, places=db.memory_bytes // 8)
+            ids = PageIds(resolved / PAGE_IDS, {site: size for site, size, _ in sites}, sites[0][2])
+        rest = scratch / f"rest_{len(inputs)}.parquet"
+        for total in ids.match(part[0].files, out / ID_HITS, rest):
+            db.execute(
+                "INSERT INTO id_totals VALUES ($input, $site, $day, $rows, $views)",
+                input=len(inputs),
+                **total,
+            )
+        inputs.append(replace(part[0], files=[rest]))
+    return inputs
 
 
 def _match(db: Database, scratch: Path, path_host: str | None) -> Path:

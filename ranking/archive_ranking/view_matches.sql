@@ -7,6 +7,21 @@
 CREATE VIEW scoped_docs AS
 SELECT doc_id, site, host, source = 'web' AS is_web, if(is_web, '//' || host, site) AS scope FROM docs;
 
+-- ## id_totals
+-- In:  nothing.
+-- Out: id_totals, still empty, for a row per input and site with the sums of the rows that view_ids matches.
+CREATE TABLE id_totals (input INTEGER, site VARCHAR, day DATE, rows BIGINT, views BIGINT);
+
+-- ## id_sizes
+-- In:  page_ids.
+-- Out: a row per wiki, with the length of its array and the end of all doc ids. The wikis share $places.
+SELECT
+    site,
+    1 + greatest(0, least(max(page_id), count(*) * $per_id, count(*) * $places // sum(count(*)) OVER ()))::BIGINT,
+    1 + max(max(doc_id)) OVER ()
+FROM page_ids
+GROUP BY site;
+
 -- ## files
 -- In:  bound lists, with an element per Parquet file and view file that it is from.
 -- Out: input_files, a row per element.
@@ -181,7 +196,7 @@ COPY (
 DROP TABLE item_matches;
 
 -- ## write
--- In:  matched, of which the inputs from $first to $last are one part. Each is written as a member from 0.
+-- In:  matched and id_totals, whose inputs from $first to $last are one part, and become its members from 0.
 -- Out: $hits, a row per page, member and day. They are in the order of the pages, so that a range
 --      of those can be read alone. $misses, a row per view row without a page.
 --      $totals, a row per member, site and day, and for whether a page was found.
@@ -211,4 +226,6 @@ COPY (
     FROM matched
     WHERE input BETWEEN $first AND $last
     GROUP BY ALL
+    UNION ALL
+    SELECT 0, site, false, NULL, day, false, true, rows, views FROM id_totals WHERE input = $first
 ) TO $totals (FORMAT parquet);

@@ -6,7 +6,16 @@ from pathlib import Path
 from typing import Literal, TypedDict
 
 from archive_ranking.database import Database, Progress, Script
-from archive_ranking.view_matches import HITS, MISSES, TOTALS, Parts, expose_scopes, match_parts, plan_parts
+from archive_ranking.view_matches import (
+    HITS,
+    ID_HITS,
+    MISSES,
+    TOTALS,
+    Parts,
+    expose_scopes,
+    match_parts,
+    plan_parts,
+)
 from archive_ranking.view_matches import ViewsInput as ViewsInput
 from archive_ranking.wikidata import expose_items
 
@@ -78,11 +87,11 @@ def combine_views(
     """Write VIEWS, from the folders that `match_parts` filled. Progress is in ranges of pages."""
     with db.step():
         expose_scopes(db, resolved)
-        _expose_parts(db, parts)
+        hit_parts = _expose_parts(db, parts)
         days, first = db.count(SQL["days"]), 0
         width = 1 + db.count("SELECT count(*) FROM docs") // STRETCHES
         for done, (last,) in enumerate(db.execute(SQL["ranges"], width=width, range_rows=RANGE_ROWS), 1):
-            db.execute(SQL[combine], first=first, last=last)
+            db.execute(SQL[combine], first=first, last=last, hit_parts=hit_parts)
             first = last + 1
             if progress:
                 progress(done)
@@ -94,9 +103,17 @@ def combine_views(
         return _report(db, days, without_items)
 
 
-def _expose_parts(db: Database, parts: Parts) -> None:
-    for view, name in ("hits", HITS), ("misses", MISSES), ("parts", TOTALS):
-        db.expose(view, [folder / name for folder in parts], numbered=True)
+def _expose_parts(db: Database, parts: Parts) -> list[int]:
+    """Returns the number of the part of each file of `hits`."""
+    db.expose("misses", [folder / MISSES for folder in parts])
+    db.expose("parts", [folder / TOTALS for folder in parts], numbered=True)
+    hits = {
+        folder / name: number
+        for number, folder in enumerate(parts)
+        for name in (HITS, ID_HITS)
+        if (folder / name).exists()
+    }
+    db.expose("hits", list(hits), numbered=True)
     inputs = [one for part in parts.values() for one in part]
     db.execute(
         SQL["inputs"],
@@ -107,6 +124,7 @@ def _expose_parts(db: Database, parts: Parts) -> None:
         last_days=[one.last_day for one in inputs],
         lists_every_site=[one.lists_every_site for one in inputs],
     )
+    return list(hits.values())
 
 
 def _report(db: Database, days: int, without_items: list[str]) -> ViewsReport:

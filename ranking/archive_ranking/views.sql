@@ -85,14 +85,14 @@ WHERE doc_id BETWEEN $first AND $last
 GROUP BY doc_id;
 
 -- ## median
--- In:  the same, and covered_docs.
+-- In:  the same, and covered_docs; $hit_parts, the number of the part of each file of hits.
 -- Out: the same, where a page is as popular as the views of its median day.
 INSERT INTO combined
 WITH page_days AS (
     SELECT doc_id, sum(views) AS views
     FROM hits
     WHERE doc_id BETWEEN $first AND $last
-    GROUP BY doc_id, day_number((file_index << 32) + member, day)
+    GROUP BY doc_id, day_number((($hit_parts::BIGINT[])[file_index + 1] << 32) + member, day)
 ), pages AS (
     SELECT doc_id, sum(views) AS total, list_reverse_sort(list(views::DOUBLE)) AS best_first
     FROM page_days

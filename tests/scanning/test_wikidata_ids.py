@@ -60,7 +60,7 @@ def views_of(result):
 
 
 def test_qrank_is_added_to_titles_and_covers_only_wikis_with_ids(inputs, index, tmp_path, monkeypatch):
-    monkeypatch.setattr("archive_ranking.views.PART_ITEMS", 1)
+    monkeypatch.setattr("archive_ranking.view_matches.PART_ITEMS", 1)
     freq = [
         write(tmp_path / "qrank.csv.gz", gzip.compress(QRANK)),
         write(tmp_path / "enwiki.csv", "title,views\nQ10,3\nKite,1\n"),

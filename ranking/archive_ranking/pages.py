@@ -1,6 +1,5 @@
 """Order, score and rank the pages, and write the table `pages`."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,7 +8,6 @@ from archive_ranking.duplicates import DUPLICATES
 from archive_ranking.expressions import terms_view
 from archive_ranking.pagerank import PAGERANK
 from archive_ranking.profile import Profile
-from archive_ranking.ranges import each_part
 from archive_ranking.resolve import DOCS
 from archive_ranking.schema import new_part, write_empty
 from archive_ranking.templates import DISAMBIGUATIONS
@@ -17,9 +15,6 @@ from archive_ranking.views import VIEWS
 from archive_ranking.wikidata import expose_items
 
 SQL = Script(__file__)
-
-#: Whole rows are put in order about this many at a time, or a shard at a time if that is more.
-BATCH_ROWS = 500_000
 
 
 @dataclass(frozen=True)
@@ -66,11 +61,12 @@ def write_pages(
             return Pages(0, 1, {})
         undefined = _score(db, profile, pages)
         shards = -(-pages // shard_rows)
-        for shard in _each_shard(db, pages, shard_rows):
+        db.execute(SQL["sort"])
+        for shard in range(shards):
             path = new_part(out, "pages", shard, shards)
-            written = db.count(SQL["write"], before=shard * shard_rows, rows=shard_rows, path=path)
+            db.execute(SQL["write"], before=shard * shard_rows, rows=shard_rows, path=path)
             if progress:
-                progress(shard * shard_rows + written)
+                progress(min(pages, (shard + 1) * shard_rows))
     return Pages(pages, shards, undefined)
 
 
@@ -80,25 +76,3 @@ def _score(db: Database, profile: Profile, pages: int) -> dict[str, int]:
     undefined = db.execute(SQL["score"], weights=[term.weight for term in profile.terms])
     db.execute(SQL["rank"])
     return {profile.terms[number].name: count for number, count in undefined}
-
-
-def _each_shard(db: Database, pages: int, shard_rows: int) -> Iterator[int]:
-    """Yield each shard's number while the table `batch` holds its rows."""
-    batch_shards = max(1, BATCH_ROWS // shard_rows)
-    batch_rows = batch_shards * shard_rows
-    if pages <= batch_rows:
-        db.execute("CREATE VIEW piece AS FROM ranked")
-        batches: Iterator[int] = iter([0])
-    else:
-        db.execute(SQL["batches"], batch_rows=batch_rows)
-        batches = each_part(db)
-    if batch_shards == 1 or pages <= shard_rows:
-        # A lone shard is sorted as it is written.
-        for batch in batches:
-            db.execute("CREATE OR REPLACE VIEW batch AS FROM piece")
-            yield batch
-        return
-    for batch in batches:
-        rows = db.count(SQL["batch"])
-        first = batch * batch_shards
-        yield from range(first, first + -(-rows // shard_rows))

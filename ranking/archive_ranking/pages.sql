@@ -93,25 +93,20 @@ SELECT
     'Q' || item AS wikidata_id
 FROM docs JOIN ranks USING (doc_id) LEFT JOIN duplicates USING (doc_id) LEFT JOIN items USING (doc_id);
 
--- ## batches
+-- ## sort
 -- In:  ranked.
--- Out: parted, its rows, each with the number of its batch of $batch_rows ranks.
-CREATE TABLE batch_size AS SELECT $batch_rows::BIGINT AS batch_rows;
+-- Out: batch, the same in rank order, so that each shard reads only its own rows.
+CREATE TABLE batch AS FROM ranked ORDER BY rank;
 
-CREATE VIEW parted AS SELECT *, (rank - 1) // (FROM batch_size) AS part FROM ranked;
-
--- ## batch
--- In:  piece, the pages of a run of whole shards.
--- Out: batch, the same in rank order, so that each shard reads only its own rows. Returns their number.
-DROP TABLE IF EXISTS batch;
-
-CREATE TABLE batch AS FROM piece ORDER BY rank;
+DROP TABLE ranks;
 
 -- ## write
--- In:  batch.
+-- In:  batch, in rank order.
 -- Out: $path, a shard of the table pages: the $rows pages that follow rank $before.
 --      Most columns hold few repeats, so a dictionary is given up early.
-COPY (
-    FROM batch WHERE rank > $before AND rank <= $before + $rows ORDER BY rank
-) TO $path
+SET preserve_insertion_order = true;
+
+COPY (FROM batch WHERE rank > $before AND rank <= $before + $rows) TO $path
 (FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL 1, DICTIONARY_SIZE_LIMIT 512, ROW_GROUP_SIZE 16384);
+
+SET preserve_insertion_order = false;

@@ -94,15 +94,15 @@ WITH page_days AS (
     WHERE doc_id BETWEEN $first AND $last
     GROUP BY doc_id, day_number((($hit_parts::BIGINT[])[file_index + 1] << 32) + member, day)
 ), pages AS (
-    SELECT doc_id, sum(views) AS total, list_reverse_sort(list(views::DOUBLE)) AS best_first
+    SELECT doc_id, sum(views) AS total, list(views::DOUBLE) AS each_day
     FROM page_days
     GROUP BY doc_id
 )
 SELECT
     doc_id,
     least(total, 9223372036854775807),
-    -- Days without a row lie past the end of the list, and count 0.
-    (coalesce(best_first[(days + 1) // 2], 0) + coalesce(best_first[days // 2 + 1], 0)) / 2
+    -- Days without a row count 0.
+    if(2 * len(each_day) < days, 0, list_median(list_resize(each_day, days, 0)))
 FROM pages JOIN (FROM covered_docs WHERE doc_id BETWEEN $first AND $last) USING (doc_id);
 
 -- ## write

@@ -8,7 +8,7 @@ from datetime import date
 
 import pytest
 
-from archive_ranking import links, pages, view_matches, views
+from archive_ranking import links, view_matches, views
 from archive_ranking.database import Database
 from support import naive_ranking as naive
 from support.ranking_tables import SITE, Entry, Workbench, view
@@ -51,7 +51,6 @@ def shrink_ranges(monkeypatch):
     monkeypatch.setattr(links, "RANGE_ROWS", 25)
     monkeypatch.setattr(views, "RANGE_ROWS", 60)
     monkeypatch.setattr(view_matches, "MANY_IDS", 1)
-    monkeypatch.setattr(pages, "BATCH_ROWS", 20)
 
 
 @pytest.mark.parametrize("seed", range(4))

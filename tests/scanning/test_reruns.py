@@ -11,7 +11,7 @@ from contextlib import contextmanager
 import pytest
 
 from archive_indexer import CheckFailed, InputError, Progress, open_index, scan
-from archive_indexer.scanning import release
+from archive_indexer.scanning import release, views
 from support.dumps import column, dump, every_row, links, page, rows, write
 from support.warcs import response, warc
 
@@ -86,6 +86,29 @@ def test_new_views_and_weights_only_rank(tmp_path, job):
     assert job.stages == {"Checksums", "Reading views", "Matching views", "Ranking"}
     job(weights={"links": 3})
     assert job.stages - {"Checksums"} == {"Ranking"}
+
+
+def test_a_night_matches_only_its_new_day_and_gives_the_rows_of_a_cold_scan(tmp_path, job, monkeypatch):
+    matched, match_parts = [], views.match_parts
+    monkeypatch.setattr(
+        views, "match_parts", lambda *given: (matched.append(len(given[2])), match_parts(*given))
+    )
+    sizes = []
+    for number in (1, 2):
+        day(tmp_path, number, 10**number)
+    for number in (3, 4, 5):
+        day(tmp_path, number, 10**number)
+        job(freq_days=3, keep=1)
+        # A run that finds its views in the cache must still keep their matches for the next night.
+        result = job(freq_days=3, keep=1, weights={"links": 3})
+        sizes.append(len(list((tmp_path / "index/cache/entries").iterdir())))
+    assert matched == [3, 1, 1]
+    assert len(set(sizes)) == 1
+    assert column(result, "SELECT max(views) FROM pages") == [111_000]
+    rows, report = column(result, "SELECT pages::VARCHAR FROM pages ORDER BY rank"), result.views
+    shutil.rmtree(tmp_path / "index")
+    cold = job(freq_days=3, weights={"links": 3})
+    assert (column(cold, "SELECT pages::VARCHAR FROM pages ORDER BY rank"), cold.views) == (rows, report)
 
 
 def test_the_window_rolls_without_reading_a_file_again(tmp_path, job):

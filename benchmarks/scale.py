@@ -34,6 +34,7 @@ STEPS = {
     "pagerank": ("links",),
     "views": ("resolve", "generate-views"),
     "pages": ("pagerank", "views"),
+    "night": ("pagerank", "views"),
     "hosts": ("links",),
     "external-links": ("resolve",),
     "list-names": ("links",),

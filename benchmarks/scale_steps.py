@@ -7,6 +7,7 @@ import sys
 from functools import partial
 from pathlib import Path
 
+from archive_indexer.engine.cache import file_sha256
 from archive_indexer.engine.resources import plan_resources
 from archive_indexer.search.tables import FOLDED_FILE, LENGTHS_FILE, LOOSE_FILE
 from archive_ranking import splits as ranking
@@ -21,7 +22,8 @@ from archive_ranking.profile import load_profile
 from archive_ranking.resolve import resolve
 from archive_ranking.search import NAME_FILES, list_names, list_text_sources, write_names
 from archive_ranking.templates import resolve_templates
-from archive_ranking.views import ViewsInput, join_views
+from archive_ranking.view_matches import ViewsInput, match_parts
+from archive_ranking.views import combine_views
 from archive_scanners.mediawiki.format import DumpFile
 from benchmarks.scale import MEMORY, SPILL, on_all_cores
 from benchmarks.scale_wiki import BASE_URL, DAYS, HOST, SITE, Wiki, write_day, write_split
@@ -72,11 +74,12 @@ def rank(step: str, db: Database, wiki: Wiki, out: Path) -> str:
         case "pagerank":
             return f"{compute_pagerank(db, RESOLVED, LINKS, out).iterations} iterations"
         case "views":
-            inputs = [ViewsInput([file], 0) for file in _day_files()]
-            return f"{join_views(db, RESOLVED, inputs, 'median', out).rows:,} rows, by median"
+            match_parts(db, RESOLVED, parts := _new_parts(_day_files(), out))
+            return f"{combine_views(db, RESOLVED, parts, 'median', out).rows:,} rows, by median"
         case "pages":
-            earlier = (RESOLVED, TEMPLATES, Path("pagerank"), Path("views"))
-            return f"{write_pages(db, *earlier, load_profile(None, {}), SHARD_ROWS, out).shards} shards"
+            return f"{_write_pages(db, Path('views'), out)} shards"
+        case "night":
+            return night(db, out)
         case "hosts":
             return f"{build_hosts(db, scanned, RESOLVED, LINKS, _domains, out).hosts:,} hosts"
         case "list-names":
@@ -89,6 +92,29 @@ def rank(step: str, db: Database, wiki: Wiki, out: Path) -> str:
             )
             write_names(db, folded, loose, [split.folder / LENGTHS_FILE for split in splits], lengths, out)
     return ""
+
+
+def night(db: Database, out: Path) -> str:
+    """One day of the window is new, and the others have the matches that the step `views` left."""
+    *old, new = _day_files()
+    kept = {Path("views", file.stem): [ViewsInput([file], 0)] for file in old}
+    # A scan checks what it takes from the cache.
+    for file in [*old, *(file for folder in kept for file in folder.iterdir())]:
+        file_sha256(file)
+    match_parts(db, RESOLVED, parts := _new_parts([new], out))
+    days = combine_views(db, RESOLVED, {**kept, **parts}, "sum", out).days
+    return f"1 new day of {days}, summed, and {_write_pages(db, out, out)} shards"
+
+
+def _new_parts(days: list[Path], out: Path) -> dict[Path, list[ViewsInput]]:
+    for file in days:
+        (out / file.stem).mkdir()
+    return {out / file.stem: [ViewsInput([file], 0)] for file in days}
+
+
+def _write_pages(db: Database, views: Path, out: Path) -> int:
+    earlier = (RESOLVED, TEMPLATES, Path("pagerank"), views)
+    return write_pages(db, *earlier, load_profile(None, {}), SHARD_ROWS, out).shards
 
 
 def _domains(hosts: list[str]) -> list[str | None]:

@@ -52,6 +52,7 @@ SELECT sample.* REPLACE (
 )
 FROM sample, made
 WHERE made.rank > $before AND made.rank <= $before + $rows
+ORDER BY made.rank
 """
 SOURCES = """
 CREATE VIEW piece AS

@@ -18,7 +18,7 @@ from archive_scanners.views.projects import Wikis
 from archive_scanners.views.tables.scan import scan_table
 from archive_scanners.views.wikimedia import has_series, scan_wikimedia
 
-_OPTIONS = {"write_statistics": False, "use_dictionary": ["day", "views"]}
+_OPTIONS = {"write_statistics": False, "use_dictionary": ["site", "day", "views", "rows"]}
 
 
 def scan_views(job: Job, file: ViewsFile, sites: Sequence[Site], by_day: bool) -> None:

@@ -35,7 +35,9 @@ _FIRST_LETTER = ord("A")
 def scan_wikimedia(output: Output, file: ViewsFile, wikis: Wikis, by_day: bool) -> None:
     codes = {site: [code.encode() for code in project.codes()] for project, site in wikis.projects.items()}
     for block in Blocks(output.job, file, lambda line: _is_cut(line, file.format)):
-        others = _count_rows(block)
+        initials = _count_initials(block)
+        # Empty lines and comments are no rows.
+        others = initials.sum() - initials[NEWLINE] - initials[ord("#")]
         if file.format == CLICKSTREAM:
             fields = _split(block, file.format)
             starts, _ = fields.bounds(0)
@@ -44,7 +46,9 @@ def scan_wikimedia(output: Output, file: ViewsFile, wikis: Wikis, by_day: bool) 
             _write(output, file, site, fields, by_day)
             continue
         for site, names in codes.items():
-            if lines := _lines_of_project(block, names, file.format):
+            if any(initials[name[0]] for name in names) and (
+                lines := _lines_of_project(block, names, file.format)
+            ):
                 others -= len(lines)
                 _write(output, file, site, lines, by_day)
         output.skip(OTHER_PROJECT, others)
@@ -54,11 +58,10 @@ def has_series(file: ViewsFile, by_day: bool) -> bool:
     return by_day and file.dated and not file.only_day
 
 
-def _count_rows(block: bytes) -> int:
-    """Lines that are neither empty nor comments."""
+def _count_initials(block: bytes) -> Integers:
+    """How many lines start with each byte."""
     data = np.frombuffer(block, np.uint8)
-    first_bytes = data[np.flatnonzero(data[:-1] == NEWLINE) + 1]
-    return int(np.count_nonzero((first_bytes != NEWLINE) & (first_bytes != ord("#"))))
+    return np.bincount(data[np.flatnonzero(data[:-1] == NEWLINE) + 1], minlength=256)
 
 
 def _lines_of_project(block: bytes, codes: list[bytes], kind: str) -> Fields | None:

@@ -7,10 +7,10 @@ may include it, as they see it.
 import tomllib
 from array import array
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -18,6 +18,7 @@ import pyarrow as pa
 from archive_scanners.mediawiki import site as namespaces
 from archive_scanners.mediawiki import tables
 from archive_scanners.mediawiki.entries import ClassifiedPages
+from archive_scanners.mediawiki.expansion.calls import CallTable, FoundCalls
 from archive_scanners.mediawiki.prefixes import wikimedia_project
 from archive_scanners.mediawiki.site import Site
 from archive_scanners.mediawiki.tables import CATEGORY, DISAMBIGUATION, LINK, SOURCE, USE
@@ -29,6 +30,7 @@ from archive_scanners.mediawiki.wikitext.links import ExternalLinks
 from archive_scanners.mediawiki.wikitext.mentions import CONDITIONAL, SWITCH, find_mentions, new_found
 from archive_scanners.mediawiki.wikitext.preprocessor import new_markup
 from archive_scanners.native.columns import Strings, from_list, numbers, offsets_of, to_arrow
+from archive_scanners.native.repeats import first_rows, is_first
 from archive_scanners.parquet import TableWriter
 from archive_scanners.web.tables import URL_LINKS
 from archive_scanners.web.urls.keys import normalise_urls, url_keys
@@ -59,6 +61,7 @@ class Mentions:
     #: The web addresses, as typed, and the page of each.
     external: ExternalLinks
     addresses: Addresses
+    calls: FoundCalls
     _names: Strings
     _name_rows: Any
     _labels: Strings
@@ -67,6 +70,11 @@ class Mentions:
     @property
     def identities(self) -> Any:
         return _identities(self.pages, self.kinds, self.keys)
+
+    def moved(self, rows: Any, pages: Any) -> "Mentions":
+        """Those rows, as mentions of those pages."""
+        taken = ("kinds", "keys", "conditional", "_name_rows", "_label_rows")
+        return replace(self, pages=pages, **{name: getattr(self, name)[rows] for name in taken})
 
     def anchors(self, chosen: Any) -> pa.Array:
         """The labels of the chosen links; NULL for those that show their target."""
@@ -79,45 +87,102 @@ class Mentions:
         return to_arrow(self._names.take(self._name_rows[chosen], is_category), len(is_category), is_category)
 
 
-def write_graph(
-    entries: ClassifiedPages, site: Site, out: Mapping[str, TableWriter], expanded: Strings | None = None
-) -> None:
-    """`expanded` has each page's wikitext after its calls have run. It is empty where none has."""
-    typed = _read_mentions(entries.texts, entries, entries.is_candidate, site, included=False)
-    _write_url_links(typed.external, entries, out["url_links"])
-    if expanded is not None and len(expanded.data):
-        has_run = entries.is_candidate & (np.diff(expanded.offsets) > 0)
-        made = _read_mentions(expanded, entries, has_run, site, included=False)
-        _write_addresses(typed.addresses, ~has_run, entries, out["external_links"])
-        _write_addresses(made.addresses, has_run, entries, out["external_links"])
-        is_link = typed.kinds == LINK
+class Expanded(NamedTuple):
+    """A batch's wikitext after the calls of some of its pages have run."""
+
+    texts: Strings
+    has_run: Any
+    #: Results that were left out of the texts, so that a navigation box is read once for all its pages.
+    blocks: Strings
+    #: For each use of one of those: the page, and which it is.
+    users: Any
+    used: Any
+
+
+class GraphWriter:
+    """Takes a batch as it is typed, then any pages whose calls have run, and then `finish` the others."""
+
+    def __init__(
+        self, entries: ClassifiedPages, site: Site, out: Mapping[str, TableWriter], lists_calls: bool
+    ) -> None:
+        self._entries, self._site, self._out = entries, site, out
+        self._typed = _read_mentions(entries.texts, entries, entries.is_candidate, site, calls=lists_calls)
+        self._has_run = np.zeros(len(entries.keys), bool)
+        #: Those of the candidates, which the same pass has found.
+        self.calls: CallTable = self._typed.calls.table()
+
+    def write_expanded(self, expanded: Expanded) -> None:
+        entries, site, out, typed = self._entries, self._site, self._out, self._typed
+        if not expanded.has_run.any():
+            return
+        self._has_run |= expanded.has_run
+        wanted = np.append(expanded.has_run, np.ones(len(expanded.blocks.offsets) - 1, bool))
+        made = _read_mentions(expanded.texts.then(expanded.blocks), entries, wanted, site)
+        rows, pages = _with_blocks(np.asarray(made.addresses.pages[: made.addresses.used[0]]), expanded)
+        is_own = entries.is_candidate[pages]
+        _write_addresses(made.addresses, rows[is_own], pages[is_own], entries, out["external_links"])
+        rows, pages = _with_blocks(made.pages, expanded)
+        kept = _distinct(
+            np.arange(len(rows)), pages, made.kinds[rows], made.keys[rows], made.conditional[rows]
+        )
+        made = made.moved(rows[kept], pages[kept])
+        _write_parents(made, entries, out["parents"])
+        links = np.flatnonzero((typed.kinds == LINK) & expanded.has_run[typed.pages])
+        firsts = first_rows(np.append(typed.identities[links], made.identities))[len(links) :]
+        is_typed = firsts < len(links)
         # A link that is typed in a branch not taken, or in an unused argument, is none.
-        holds = ~has_run[typed.pages] | (is_link & np.isin(typed.identities, made.identities))
-        _write_own(typed, holds, False, entries, site, out)
-        _write_own(made, ~np.isin(made.identities, typed.identities[is_link]), True, entries, site, out)
-    else:
-        _write_addresses(typed.addresses, entries.is_candidate, entries, out["external_links"])
-        _write_own(typed, True, False, entries, site, out)
-    _write_parents(entries, expanded, site, out["parents"])
-    includable = entries.has_wikitext & ((entries.namespaces == namespaces.TEMPLATE) | typed.has_include_tags)
-    if includable.any():
-        included = _read_mentions(entries.texts, entries, includable, site, included=True)
-        _write_transcluded(included, includable, entries, site, out["transcluded"])
+        holds = np.zeros(len(typed.pages), bool)
+        holds[links[firsts[is_typed]]] = True
+        _write_own(typed, expanded.has_run, holds, False, entries, site, out)
+        _write_own(made, entries.is_candidate, ~is_typed, True, entries, site, out)
+
+    def finish(self) -> None:
+        entries, site, out, typed = self._entries, self._site, self._out, self._typed
+        as_typed = ~self._has_run
+        _write_url_links(typed.external, entries, out["url_links"])
+        pages = np.asarray(typed.addresses.pages[: typed.addresses.used[0]])
+        rows = np.flatnonzero(as_typed[pages])
+        _write_addresses(typed.addresses, rows, pages[rows], entries, out["external_links"])
+        _write_own(typed, as_typed, True, False, entries, site, out)
+        if (categories := as_typed & entries.is_category).any():
+            _write_parents(_read_mentions(entries.texts, entries, categories, site), entries, out["parents"])
+        is_template = entries.namespaces == namespaces.TEMPLATE
+        if (includable := entries.has_wikitext & (is_template | typed.has_include_tags)).any():
+            included = _read_mentions(entries.texts, entries, includable, site, included=True)
+            _write_transcluded(included, includable, entries, site, out["transcluded"])
+
+
+def _with_blocks(pages: Any, expanded: Expanded) -> tuple[Any, Any]:
+    """Rows and their pages, with each block's rows once for each use. Blocks are numbered after the pages."""
+    first_block = len(expanded.has_run)
+    order = np.argsort(pages, kind="stable")
+    bounds = pages[order].searchsorted(first_block + np.arange(len(expanded.blocks.offsets)))
+    counts = np.diff(bounds)[expanded.used]
+    ends = offsets_of(counts)
+    repeated = np.repeat(bounds[expanded.used] - ends[:-1], counts) + np.arange(ends[-1])
+    own = order[: bounds[0]]
+    return np.append(own, order[repeated]), np.append(pages[own], np.repeat(expanded.users, counts))
 
 
 def _write_own(
     own: Mentions,
+    pages: Any,
     wanted: Any,
     via_template: bool,
     entries: ClassifiedPages,
     site: Site,
     out: Mapping[str, TableWriter],
 ) -> None:
+    """The wanted mentions of some pages."""
+    wanted = wanted & pages[own.pages]
+
     def docs(chosen: Any) -> pa.Array:
         return numbers(entries.docs[own.pages[chosen]], pa.int32())
 
     links, uses = wanted & (own.kinds == LINK), wanted & (own.kinds == USE)
-    labels = wanted & np.isin(own.kinds, (CATEGORY, DISAMBIGUATION)) | _uses_known_template(own, site)
+    # A template that marks a page's kind does so even where it was run.
+    is_marked = pages[own.pages] & _uses_known_template(own, site)
+    labels = wanted & ((own.kinds == CATEGORY) | (own.kinds == DISAMBIGUATION)) | is_marked
     # Anchors serve search alone, which wants the words that an author chose.
     anchors = {"anchor": own.anchors(links)} if "texts" in out and not via_template else {}
     out["links"].write(
@@ -134,13 +199,13 @@ def _write_own(
     out["labels"].write(doc=docs(labels), category=own.categories(labels))
 
 
-def _write_addresses(found: Addresses, wanted: Any, entries: ClassifiedPages, out: TableWriter) -> None:
-    """`wanted` has an item per page."""
-    pages = np.asarray(found.pages)
-    first = np.unique(found.identities[: found.used[0]], return_index=True)[1]
-    rows = np.sort(first[wanted[pages[first]]])
+def _write_addresses(
+    found: Addresses, rows: Any, pages: Any, entries: ClassifiedPages, out: TableWriter
+) -> None:
+    first = is_first(np.asarray(found.identities)[rows] + 2 * pages)
+    rows = rows[first]
     out.write(
-        doc=numbers(entries.docs[pages[rows]], pa.int32()),
+        doc=numbers(entries.docs[pages[first]], pa.int32()),
         url=to_arrow(found.urls.take(rows), len(rows)),
         in_reference=numbers(np.asarray(found.in_reference)[rows], pa.bool_()),
     )
@@ -149,8 +214,7 @@ def _write_addresses(found: Addresses, wanted: Any, entries: ClassifiedPages, ou
 def _write_url_links(found: ExternalLinks, entries: ClassifiedPages, out: TableWriter) -> None:
     urls, valid = normalise_urls(found.urls.head(found.used[0]))
     keys, docs = url_keys(urls), entries.docs[np.asarray(found.pages[: found.used[0]])]
-    _, first = np.unique(keys.exact + docs, return_index=True)
-    rows = np.sort(first[valid[first]])
+    rows = np.flatnonzero(is_first(keys.exact + docs) & valid)
     out.write(
         doc=numbers(docs[rows], pa.int32()),
         target=numbers(keys.exact[rows], pa.int64()),
@@ -160,18 +224,14 @@ def _write_url_links(found: ExternalLinks, entries: ClassifiedPages, out: TableW
     )
 
 
-def _write_parents(entries: ClassifiedPages, expanded: Strings | None, site: Site, out: TableWriter) -> None:
-    has_run = np.zeros(len(entries.keys), bool) if expanded is None else np.diff(expanded.offsets) > 0
-    for texts, pages in ((entries.texts, ~has_run), (expanded, has_run)):
-        if texts is not None and (wanted := pages & entries.is_category).any():
-            found = _read_mentions(texts, entries, wanted, site, included=False)
-            is_use = (found.kinds == USE) & ~found.conditional
-            chosen = is_use | (found.kinds == CATEGORY)
-            out.write(
-                entry=numbers(entries.rows[found.pages[chosen]], pa.int32()),
-                parent=found.categories(chosen),
-                template=numbers(found.keys[chosen], pa.int64(), is_use[chosen]),
-            )
+def _write_parents(found: Mentions, entries: ClassifiedPages, out: TableWriter) -> None:
+    is_use = (found.kinds == USE) & ~found.conditional
+    chosen = (is_use | (found.kinds == CATEGORY)) & entries.is_category[found.pages]
+    out.write(
+        entry=numbers(entries.rows[found.pages[chosen]], pa.int32()),
+        parent=found.categories(chosen),
+        template=numbers(found.keys[chosen], pa.int64(), is_use[chosen]),
+    )
 
 
 def _write_transcluded(
@@ -184,7 +244,7 @@ def _write_transcluded(
         conditional=numbers(mentions.conditional, pa.bool_()),
         category=mentions.categories(slice(None)),
     )
-    is_known = includable & np.isin(entries.keys, disambiguation_template_keys(site))
+    is_known = _among(entries.keys, includable, disambiguation_template_keys(site))
     is_known[mentions.pages[_uses_known_template(mentions, site)]] = True
     for kind, pages in ((SOURCE, includable), (DISAMBIGUATION, is_known)):
         rows = entries.rows[pages]
@@ -196,18 +256,27 @@ def _write_transcluded(
 
 
 def _uses_known_template(mentions: Mentions, site: Site) -> Any:
-    return (
-        (mentions.kinds == USE)
-        & ~mentions.conditional
-        & np.isin(mentions.keys, disambiguation_template_keys(site))
-    )
+    uses = (mentions.kinds == USE) & ~mentions.conditional
+    return _among(mentions.keys, uses, disambiguation_template_keys(site))
+
+
+def _among(keys: Any, wanted: Any, known: Any) -> Any:
+    """Which keys are both wanted and known."""
+    found = wanted.copy()
+    found[wanted] = first_rows(np.append(known, keys[wanted]))[len(known) :] < len(known)
+    return found
 
 
 def _read_mentions(
-    texts: Strings, entries: ClassifiedPages, wanted: Any, site: Site, included: bool
+    texts: Strings,
+    entries: ClassifiedPages,
+    wanted: Any,
+    site: Site,
+    included: bool = False,
+    calls: bool = False,
 ) -> Mentions:
     found = new_found(len(wanted), len(texts.data), likelihood(site))
-    markup = new_markup(int(np.diff(texts.offsets).max()))
+    markup = new_markup(int(np.diff(texts.offsets).max()), origins=calls)
     count = find_mentions(texts, np.flatnonzero(wanted), included, markup, found)
     typed, pages, kinds = (
         found.targets.head(count),
@@ -235,6 +304,7 @@ def _read_mentions(
         has_include_tags,
         found.external,
         found.addresses,
+        found.calls,
         titles.names,
         rows,
         found.labels.head(count),
@@ -248,7 +318,8 @@ def _with_subpages(typed: Strings, pages: Any, entries: ClassifiedPages, site: S
     absolute = {
         row: b":" + title
         for row in np.flatnonzero((first_bytes == ord("/")) | (first_bytes == ord("."))).tolist()
-        if _may_have_subpages(site, entries.namespaces[pages[row]])
+        if pages[row] < len(entries.keys)
+        and _may_have_subpages(site, entries.namespaces[pages[row]])
         and (title := _absolute_title(entries.titles.row(pages[row]), typed.row(row)))
     }
     origins = np.append(np.arange(len(pages)), np.array(list(absolute), np.int64))
@@ -276,7 +347,7 @@ def _classify(kinds: Any, conditional: Any, titles: Titles, site: Site) -> tuple
     is_plain_link = (kinds == LINK) & ~titles.leading_colon
     is_category = is_plain_link & (titles.namespaces == namespaces.CATEGORY)
     is_image = is_plain_link & (titles.namespaces == namespaces.FILE)
-    marks = (kinds == SWITCH) & np.isin(titles.keys, _disambiguation_switch_keys(site))
+    marks = _among(titles.keys, kinds == SWITCH, _disambiguation_switch_keys(site))
     kinds = np.where(is_category, CATEGORY, np.where(marks, DISAMBIGUATION, kinds))
     unwanted = is_image | (is_category & conditional) | (kinds == SWITCH) | (titles.namespaces < 0)
     return kinds, titles.valid & ~unwanted
@@ -285,8 +356,7 @@ def _classify(kinds: Any, conditional: Any, titles: Titles, site: Site) -> tuple
 def _distinct(rows: Any, pages: Any, kinds: Any, keys: Any, conditional: Any) -> Any:
     """Of equal mentions on a page, one: an unconditional one, if there is any."""
     rows = np.append(rows[~conditional[rows]], rows[conditional[rows]])
-    _, first = np.unique(_identities(pages[rows], kinds[rows], keys[rows]), return_index=True)
-    return np.sort(rows[first])
+    return np.sort(rows[is_first(_identities(pages[rows], kinds[rows], keys[rows]))], kind="stable")
 
 
 def _identities(pages: Any, kinds: Any, keys: Any) -> Any:

@@ -12,7 +12,6 @@ from archive_scanners.job import Job
 from archive_scanners.mediawiki import graph, tables
 from archive_scanners.mediawiki.dump.pages import PageReader
 from archive_scanners.mediawiki.entries import ClassifiedPages, write_entries
-from archive_scanners.mediawiki.expansion.calls import list_calls
 from archive_scanners.mediawiki.expansion.store import open_sources, write_sources
 from archive_scanners.mediawiki.format import Dump, DumpOptions
 from archive_scanners.mediawiki.infoboxes.kinds import infobox_by_name
@@ -44,12 +43,12 @@ def scan_dump(job: Job, dump: Dump, options: DumpOptions) -> None:
             if sources:
                 write_sources(pages, sources)
             else:
-                graph.write_graph(pages, dump.site, out)
+                links = graph.GraphWriter(pages, dump.site, out, lists_calls=bool(rules))
+                links.finish()
                 if rules:
                     write_texts(pages, pages.texts, dump.site, rules, job.dropped_templates, out["texts"])
-                    calls = list_calls(pages.texts, np.flatnonzero(pages.is_candidate))
                     by_name = partial(infobox_by_name, dump.site)
-                    write_infoboxes(pages, calls, by_name, dump.site, rules, out["infoboxes"])
+                    write_infoboxes(pages, links.calls, by_name, dump.site, rules, out["infoboxes"])
             if job.counts["candidates"] == options.limit:
                 break
 

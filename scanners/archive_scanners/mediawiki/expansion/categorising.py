@@ -12,6 +12,8 @@ from archive_scanners.mediawiki.expansion.wiki import Pages, Reads
 from archive_scanners.mediawiki.prefixes import prefix_meanings
 from archive_scanners.mediawiki.site import CATEGORY
 
+LONGEST_HELD = 200
+
 _NOT_INCLUDED = re.compile(r"<noinclude>.*?</noinclude>", re.DOTALL)
 #: The second group is set where a parameter or another call follows within the name.
 _CALLED = re.compile(r"(?<!\{)\{\{(?!\{)([^{}|]*)(\{?)")
@@ -31,10 +33,12 @@ class Categorising:
         names = "|".join(re.escape(name).replace(r"\ ", "[ _]") for name, id in meanings if id == CATEGORY)
         self._signs = re.compile(rf"(?<!:)(?:{names})\s*:|{_COMPUTED}", re.IGNORECASE)
         self._walk = lru_cache(NAMES_HELD)(self._walk_from)
+        self._included_by_call = lru_cache(NAMES_HELD)(self._included)
 
     def may_give(self, call: bytes, reads: Reads) -> bool:
         """Adds to `reads` the templates on which the answer rests."""
-        keys = self._included(call.decode(errors="replace"))
+        included = self._included_by_call if len(call) <= LONGEST_HELD else self._included
+        keys = included(call.decode(errors="replace"))
         for key in keys or ():
             may_give, seen = self._walk(key)
             reads.sources |= seen

@@ -2,7 +2,6 @@
 
 import zlib
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import lru_cache
@@ -15,8 +14,8 @@ import pyarrow as pa
 
 from archive_scanners.mediawiki import graph
 from archive_scanners.mediawiki.entries import ClassifiedPages
-from archive_scanners.mediawiki.expansion.calls import Call, CallTable, list_calls
-from archive_scanners.mediawiki.expansion.pages import Expanded, PageExpander
+from archive_scanners.mediawiki.expansion.calls import CallTable, list_calls
+from archive_scanners.mediawiki.expansion.pages import PageExpander, Texts
 from archive_scanners.mediawiki.expansion.store import Directory, StoredPages, read_sources, write_reads
 from archive_scanners.mediawiki.infoboxes.write import write_infoboxes
 from archive_scanners.mediawiki.scan import write_texts
@@ -25,13 +24,11 @@ from archive_scanners.mediawiki.tables import INFOBOXES, TEXT_DIGESTS
 from archive_scanners.mediawiki.templates.expand import expand_pages
 from archive_scanners.mediawiki.templates.rules import Rules
 from archive_scanners.mediawiki.text.render import render_pages
-from archive_scanners.native.columns import Strings, from_list, numbers
+from archive_scanners.native.columns import Strings, numbers
 from archive_scanners.parquet import TableWriter, open_tables
 from archive_scanners.web.tables import TEXTS
 
 TEMPLATES_NOTED = 200
-#: Templates can multiply a page, so a batch is written once its results have grown this large.
-EXPANDED_BYTES = 8 << 20
 
 
 def expand_split(
@@ -46,13 +43,16 @@ def expand_split(
     )
     with open_tables(out, schemas) as tables:
         for batch in read_sources(split):
-            calls = list_calls(batch.texts, np.flatnonzero(batch.is_candidate))
-            for pages, expanded in _expand_batch(batch, calls.by_page(), expander, text):
-                graph.write_graph(pages, site, tables, from_list([each.for_links for each in expanded]))
-                if text:
-                    _write_texts(pages, expanded, site, rules, dropped, tables)
+            links = graph.GraphWriter(batch, site, tables, lists_calls=True)
+            for expanded, texts in expander.expand(batch, links.calls, text):
+                links.write_expanded(expanded)
+                if texts:
+                    _write_texts(texts, site, rules, dropped, tables)
+            for expanded in expander.expand_categories(batch):
+                links.write_expanded(expanded)
+            links.finish()
             if text:
-                _write_infoboxes(batch, calls, expander, site, rules, tables["infoboxes"])
+                _write_infoboxes(batch, links.calls, expander, site, rules, tables["infoboxes"])
     write_reads(expander.reads.existence, expander.reads.sources, out)
     return {
         "fingerprint": directory.fingerprint(out),
@@ -73,44 +73,16 @@ def _expander(
     ), directory
 
 
-def _expand_batch(
-    batch: ClassifiedPages, calls: Iterator[list[Call]], expander: PageExpander, text: bool
-) -> Iterator[tuple[ClassifiedPages, list[Expanded]]]:
-    """Runs of the batch's pages, with a result for each."""
-    is_category = batch.is_category
-    of_categories = list_calls(batch.texts, np.flatnonzero(is_category & ~batch.is_candidate)).by_page()
-    results: list[Expanded] = []
-    first = size = 0
-    for row, is_candidate in enumerate(batch.is_candidate.tolist()):
-        if is_candidate:
-            results.append(expander.expand(batch.titles.row(row), batch.texts.row(row), next(calls), text))
-        elif is_category[row]:
-            title, source = batch.titles.row(row), batch.texts.row(row)
-            results.append(expander.expand_category(title, source, next(of_categories)))
-        else:
-            results.append(Expanded(b"", b"", b""))
-        size += len(results[-1].for_links)
-        if size >= EXPANDED_BYTES or row == len(batch.keys) - 1:
-            yield batch.part(first, row + 1), results
-            results, first, size = [], row + 1, 0
-
-
 def _write_texts(
-    pages: ClassifiedPages,
-    expanded: list[Expanded],
-    site: Site,
-    rules: Rules,
-    dropped: Counter[str],
-    out: dict[str, TableWriter],
+    expanded: Texts, site: Site, rules: Rules, dropped: Counter[str], out: dict[str, TableWriter]
 ) -> None:
-    wikitext = from_list([each.for_text for each in expanded])
-    texts = write_texts(pages, wikitext, site, rules, dropped, out["texts"])
+    pages = expanded.pages
+    texts = write_texts(pages, expanded.for_text, site, rules, dropped, out["texts"])
     rows = np.flatnonzero(pages.is_candidate)
-    digests = np.zeros(len(expanded), np.int64)
+    digests = np.zeros(len(pages.keys), np.int64)
     digests[rows] = _checksums(texts)
-    if dated := [row for row, each in enumerate(expanded) if each.for_digest]:
-        wikitext = from_list([each.for_digest for each in expanded])
-        fixed, _ = expand_pages(wikitext, dated, pages.titles, site, rules)
+    if dated := expanded.dated:
+        fixed, _ = expand_pages(expanded.for_digest, dated, pages.titles, site, rules)
         digests[dated] = _checksums(render_pages(fixed, site)[1])
     out["text_digests"].write(
         doc=numbers(pages.docs[rows], pa.int32()), digest=numbers(digests[rows], pa.int64())
@@ -126,7 +98,7 @@ def _write_infoboxes(
     out: TableWriter,
 ) -> None:
     if texts := expander.with_held_values(pages.texts, calls):
-        pages, calls = replace(pages, texts=texts), list_calls(texts, calls.pages)
+        pages, calls = replace(pages, texts=texts), list_calls(texts, np.flatnonzero(pages.is_candidate))
     write_infoboxes(pages, calls, expander.infobox_of, site, rules, out, expander.expand_values)
 
 

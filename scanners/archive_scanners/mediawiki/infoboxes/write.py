@@ -1,14 +1,21 @@
 """Writes the table `infoboxes` for a batch of pages. Values are rendered in bulk, each as a small page."""
 
 from collections.abc import Callable, Iterator
-from itertools import compress
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from archive_scanners.mediawiki.entries import ClassifiedPages
-from archive_scanners.mediawiki.expansion.calls import END, HAS_ARGUMENTS, IN_ASIDE, START, CallTable
+from archive_scanners.mediawiki.expansion.calls import (
+    END,
+    HAS_ARGUMENTS,
+    IN_ASIDE,
+    NAME,
+    ROW,
+    START,
+    CallTable,
+)
 from archive_scanners.mediawiki.infoboxes.fields import list_fields
 from archive_scanners.mediawiki.infoboxes.labels import pair_labels
 from archive_scanners.mediawiki.site import Site
@@ -36,14 +43,12 @@ def write_infoboxes(
 ) -> None:
     """`infobox_of` gives the template's name for the typed name of an infobox, and nothing for another."""
     may_be_box = (calls.fields[:, HAS_ARGUMENTS] != 0) & (calls.fields[:, IN_ASIDE] == 0)
-    typed = list(compress(calls.names, may_be_box.tolist()))
-    known = {name: infobox_of(name).encode() for name in dict.fromkeys(typed)}
-    names = list(map(known.__getitem__, typed))
-    chosen = np.flatnonzero(may_be_box)[np.fromiter(map(bool, names), bool, len(names))]
+    calls = calls.where(may_be_box)
+    names = from_list([infobox_of(name).encode() for name in calls.names])
+    chosen = np.flatnonzero(np.diff(names.offsets)[calls.fields[:, NAME]])
     if not len(chosen):
         return
-    templates = from_list(list(filter(None, names)))
-    page_of_box = calls.pages[np.searchsorted(calls.ends, chosen, "right")]
+    templates, page_of_box = names.take(calls.fields[chosen, NAME]), calls.fields[chosen, ROW]
     bases = np.asarray(pages.texts.offsets)[page_of_box]
     fields, filled = list_fields(
         pages.texts.data, bases + calls.fields[chosen, START], bases + calls.fields[chosen, END]

@@ -43,7 +43,7 @@ class Addresses(NamedTuple):
     urls: Strings
     pages: Ints
     in_reference: Bytes
-    #: A hash of the three columns above.
+    #: A hash of the address, plus `in_reference`.
     identities: Ints
     #: One item: how many rows there are.
     used: Ints
@@ -198,7 +198,7 @@ def _add(typed: Text, page: int, in_reference: bool, found: Addresses) -> None:
     start = found.urls.offsets[row]
     end = found.urls.offsets[row + 1] = _spell(typed, found.urls.data, start)
     found.pages[row], found.in_reference[row], found.used[0] = page, int(in_reference), row + 1
-    found.identities[row] = c.hash_bytes(c.mix(1, 2 * page + int(in_reference)), found.urls.data, start, end)
+    found.identities[row] = c.hash_bytes(end - start, found.urls.data, start, end) + int(in_reference)
 
 
 @routine

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from archive_scanners.mediawiki import marks as m
+from archive_scanners.mediawiki.expansion.calls import FoundCalls, list_page_calls, new_calls
 from archive_scanners.mediawiki.tables import DISAMBIGUATION, LINK, USE
 from archive_scanners.mediawiki.wikitext.annotations import CERTAIN, UNLIKELY, value_start
 from archive_scanners.mediawiki.wikitext.external import Addresses, list_addresses, new_addresses
@@ -15,7 +16,14 @@ from archive_scanners.mediawiki.wikitext.links import (
     read_link,
     target_end,
 )
-from archive_scanners.mediawiki.wikitext.preprocessor import Markup, end_of, holds_no_wikitext, preprocess
+from archive_scanners.mediawiki.wikitext.preprocessor import (
+    Markup,
+    byte_set,
+    end_of,
+    holds_no_wikitext,
+    preprocess,
+    skip_to,
+)
 from archive_scanners.native import (
     Bytes,
     Ints,
@@ -27,6 +35,7 @@ from archive_scanners.native import (
     new_ints32,
     part,
     routine,
+    table,
 )
 from archive_scanners.native import chars as c
 from archive_scanners.native.columns import Strings, new_strings
@@ -37,6 +46,7 @@ SWITCH = DISAMBIGUATION + 1
 CONDITIONAL = 64
 LONGEST_SWITCH = 64
 LONGEST_LABEL = 200
+MAY_START = table(lambda: byte_set(b"[|_" + bytes([m.TEMPLATE, m.PARAMETER])))
 
 
 class Found(NamedTuple):
@@ -49,6 +59,8 @@ class Found(NamedTuple):
     has_include_tags: Bytes
     external: ExternalLinks
     addresses: Addresses
+    #: Listed if the markup has origins.
+    calls: FoundCalls
     #: How likely `[[a::b]]` is to be an annotation.
     annotations: int
 
@@ -64,6 +76,7 @@ def new_found(pages: int, size: int, annotations: int = UNLIKELY) -> Found:
         np.zeros(pages, np.uint8).data,
         external,
         new_addresses(size),
+        new_calls(size),
         annotations,
     )
 
@@ -140,12 +153,10 @@ def _add(target: Text, label: Text, page: int, kind: int, found: Found, count: i
 
 @routine
 def _list_mentions(text: Bytes, jump: Ints32, page: int, found: Found, count: int) -> int:
-    at = branches_end = 0
+    at, branches_end = skip_to(text, 0, MAY_START), 0
     while at < len(text):
         byte = text[at]
         at += 1
-        if byte > m.PARAMETER and byte not in b"[|_":
-            continue
         kind, start, end, label, close = LINK, at, at, at, at
         if byte == c.OPEN_BRACKET and c.peek(text, at) == c.OPEN_BRACKET:
             start = at = at + 1
@@ -178,6 +189,7 @@ def _list_mentions(text: Bytes, jump: Ints32, page: int, found: Found, count: in
             # An annotation with a blank label shows no link. The colon keeps a value from being a category.
             if value and not (len(words) and c.skip_space(words, 0, len(words)) == len(words)):
                 count = _add(part(target, value - 1, len(target)), words, page, kind, found, count)
+        at = skip_to(text, at, MAY_START)
     return count
 
 
@@ -190,6 +202,8 @@ def find_mentions(texts: Strings, pages: Ints, included: int, markup: Markup, fo
         source = part(texts.data, texts.offsets[page], texts.offsets[page + 1])
         found.has_include_tags[page] = _has_include_tags(source)
         text = preprocess(source, included != 0, markup)
+        if len(markup.origins):
+            list_page_calls(text, markup.jump, markup.origins, page, found.calls)
         count = _list_mentions(text, markup.jump, page, found, count)
         if not included:
             list_external_links(text, page, found.external)

@@ -73,10 +73,11 @@ class Markup(NamedTuple):
     origins: Ints32
 
 
-def new_markup(longest_page: int, literals: bool = False) -> Markup:
+def new_markup(longest_page: int, literals: bool = False, origins: bool = False) -> Markup:
     size = longest_page * (LITERAL_GROWTH if literals else 1) + 8
     stack = new_ints32((longest_page + 8) * STACK_FIELDS)
-    return Markup(new_bytes(size), new_ints32(size), stack, new_ints(SEARCHES), literals, new_ints32(0))
+    places = new_ints32(size * origins)
+    return Markup(new_bytes(size), new_ints32(size), stack, new_ints(SEARCHES), literals, places)
 
 
 @routine
@@ -103,6 +104,28 @@ def _sorted_tags() -> np.ndarray:
 
 NAMES = table(lambda: _sorted_tags()[:, 0])
 KINDS = table(lambda: _sorted_tags()[:, 1])
+
+
+def byte_set(members: bytes) -> np.ndarray:
+    return np.array([byte in members for byte in range(256)], np.uint8)
+
+
+MAY_PAIR = table(lambda: byte_set(b"{|}[]" + bytes([m.ASIDE_TAG, m.BLOCK_TAG, m.CLOSE])))
+
+
+@routine
+def skip_to(text: Text, at: int, wanted: Text) -> int:
+    """The next position of a byte in a `byte_set`, else the end. Testing several at once saves branches."""
+    wanted = part(wanted, 0, 256)
+    while at + 4 <= len(text):
+        four = part(text, at, at + 4)
+        if wanted[four[0]] | wanted[four[1]] | wanted[four[2]] | wanted[four[3]]:
+            first, second = 1 - wanted[four[0]], 1 - wanted[four[1]]
+            return at + first + (first & second) + (first & second & 1 - wanted[four[2]])
+        at += 4
+    while at < len(text) and not wanted[text[at]]:
+        at += 1
+    return at
 
 
 @routine
@@ -252,12 +275,18 @@ def _put_literal(attributes: Text, content: Text, kind: int, out: Bytes, size: i
 
 
 @routine
+def _count_from(first: int, numbers: Ints32) -> None:
+    for offset in range(len(numbers)):
+        numbers[offset] = first + offset
+
+
+@routine
 def _strip(source: Text, at: int, end: int, included: bool, out: Markup, size: int, depth: int) -> int:
     """Past DEEPEST_TAGS no tag holds one of its own name, so it recurses no further than there are tags."""
     while at < end:
         start = find_byte(source, c.LESS, at, end)
-        for offset in range(start - at if len(out.origins) else 0):
-            out.origins[size + offset] = at + offset
+        if len(out.origins):
+            _count_from(at, part(out.origins, size, size + start - at))
         size = copy(out.text, size, source, at, start)
         if start == end:
             break
@@ -383,13 +412,11 @@ def _close_brackets(text: Text, stack: Ints32, top: int, count: int) -> int:
 
 @routine
 def _pair(text: Bytes, jump: Ints32, stack: Ints32) -> None:
-    at, top = 0, -STACK_FIELDS
+    at, top = skip_to(text, 0, MAY_PAIR), -STACK_FIELDS
     while at < len(text):
         byte = text[at]
         end = at + 1
-        if byte > m.FILL and not c.OPEN_BRACE <= byte | 32 <= c.CLOSE_BRACE:
-            pass
-        elif byte == c.PIPE:
+        if byte == c.PIPE:
             if top >= 0 and stack[top + NEAREST_BRACES] == top:
                 jump[at], stack[top + LAST_PIPE] = stack[top + LAST_PIPE], at
         elif byte in b"{[":
@@ -408,7 +435,7 @@ def _pair(text: Bytes, jump: Ints32, stack: Ints32) -> None:
                 top -= STACK_FIELDS
             jump[stack[top + START]], jump[stack[top + START] + 1] = at, end
             top -= STACK_FIELDS
-        at = end
+        at = skip_to(text, end, MAY_PAIR)
 
 
 @routine

@@ -1,0 +1,59 @@
+"""What later passes take of a call's result, worked out once for equal results, and its way into a page."""
+
+import re
+from collections.abc import Mapping
+from functools import cached_property
+
+import numpy as np
+
+from archive_scanners.mediawiki.expansion.calls import END, ROW, START, CallTable
+from archive_scanners.mediawiki.expansion.choice import text_bytes
+from archive_scanners.mediawiki.text.render import mark_infoboxes
+from archive_scanners.native.columns import Strings, offsets_of
+
+#: A shorter result is read faster in its place.
+SHORTEST_BLOCK = 256
+
+#: A module can write these, and later passes would take them for their own marks.
+_CONTROLS = bytes(set(range(32)) - set(b"\t\n"))
+_LEFT_CALL = re.compile(rb"\{\{([^{}|]+)([^{}]*)")
+
+
+class Result:
+    def __init__(self, wikitext: str) -> None:
+        self.made = wikitext.encode(errors="replace").translate(None, _CONTROLS)
+
+    @cached_property
+    def for_text(self) -> bytes:
+        return mark_infoboxes(self.made)
+
+    @cached_property
+    def left_calls(self) -> list[tuple[bytes, int]]:
+        """The name and the `text_bytes` of each call that was left to the rules."""
+        return [(name.strip(), text_bytes(arguments)) for name, arguments in _LEFT_CALL.findall(self.made)]
+
+    @cached_property
+    def is_block(self) -> bool:
+        """Whether it has the same links on any page, and none that runs into the text around it."""
+        made = self.made.strip()
+        return (
+            len(made) >= SHORTEST_BLOCK
+            and made.startswith((b"<", b"{|"))
+            and made.endswith((b">", b"|}", b"]]"))
+            and not any(relative in made for relative in (b"[[/", b"link=/", b"../"))
+        )
+
+
+def spliced(texts: Strings, calls: CallTable, made: Mapping[int, bytes]) -> Strings:
+    """The texts with something else in the place of each call of these numbers. None may hold another."""
+    if not made:
+        return texts
+    numbers, offsets = sorted(made), np.asarray(texts.offsets)
+    fields, results = calls.fields[numbers], [made[number] for number in numbers]
+    starts, ends = (offsets[fields[:, ROW]] + fields[:, edge] for edge in (START, END))
+    kept = map(slice, [offsets[0], *ends.tolist()], [*starts.tolist(), offsets[-1]])
+    pieces: list[bytes | memoryview] = [b""] * (2 * len(results) + 1)
+    pieces[::2], pieces[1::2] = map(texts.data.__getitem__, kept), results
+    lengths = np.diff(offsets)
+    np.add.at(lengths, fields[:, ROW], np.fromiter(map(len, results), np.int64) - (ends - starts))
+    return Strings(memoryview(b"".join(pieces)), offsets_of(lengths).data)

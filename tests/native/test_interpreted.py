@@ -9,6 +9,7 @@ import pytest
 from archive_indexer import open_index, scan
 from archive_indexer.blocks import blocks
 from archive_indexer.search.tokens import tokenise_in_pieces
+from archive_scanners.mediawiki.expansion.choice import text_bytes
 from archive_scanners.mediawiki.text.render import holds_box
 from archive_scanners.native import Bytes, Ints32, Kernel, Text, all_kernels, chars, copy, part, routine
 from archive_scanners.native.interpreter import interpret
@@ -25,6 +26,7 @@ CALLS_COMPARED = 3
 def use_every_kernel(folder):
     """A new kernel needs an input here that reaches it."""
     assert holds_box('<b>a</b>\n{| style="float: right; width: 20em"\n|}')
+    assert text_bytes(b"|a b|name = [[c]]}}") == 3
     assert len(list(tokenise_in_pieces("## a b\n雨雨雨雨雨雨雨雨雨雨雨雨".encode(), 12))) > 1
     monthly = folder / "pageviews-202401-user"
     monthly.write_text("en.wikipedia Red_kite 1 desktop 15 A3C12\nen.wikipedia Glead 2 desktop 4 B4\n")

@@ -40,7 +40,7 @@ def _written(batches: Iterator[pa.RecordBatch], writer: pq.ParquetWriter) -> Ite
         groups = np.asarray(from_arrow(batch["text"]).offsets[:-1]) // ROW_GROUP_BYTES
         for start, end in pairwise([0, *np.flatnonzero(np.diff(groups)) + 1, len(batch)]):
             writer.write_batch(batch[start:end])
-            yield batch[start:end]
+        yield batch
 
 
 def read_sources(path: Path, doc_ids: range) -> tuple[Any, Any, pa.Array]:

@@ -119,6 +119,19 @@ _FOLDED = table(lambda: _tables()[1])
 #: No character's folded form is more than this many times as long as it is.
 GROWTH = 11
 
+_SIGN, _NEWLINE, _OTHER = range(3)
+
+
+def _word_bytes() -> np.ndarray:
+    forms = np.array([byte | 32 if chr(byte).isalnum() else _SIGN for byte in range(256)], np.uint8)
+    # From U+2000 on, nearly all is punctuation or unspaced.
+    forms[c.NEWLINE], forms[0x80:0xE2], forms[0xE2:] = _NEWLINE, range(0x80, 0xE2), _OTHER
+    return forms
+
+
+#: Per byte: one of those three kinds, or else the byte itself, with ASCII letters in lower case.
+_WORD_BYTES = table(_word_bytes)
+
 
 @routine
 def kind_of(code: int) -> int:
@@ -223,7 +236,7 @@ def _symbol(text: Text, start: int, end: int) -> int:
     if following in (c.PLUS, c.HASH) and c.is_letter(text[end - 1]):
         if c.starts(text, end, b"++") and not c.is_letter(c.peek(text, end + 2)):
             return PLUSES
-        if following == c.HASH and _kind_at(text, end + 1) != LETTER:
+        if following == c.HASH and kind_at(text, end + 1) != LETTER:
             return SHARP
     is_dotted = c.peek(text, start - 1) == c.DOT and c.is_letter(text[start])
     return DOTTED if is_dotted and (start == 1 or text[start - 2] in b" \n(\"'/") else PLAIN
@@ -263,7 +276,7 @@ def _joined_words(text: Text, start: int, out: Tokens, cursor: Ints) -> int:
 def _after_sign(text: Text, start: int, end: int) -> int:
     """Where the next word starts if it is joined to `text[start:end]`, else -1."""
     sign, after = c.read_code(text, end)
-    if _kind_at(text, after) != LETTER:
+    if kind_at(text, after) != LETTER:
         return -1
     is_apostrophe = sign in (c.APOSTROPHE, 0x2019)
     if c.is_digit(text[end - 1]) and c.is_digit(text[after]):
@@ -272,13 +285,13 @@ def _after_sign(text: Text, start: int, end: int) -> int:
         separates = is_apostrophe or sign in (c.COMMA, c.DOT, 0xA0, 0x2009, 0x202F)
         return (
             after
-            if separates and is_three and end - start <= 3 and _kind_at(text, after + 3) != LETTER
+            if separates and is_three and end - start <= 3 and kind_at(text, after + 3) != LETTER
             else -1
         )
     if is_apostrophe:
         # An elided article, as in l'eau, is a word of its own, unlike the parts of don't and O'Neill.
         is_elided = (
-            97 <= text[start] <= 122 and _kind_at(text, after + 1) == _kind_at(text, after + 2) == LETTER
+            97 <= text[start] <= 122 and kind_at(text, after + 1) == kind_at(text, after + 2) == LETTER
         )
         return -1 if is_elided else after
     return after if sign in (0xB7, 0x2010, 0x2011) or (sign < 0x80 and sign in b"-._/&") else -1
@@ -302,7 +315,7 @@ def _put_unspaced(text: Text, at: int, out: Bytes, size: int) -> tuple[int, int]
 
 
 @routine
-def _kind_at(text: Text, at: int) -> int:
+def kind_at(text: Text, at: int) -> int:
     return kind_of(c.read_code(text, at)[0]) if at < len(text) else SEPARATOR
 
 
@@ -310,7 +323,7 @@ def _kind_at(text: Text, at: int) -> int:
 def _follows_word(text: Text, at: int, out: Tokens, cursor: Ints) -> bool:
     """With at most a space between."""
     last = (cursor[COUNT] - 1) * FIELDS
-    if cursor[COUNT] == cursor[FIRST_OF_TEXT] or _kind_at(text, out.fields[last + START]) != LETTER:
+    if cursor[COUNT] == cursor[FIRST_OF_TEXT] or kind_at(text, out.fields[last + START]) != LETTER:
         return False
     return out.fields[last + END] == at - (text[at - 1] == c.SPACE)
 
@@ -324,15 +337,15 @@ def is_han(code: int) -> bool:
 def _pairs(text: Text, start: int, out: Tokens, cursor: Ints) -> int:
     data, first = out.terms.data, cursor[COUNT]
     at, size = _put_unspaced(text, start, data, out.terms.offsets[first])
-    if _follows_word(text, start, out, cursor) and _kind_at(text, at) == UNSPACED:
+    if _follows_word(text, start, out, cursor) and kind_at(text, at) == UNSPACED:
         _emit(out, cursor, size, start, at)
         cursor[NEXT_POSITION] -= 1
         size = copy(data, size, data, out.terms.offsets[first], size)
-    while _kind_at(text, at) == UNSPACED:
+    while kind_at(text, at) == UNSPACED:
         after, end = _put_unspaced(text, at, data, size)
         _emit(out, cursor, end, start, after)
         start, at, size = at, after, copy(data, end, data, size, end)
-    if cursor[COUNT] == first or _kind_at(text, at + (c.peek(text, at) == c.SPACE)) == LETTER:
+    if cursor[COUNT] == first or kind_at(text, at + (c.peek(text, at) == c.SPACE)) == LETTER:
         _emit(out, cursor, size, start, at)
     else:
         # The last character takes a position too, as if the run went on.
@@ -362,6 +375,33 @@ def read_on(text: Text, at: int, out: Tokens, cursor: Ints) -> int:
     return after
 
 
+@routine
+def skip_signs(text: Text, at: int) -> int:
+    """Passes over the ASCII characters for which `read_on` does nothing."""
+    while at < len(text) and _WORD_BYTES[text[at]] == _SIGN:
+        at += 1
+    return at
+
+
+@routine
+def next_piece(text: Text, start: int) -> tuple[int, int]:
+    """The end of the bytes that may make a word, or of others that are no signs, and a hash of them.
+
+    The hash is 0 unless `read_on` reads them alike wherever they stand: they are joined to nothing, and
+    have no symbol.
+    """
+    end, hashed = start, 1
+    while end < len(text) and _WORD_BYTES[text[end]] > _OTHER:
+        end, hashed = end + 1, c.mix(hashed, _WORD_BYTES[text[end]])
+    if end == start:
+        while c.peek(text, end + 1) >= 0x80:
+            end += 1
+        return end + 1, 0
+    sign, after = max(0, c.peek(text, end)), _WORD_BYTES[max(0, c.peek(text, end + 1))]
+    is_plain = (_WORD_BYTES[sign] == _SIGN) & (sign != c.PLUS) & (sign != c.HASH) & (after <= _NEWLINE)
+    return end, hashed * (((sign <= c.SPACE) | is_plain) & (c.peek(text, start - 1) != c.DOT))
+
+
 @kernel
 def tokenise_into(texts: Strings, out: Tokens, cursor: Ints) -> int:
     cursor[COUNT] = 0
@@ -384,7 +424,7 @@ def tokenise_on(text: Text, at: int, enough: int, out: Tokens, cursor: Ints) -> 
         if text[at] == c.SPACE:
             at += 1
             continue
-        if at >= enough and not (_kind_at(text, at) == UNSPACED and _follows_word(text, at, out, cursor)):
+        if at >= enough and not (kind_at(text, at) == UNSPACED and _follows_word(text, at, out, cursor)):
             break
         first = cursor[COUNT]
         at = read_on(text, at, out, cursor)

@@ -11,6 +11,7 @@ import pytest
 
 from archive_indexer.search import tokens
 from archive_indexer.search.build import inverter, merge
+from archive_indexer.search.build.sorting import sorted_rows
 from archive_indexer.search.postings import PAGE_SHIFT, POSITION_SHIFT, Pages, Variant, Word
 from archive_indexer.search.sorted_table import SortedTable
 from archive_scanners.native.columns import from_list
@@ -97,3 +98,24 @@ def test_runs_are_cut_where_sorting_would_put_each_bound():
         numbers = np.empty(len(bounds) + 1, np.int64)
         merge.count_before(from_list(terms), from_list(bounds), numbers)
         assert numbers.tolist() == [*(bisect_left(terms, bound) for bound in bounds), len(terms)]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_words_that_came_before_are_indexed_as_the_tokeniser_reads_them(tmp_path, seed):
+    rng = random.Random(seed)
+    parts = [*"aAc1éЖก雨 .,+#'’·-\n\t\xa0\u0301", " ", " ", " ", "net", "000", "++", "\n## ", "x" * 70]
+    text, docs = "".join(rng.choices(parts, k=30_000)).encode(), np.array([0])
+    for name in ("known", "read"):
+        (tmp_path / name).mkdir()
+    known, read = inverter.RunWriter(tmp_path / "known", 2), inverter.RunWriter(tmp_path / "read", 2)
+    lengths = known.add(docs, inverter.BY_LINE, from_list([text]), 1)
+    known.flush()
+    assert lengths.tolist() == read.add_long(docs, text, [1]).tolist()
+    [first], [second] = (list((tmp_path / name).iterdir()) for name in ("known", "read"))
+    assert first.read_bytes() == second.read_bytes()
+
+
+def test_terms_sort_by_their_bytes_and_equal_ones_keep_their_order():
+    rng = random.Random(0)
+    terms = [bytes(rng.choices(b"\0ab\xff", k=rng.randrange(8))) for _ in range(3000)]
+    assert sorted_rows(from_list(terms)).tolist() == sorted(range(3000), key=terms.__getitem__)

@@ -21,8 +21,9 @@ from archive_indexer.search.build.runs import (
     write_blocks,
     write_run,
 )
+from archive_indexer.search.build.sorting import sorted_rows
 from archive_indexer.search.tables import FIELDS, FOLDED_FILE, INFOBOX_POSTINGS, LENGTHS_FILE, LOOSE_FILE
-from archive_indexer.search.tokens import LONGEST_TERM, Tokens, fold, tokenise, tokenise_in_pieces
+from archive_indexer.search.tokens import Tokens, fold, tokenise_in_pieces
 from archive_indexer.search.words import language_bits, loose_names
 from archive_scanners.native import (
     Ints,
@@ -49,12 +50,21 @@ from archive_scanners.native.columns import (
 from archive_scanners.parquet import TableWriter
 
 # The fields of the progress.
-TERMS, ITEMS, DOC, POSITION = range(4)
+TERMS, ITEMS, DOC, POSITION, SLOTS = range(5)
 # The fields of a term's use.
 HASH, LAST_DOC, PAGES, LANGUAGES, USE = range(5)
+# The fields of a piece of text. FETCHED is never read: making it brings its sources into the cache.
+START, END, TYPED, FORM, FETCHED, PIECE = range(6)
+#: A token's form is its term's number, its spelled word's number and its spelling, in one integer.
+TERM_SHIFT, WORD_SHIFT = 36, 8
+PIECES_AHEAD = 128
 
 RUN_TOKENS = 8_000_000
 RUN_TERMS = 500_000
+#: A power of two, and few enough to stay in the processor's cache.
+KNOWN_WORDS = 1 << 15
+#: The most bytes of terms and spelled words that a byte of text gives.
+TERM_GROWTH = t.GROWTH + 4
 #: A longer text gets runs of its own, one for each so many bytes, since Chinese can have a new term in three.
 LONG_TEXT_BYTES = 3 * RUN_TERMS
 #: Stands for the body, or a heading on a line that is one.
@@ -68,8 +78,10 @@ NAMES_AT_ONCE, TEXT_BYTES_AT_ONCE = 16_384, 128 << 10
 
 
 class Inverter(NamedTuple):
-    #: A hash table: 0, or a term's number plus 1.
+    #: A hash table: 0, or a term's number plus 1. Only the first SLOTS are in use, since fewer are faster.
     slots: Ints32
+    #: A cache of words as they were typed: pairs of a hash and the complement of a form.
+    known: Ints
     uses: Ints
     #: The terms, and among them the spelled words.
     terms: Strings
@@ -87,10 +99,41 @@ class Batch(NamedTuple):
     languages: Ints
 
 
+class Row(NamedTuple):
+    """One text of a batch."""
+
+    #: The position at which it starts.
+    base: int
+    field: int
+    language: int
+    lengths: Ints32
+
+
+class Reading(NamedTuple):
+    """Scratch space."""
+
+    tokens: Tokens
+    cursor: Ints
+    ahead: Ints
+
+
+@routine
+def _double_slots(inverter: Inverter) -> None:
+    inverter.progress[SLOTS] *= 2
+    slots = part(inverter.slots, 0, inverter.progress[SLOTS])
+    for slot in range(len(slots)):
+        slots[slot] = 0
+    for term in range(inverter.progress[TERMS]):
+        slot = inverter.uses[term * USE + HASH] & len(slots) - 1
+        while slots[slot]:
+            slot = slot + 1 & len(slots) - 1
+        slots[slot] = term + 1
+
+
 @routine
 def _term_number(inverter: Inverter, source: Strings, token: int, hashed: int) -> int:
     """Terms are told apart by their 64-bit hashes."""
-    mask = len(inverter.slots) - 1
+    mask = inverter.progress[SLOTS] - 1
     slot = hashed & mask
     while inverter.slots[slot]:
         if inverter.uses[(inverter.slots[slot] - 1) * USE + HASH] == hashed:
@@ -103,57 +146,140 @@ def _term_number(inverter: Inverter, source: Strings, token: int, hashed: int) -
     inverter.slots[slot] = inverter.progress[TERMS] = term + 1
     use = part(inverter.uses, term * USE, (term + 1) * USE)
     use[HASH], use[LAST_DOC], use[PAGES], use[LANGUAGES] = hashed, -1, 0, 0
+    if 2 * term >= mask:
+        _double_slots(inverter)
     return term
 
 
 @routine
-def _note_use(inverter: Inverter, word: int, doc: int, language: int) -> None:
-    use = part(inverter.uses, word * USE, (word + 1) * USE)
-    use[PAGES] += use[LAST_DOC] != doc
-    use[LAST_DOC], use[LANGUAGES] = doc, use[LANGUAGES] | language
+def _start_row(inverter: Inverter, doc: int) -> int:
+    """Returns the position at which this text of the doc starts."""
+    progress = inverter.progress
+    if doc != progress[DOC]:
+        inverter.stream[progress[ITEMS]] = ~((doc - progress[DOC]) << 2 | SKIP_DOCS)
+        progress[ITEMS], progress[DOC], progress[POSITION] = progress[ITEMS] + 1, doc, 0
+    return progress[POSITION] + t.LINE_GAP if progress[POSITION] else 0
+
+
+@routine
+def _put_token(inverter: Inverter, row: Row, position: int, in_heading: int, form: int) -> int:
+    """Returns its field."""
+    stream, progress = inverter.stream, inverter.progress
+    items, skipped = progress[ITEMS], row.base + position - progress[POSITION]
+    if skipped:
+        stream[items] = ~((skipped + 1) << 2 | SKIP_POSITIONS)
+        items += 1
+    field, spelling = row.field if row.field >= 0 else in_heading, form & 0xFF
+    # Overwritten if the spelling is plain, which is faster than a branch that cannot be predicted.
+    stream[items] = ~(spelling << 2 | SPELL_NEXT)
+    items += spelling != 0
+    stream[items] = form >> TERM_SHIFT << 2 | field
+    use = part(inverter.uses, _word_of(form) * USE, (_word_of(form) + 1) * USE)
+    use[PAGES] += use[LAST_DOC] != progress[DOC]
+    use[LAST_DOC], use[LANGUAGES] = progress[DOC], use[LANGUAGES] | row.language
+    progress[ITEMS], progress[POSITION] = items + 1, row.base + position + 1
+    return field
+
+
+@routine
+def _word_of(form: int) -> int:
+    return (form & (1 << TERM_SHIFT) - 1) >> WORD_SHIFT
+
+
+@routine
+def _add_token(inverter: Inverter, row: Row, tokens: Tokens, token: int) -> int:
+    """Returns its form."""
+    fields, spelled = part(tokens.fields, token * t.FIELDS, (token + 1) * t.FIELDS), tokens.spelled
+    term = word = _term_number(inverter, tokens.terms, token, tokens.hashes[token])
+    if fields[t.SPELLING]:
+        hashed = c.hash_bytes(1, spelled.data, spelled.offsets[token], spelled.offsets[token + 1])
+        word = _term_number(inverter, spelled, token, hashed)
+    form = term << TERM_SHIFT | word << WORD_SHIFT | fields[t.SPELLING]
+    field = _put_token(inverter, row, fields[t.POSITION], fields[t.IN_HEADING], form)
+    row.lengths[field] += 1 - fields[t.IS_EXTRA]
+    return form
 
 
 @kernel
-def add_tokens(inverter: Inverter, tokens: Tokens, batch: Batch, lengths: Ints32) -> int:
+def add_tokens(inverter: Inverter, tokens: Tokens, language: int, lengths: Ints32) -> int:
+    """Adds more tokens of the one text of a run, and counts those in each field."""
+    for token in range(len(tokens.hashes)):
+        _add_token(inverter, Row(0, BY_LINE, language, lengths), tokens, token)
+    return 0
+
+
+@routine
+def _look_ahead(inverter: Inverter, text: Text, at: int, ahead: Ints) -> Ints:
+    """The next pieces of a text, each with its form if that is known, else -1.
+
+    Waiting for memory costs more than all else, and loops without branches wait for many places at once.
+    """
+    known, size, at = inverter.known, 0, t.skip_signs(text, at)
+    while at < len(text) and size < len(ahead):
+        end, hashed = t.next_piece(text, at)
+        ahead[size + START], ahead[size + END], ahead[size + TYPED] = at, end, hashed
+        at, size = t.skip_signs(text, end), size + PIECE
+    for piece in range(0, size, PIECE):
+        entry = ahead[piece + TYPED] >> 32 & len(known) - 2
+        ahead[piece + FORM] = ~known[entry + 1] | -(known[entry] != ahead[piece + TYPED])
+    for piece in range(0, size, PIECE):
+        # The typed word's hash is mostly that of its term.
+        form, slot = ahead[piece + FORM], ahead[piece + TYPED] & inverter.progress[SLOTS] - 1
+        ahead[piece + FETCHED] = (
+            inverter.slots[slot & form >> 63] + inverter.uses[_word_of(max(form, 0)) * USE]
+        )
+    return part(ahead, 0, size)
+
+
+@routine
+def _add_text(inverter: Inverter, row: Row, text: Text, reading: Reading) -> None:
+    """The tokeniser reads only what is not known. It looks back at one token, which is kept as the first."""
+    known, (tokens, cursor, ahead) = inverter.known, reading
+    last = part(tokens.fields, 0, t.FIELDS)
+    at = cursor[t.COUNT] = last[t.START] = last[t.END] = tokens.terms.offsets[1] = tokens.spelled.offsets[
+        1
+    ] = 0
+    t.start_text(text, cursor)
+    while t.skip_signs(text, at) < len(text):
+        pieces = _look_ahead(inverter, text, at, ahead)
+        for piece in range(0, len(pieces), PIECE):
+            start, end, form = pieces[piece + START], pieces[piece + END], pieces[piece + FORM]
+            if form >= 0 and start >= at:
+                row.lengths[_put_token(inverter, row, cursor[t.NEXT_POSITION], cursor[t.HEADING], form)] += 1
+                cursor[t.NEXT_POSITION] += 1
+                last[t.START], last[t.END], at = start, end, end
+            while at < end:
+                first, cursor[t.COUNT] = max(at, start), 1
+                at = t.read_on(text, first, tokens, cursor)
+                for token in range(1, cursor[t.COUNT]):
+                    form = _add_token(inverter, row, tokens, token)
+                    fields = part(tokens.fields, token * t.FIELDS, (token + 1) * t.FIELDS)
+                    last[t.START], last[t.END] = fields[t.START], fields[t.END]
+                is_whole = pieces[piece + TYPED] != 0 and first == start and at == end
+                if is_whole and cursor[t.COUNT] == 2 and t.kind_at(text, start) == t.LETTER:
+                    entry = pieces[piece + TYPED] >> 32 & len(known) - 2
+                    known[entry], known[entry + 1] = pieces[piece + TYPED], ~form
+
+
+@kernel
+def add_texts(inverter: Inverter, texts: Strings, batch: Batch, reading: Reading, lengths: Ints32) -> int:
     """Adds texts with ascending docs, and counts the tokens in each one's fields."""
-    stream, progress, spelled = inverter.stream, inverter.progress, tokens.spelled
-    items, token, width = progress[ITEMS], 0, len(lengths) // len(batch.docs)
-    for row in range(len(batch.docs)):
-        doc = batch.docs[row]
-        if doc != progress[DOC]:
-            stream[items] = ~((doc - progress[DOC]) << 2 | SKIP_DOCS)
-            items, progress[DOC], progress[POSITION] = items + 1, doc, 0
-        following = progress[POSITION]
-        base = following + t.LINE_GAP if following else 0
-        while token < tokens.ends[row]:
-            fields = part(tokens.fields, token * t.FIELDS, (token + 1) * t.FIELDS)
-            position = base + fields[t.POSITION]
-            if position != following:
-                stream[items] = ~((position - following + 1) << 2 | SKIP_POSITIONS)
-                items += 1
-            term = word = _term_number(inverter, tokens.terms, token, tokens.hashes[token])
-            if fields[t.SPELLING]:
-                hashed = c.hash_bytes(1, spelled.data, spelled.offsets[token], spelled.offsets[token + 1])
-                word = _term_number(inverter, spelled, token, hashed)
-                stream[items] = ~(fields[t.SPELLING] << 2 | SPELL_NEXT)
-                items += 1
-            _note_use(inverter, word, doc, batch.languages[row])
-            field = batch.fields[row] if batch.fields[row] >= 0 else fields[t.IN_HEADING]
-            stream[items] = term << 2 | field
-            lengths[row * width + field] += 1 - fields[t.IS_EXTRA]
-            items, token, following = items + 1, token + 1, position + 1
-        progress[POSITION] = following
-    progress[ITEMS] = items
-    return items
+    width = len(lengths) // len(batch.docs)
+    for at in range(len(batch.docs)):
+        base, own = _start_row(inverter, batch.docs[at]), part(lengths, at * width, len(lengths))
+        text = part(texts.data, texts.offsets[at], texts.offsets[at + 1])
+        _add_text(inverter, Row(base, batch.fields[at], batch.languages[at], own), text, reading)
+    return 0
 
 
 def _new_inverter(terms: int, term_bytes: int, items: int) -> Inverter:
     return Inverter(
-        np.zeros(1 << (3 * terms // 2).bit_length(), np.int32).data,
+        np.zeros(2 << terms.bit_length(), np.int32).data,
+        np.zeros(2 * KNOWN_WORDS, np.int64).data,
         new_ints(terms * USE),
         new_strings(terms, term_bytes),
         new_ints32(items),
-        np.zeros(4, np.int64).data,
+        np.array([0, 0, 0, 0, 1], np.int64).data,
     )
 
 
@@ -183,8 +309,15 @@ class RunWriter:
 
     def add(self, docs: Any, fields: Any, texts: Strings, languages: Any = 0) -> Any:
         """Returns the number of tokens per text and field."""
-        tokens = tokenise(texts)
-        return self._add(self._with_room(tokens, len(docs), int(docs[0])), tokens, docs, fields, languages)
+        inverter = self._with_room(texts.offsets[-1] - texts.offsets[0] + len(docs), int(docs[0]))
+        lengths = np.zeros((len(docs), self._fields), np.int32)
+        columns = (
+            np.full(len(docs), each, np.int64).data for each in (docs - self._first_doc, fields, languages)
+        )
+        tokens = t.scratch(int(np.diff(texts.offsets).max()) + 1)
+        reading = Reading(tokens, new_ints(4), new_ints(PIECE * PIECES_AHEAD))
+        add_texts(inverter, texts, Batch(*columns), reading, lengths)
+        return lengths
 
     def add_long(self, docs: Any, text: Text, languages: Any) -> Any:
         """As `add`, for the only text of one doc.
@@ -203,36 +336,22 @@ class RunWriter:
             self._inverter = _new_inverter(count, size, 2 * count + 1)
             for tokens in tokenise_in_pieces(text):
                 own = _taken(tokens, np.flatnonzero(_owners(tokens, runs) == run))
-                if following := self._inverter.progress[POSITION]:
-                    # The kernel takes a piece for another text, and puts it on a new line.
-                    t.field(own, t.POSITION)[:] -= following + t.LINE_GAP
-                lengths += self._add(self._inverter, own, docs, BY_LINE, languages)
+                add_tokens(self._inverter, own, int(languages[0]), lengths)
             self.flush(f"-{run:03}")
         return lengths
 
-    def _add(self, inverter: Inverter, tokens: Tokens, docs: Any, fields: Any, languages: Any) -> Any:
-        lengths = np.zeros((len(docs), self._fields), np.int32)
-        columns = (
-            np.full(len(docs), each, np.int64).data for each in (docs - self._first_doc, fields, languages)
-        )
-        add_tokens(inverter, tokens, Batch(*columns), lengths)
-        return lengths
-
-    def _with_room(self, tokens: Tokens, texts: int, first_doc: int) -> Inverter:
-        # A spelled token takes an item and a term more.
-        count = len(tokens.hashes) + int(np.count_nonzero(t.field(tokens, t.SPELLING)))
+    def _with_room(self, size: int, first_doc: int) -> Inverter:
+        """Texts have no more tokens and spelled words than bytes."""
         if (held := self._inverter) and (
-            held.progress[ITEMS] + 2 * count + texts > len(held.stream)
-            or held.progress[TERMS] + count > len(held.uses) // USE
+            held.progress[ITEMS] + 2 * size > len(held.stream)
+            or held.progress[TERMS] + size > len(held.uses) // USE
+            or held.terms.offsets[held.progress[TERMS]] + TERM_GROWTH * size > len(held.terms.data)
             or first_doc - self._first_doc > 1 << 28
         ):
             self.flush()
         if self._inverter is None:
-            terms = max(RUN_TERMS, count)
-            self._first_doc = first_doc
-            self._inverter = _new_inverter(
-                terms, 2 * LONGEST_TERM * terms, max(RUN_TOKENS, 2 * count + texts)
-            )
+            terms, self._first_doc = max(RUN_TERMS, size), first_doc
+            self._inverter = _new_inverter(terms, 2 * TERM_GROWTH * terms, max(RUN_TOKENS, 2 * size))
         return self._inverter
 
     def flush(self, suffix: str = "") -> None:
@@ -240,8 +359,7 @@ class RunWriter:
         if inverter is None or not (count := inverter.progress[TERMS]):
             return
         terms, stream = to_arrow(inverter.terms, count), inverter.stream[: inverter.progress[ITEMS]]
-        order = pc.array_sort_indices(terms)
-        rows = to_numpy(order)
+        rows = sorted_rows(inverter.terms.head(count))
         states = np.zeros((count, STATE), np.int32)
         write_blocks(stream, states, new_bytes(0))
         offsets = offsets_of(states[rows, SIZE])
@@ -250,10 +368,11 @@ class RunWriter:
         blocks = new_bytes(offsets[-1])
         write_blocks(stream, states, blocks)
         path = self._out / f"{self._first_doc:012}{suffix}.run"
-        ordered, uses = from_arrow(terms.take(order)).head(count), np.asarray(inverter.uses).reshape(-1, USE)
+        ordered = from_arrow(terms.take(numbers(rows, pa.int32()))).head(count)
+        uses = np.asarray(inverter.uses).reshape(-1, USE).take(rows, 0)
         records = np.empty(count, RECORD)
         records["term"], records["block"] = np.diff(ordered.offsets), np.diff(offsets)
-        records["pages"], records["languages"] = uses[rows, PAGES], uses[rows, LANGUAGES]
+        records["pages"], records["languages"] = uses[:, PAGES], uses[:, LANGUAGES]
         write_run(path, self._first_doc, records, ordered, blocks)
 
 
@@ -265,7 +384,7 @@ def index_texts(batches: Iterable[pa.RecordBatch], doc_ids: Any, languages: pa.A
         docs = to_numpy(batch["doc_id"])
         return docs, BY_LINE, batch["text"], bits[doc_ids.searchsorted(docs)]
 
-    _index("postings", map(columns, _long_apart(_gathered(batches))), out)
+    _index("postings", map(columns, _in_pieces(batches)), out)
 
 
 def index_infoboxes(
@@ -278,23 +397,14 @@ def index_infoboxes(
     )
 
 
-def _long_apart(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+def _in_pieces(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    """A long text is a piece by itself."""
     for batch in batches:
-        long = np.flatnonzero(np.diff(from_arrow(batch["text"]).offsets) > LONG_TEXT_BYTES).tolist()
-        for start, end in pairwise(sorted({0, *long, *(row + 1 for row in long), len(batch)})):
+        offsets = np.asarray(from_arrow(batch["text"]).offsets)
+        long = np.flatnonzero(np.diff(offsets) > LONG_TEXT_BYTES)
+        full = np.flatnonzero(np.diff(offsets // TEXT_BYTES_AT_ONCE))
+        for start, end in pairwise(sorted({0, *long, *long + 1, *full + 1, len(batch)})):
             yield batch[start:end]
-
-
-def _gathered(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-    """The row groups of `texts` are so small that the calls for each would cost more than its tokens."""
-    held, size = [], 0
-    for batch in batches:
-        held.append(batch.select(["doc_id", "text"]))
-        if (size := size + held[-1].nbytes) >= TEXT_BYTES_AT_ONCE:
-            yield pa.concat_batches(held)
-            held, size = [], 0
-    if held:
-        yield pa.concat_batches(held)
 
 
 def index_names(path: Path, out: Path) -> None:

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from archive_indexer.search.build.runs import (
@@ -20,6 +19,7 @@ from archive_indexer.search.build.runs import (
     read_directory,
     read_slices,
 )
+from archive_indexer.search.build.sorting import is_before, sorted_rows
 from archive_indexer.search.build.vocabulary import write_words
 from archive_indexer.search.tables import FIELDS, WORDS_FILE
 from archive_scanners.native import (
@@ -29,7 +29,6 @@ from archive_scanners.native import (
     new_ints,
     new_ints32,
     part,
-    routine,
 )
 from archive_scanners.native import chars as c
 from archive_scanners.native.columns import (
@@ -39,7 +38,6 @@ from archive_scanners.native.columns import (
     new_strings,
     numbers,
     to_arrow,
-    to_numpy,
 )
 
 #: A range is this share of all runs, within these bounds. The upper one bounds a worker's memory.
@@ -84,22 +82,12 @@ def _first_terms(runs: Sequence[str]) -> list[bytes]:
     return [b"", *dict.fromkeys(sorted(samples)[SAMPLES_PER_RANGE::SAMPLES_PER_RANGE])]
 
 
-@routine
-def _is_before(terms: Strings, term: int, bounds: Strings, bound: int) -> bool:
-    at, end = terms.offsets[term], terms.offsets[term + 1]
-    for other in range(bounds.offsets[bound], bounds.offsets[bound + 1]):
-        if at == end or terms.data[at] != bounds.data[other]:
-            return at == end or terms.data[at] < bounds.data[other]
-        at += 1
-    return False
-
-
 @kernel
 def count_before(terms: Strings, bounds: Strings, out: Ints) -> int:
     """Of sorted terms, how many come before each of the sorted bounds, and at last how many there are."""
     term, count = 0, len(terms.offsets) - 1
     for bound in range(len(out) - 1):
-        while term < count and _is_before(terms, term, bounds, bound):
+        while term < count and is_before(terms, term, bounds, bound, 0):
             term += 1
         out[bound] = term
     out[len(out) - 1] = count
@@ -154,8 +142,8 @@ def _sort_blocks(slices: Slices, words_file: Path) -> Blocks:
     """Writes the range's words on the way."""
     terms = to_arrow(slices.terms, len(slices.sizes))
     # The sort is stable and the runs are in doc order, so each term's postings come out in doc order.
-    by_term = pc.array_sort_indices(terms)
-    terms, order = terms.take(by_term), to_numpy(by_term)
+    order = sorted_rows(slices.terms)
+    terms = terms.take(numbers(order, pa.int32()))
     is_new = np.empty(len(order), bool)
     mark_changes(from_arrow(terms), is_new)
     firsts = np.flatnonzero(is_new)

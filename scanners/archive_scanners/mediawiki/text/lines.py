@@ -18,6 +18,7 @@ BLANK = bytes([c.SPACE, m.GAP, m.BLOCK])
 START, KIND, ROWS, CELLS, ITEMS, HEADINGS_BEFORE, HIDDEN_FROM, HIDDEN_MARK, TABLE_FIELDS = range(9)
 #: With more list items per cell than this, a table only sets lists side by side.
 MOST_ITEMS = 3
+TABLE_MARKS, SEARCHED_AT_ONCE = bytes([m.GRID, m.LAYOUT, m.BOX, m.HIDDEN_ROW, m.HIDDEN_CELL]), 1024
 
 
 @routine
@@ -153,16 +154,34 @@ def _skip_hidden(text: Bytes, size: int, table: Ints32, has_heading: bool) -> in
 
 
 @routine
+def _next_table(text: Text, at: int) -> int:
+    """The first mark that matters outside a table. A piece at a time, so that no search is long in vain."""
+    while at < len(text):
+        end = found = min(len(text), at + SEARCHED_AT_ONCE)
+        for mark in range(len(TABLE_MARKS)):
+            found = find_byte(text, TABLE_MARKS[mark], at, found)
+        if found < end:
+            return found
+        at = end
+    return at
+
+
+@routine
 def classify_tables(text: Bytes, stack: Ints32) -> int:
     """Removes boxes and hidden rows and cells and marks grids, in place, and returns the new size.
 
     A table that is never closed or that holds a heading stays as layout, so it hides no prose.
     """
-    size = top = headings = 0
+    at = size = top = headings = 0
     in_row = False
-    for at in range(len(text)):
+    while at < len(text):
+        if not top:
+            start, at = at, _next_table(text, at)
+            size, in_row = copy(text, size, text, start, at), in_row and start == at
+            if at == len(text):
+                break
         mark = text[size] = text[at]
-        size += 1
+        at, size = at + 1, size + 1
         if not m.ITEM <= mark < c.SPACE:
             continue
         if top and (

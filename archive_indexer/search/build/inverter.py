@@ -225,9 +225,8 @@ def _look_ahead(inverter: Inverter, text: Text, at: int, ahead: Ints) -> Ints:
     for piece in range(0, size, PIECE):
         # The typed word's hash is mostly that of its term.
         form, slot = ahead[piece + FORM], ahead[piece + TYPED] & inverter.progress[SLOTS] - 1
-        ahead[piece + FETCHED] = (
-            inverter.slots[slot & form >> 63] + inverter.uses[_word_of(max(form, 0)) * USE]
-        )
+        use = inverter.uses[_word_of(max(form, 0)) * USE]
+        ahead[piece + FETCHED] = inverter.slots[slot & form >> 63] + use
     return part(ahead, 0, size)
 
 
@@ -236,9 +235,8 @@ def _add_text(inverter: Inverter, row: Row, text: Text, reading: Reading) -> Non
     """The tokeniser reads only what is not known. It looks back at one token, which is kept as the first."""
     known, (tokens, cursor, ahead) = inverter.known, reading
     last = part(tokens.fields, 0, t.FIELDS)
-    at = cursor[t.COUNT] = last[t.START] = last[t.END] = tokens.terms.offsets[1] = tokens.spelled.offsets[
-        1
-    ] = 0
+    at = cursor[t.COUNT] = last[t.START] = last[t.END] = 0
+    tokens.terms.offsets[1] = tokens.spelled.offsets[1] = 0
     t.start_text(text, cursor)
     while t.skip_signs(text, at) < len(text):
         pieces = _look_ahead(inverter, text, at, ahead)

@@ -177,7 +177,7 @@ def classify_tables(text: Bytes, stack: Ints32) -> int:
     while at < len(text):
         if not top:
             start, at = at, _next_table(text, at)
-            size, in_row = copy(text, size, text, start, at), in_row and start == at
+            size = copy(text, size, text, start, at)
             if at == len(text):
                 break
         mark = text[size] = text[at]

@@ -4,7 +4,7 @@ import io
 import signal
 import sys
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stderr
 from types import FrameType
 from typing import Annotated
@@ -81,7 +81,7 @@ def _program(
     """Index MediaWiki dumps and web archives into Parquet shards, ranked by views and links."""
 
 
-def build_app() -> typer.Typer:
+def build_app(names: Iterable[str] = COMMANDS) -> typer.Typer:
     # Left alone, help is never narrower than 50 columns.
     width = min(columns(sys.stdout) or 80, 80) - 2
     # Without rich, help appears sooner and nothing in square brackets is taken for markup.
@@ -93,7 +93,8 @@ def build_app() -> typer.Typer:
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["--help", "-h"], "terminal_width": width},
     )
-    for name, each in COMMANDS.items():
+    for name in names:
+        each = COMMANDS[name]
         app.command(name, cls=each.parser, epilog=_epilog(each.examples))(each.function)
     return app
 
@@ -118,7 +119,9 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def _invoke(arguments: Sequence[str]) -> int:
-    code = build_app()(args=arguments, prog_name=PROGRAM, standalone_mode=False)
+    # Typer reads the options of every command that it is given.
+    names = COMMANDS.keys() & arguments[:1] or COMMANDS
+    code = build_app(names)(args=arguments, prog_name=PROGRAM, standalone_mode=False)
     return code if isinstance(code, int) else 0
 
 

@@ -40,6 +40,12 @@ _DEAD = (EOFError, OSError)
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "RAYON_NUM_THREADS": "1"}
 #: Buffers are sized for the worst case and mostly untouched, and Linux zeroes a huge page whole.
 _SMALL_PAGES = {"NUMPY_MADVISE_HUGEPAGE": "0", "MIMALLOC_ALLOW_THP": "0"}
+#: One heap, Arrow's too, that keeps what a batch frees for the next. A fresh page costs more than its work.
+_ONE_HEAP = {
+    "ARROW_DEFAULT_MEMORY_POOL": "system",
+    "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
+    "MALLOC_TRIM_THRESHOLD_": str(128 << 20),
+}
 
 
 class WorkersDied(Exception):
@@ -66,6 +72,7 @@ class ForkServer:
                 stdout=subprocess.DEVNULL,
                 pass_fds=[theirs.fileno()],
                 env=_SMALL_PAGES
+                | (_ONE_HEAP if sys.platform == "linux" else {})
                 | thrifty_environment()
                 | os.environ
                 | _ONE_THREAD

@@ -41,13 +41,20 @@ def serve(connection: Connection) -> None:
     while True:
         request = connection.recv()
         if isinstance(request, list):
-            connection.send(_outcome(prepare, request, Announced(connection)))
+            connection.send(_outcome(_prepare, request, Announced(connection)))
         elif isinstance(request, int):
             os.kill(request, signal.SIGKILL)
             connection.send(os.waitstatus_to_exitcode(os.waitpid(request, 0)[1]))
         else:
             with Connection(recv_handle(connection)) as theirs:
                 connection.send(_fork(theirs, connection))
+
+
+def _prepare(modules: list[str], progress: Progress) -> None:
+    from archive_scanners.native.kernels import load_compiled
+
+    prepare(modules, progress)
+    load_compiled()
 
 
 def _fork(theirs: Connection, servers: Connection) -> int:

@@ -177,6 +177,13 @@ def compile_missing(
         )
 
 
+def load_compiled() -> None:
+    """Links the kernels that `compile_missing` has readied, so that forked processes need not each do so."""
+    for each in _kernels.values():
+        if each.is_compiled and not os.environ.get(INTERPRET_VARIABLE):
+            each._load()
+
+
 def _run_compilers(names: list[str], keep: Callable[[str, bytes], None]) -> None:
     # Each routine is optimised once, as part of its kernel, rather than by Numba at every level of calls.
     settings = {"NUMBA_OPT": "0", "NUMBA_DISABLE_JIT": "0", "NUMBA_COLOR_SCHEME": "no_color"}

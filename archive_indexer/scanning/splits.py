@@ -33,7 +33,7 @@ TEMPLATES_NOTED = 200
 #: and the postings; of the rest, the graph's tables and what their sorts spill.
 PER_TEXT_BYTE, PER_OTHER_BYTE = 2.6, 1.5
 #: The text and the other tables that running the templates will write for each byte of stored wikitext.
-TEXT_PER_SOURCE_BYTE, OTHER_PER_SOURCE_BYTE = 0.6, 0.16
+TEXT_PER_SOURCE_BYTE, OTHER_PER_SOURCE_BYTE = 0.44, 0.12
 #: The estimate of the disk counts from this many splits on, or from this share of the input.
 SAMPLE_SPLITS, SAMPLE_SHARE = 16, 0.1
 

@@ -209,7 +209,7 @@ class PageExpander:
         expansion, result = self._run(self._expander, call)
         made = result.made
         splices.size += len(made)
-        if result.is_block and not in_aside and not expansion.reads.title:
+        if result.is_block and not in_aside:
             splices.uses.append((row, splices.blocks.setdefault(made, len(splices.blocks))))
             made = b"\n"
         # On many pages only a sort key runs, which is no reason to read their links again.

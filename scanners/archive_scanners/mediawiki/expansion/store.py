@@ -35,8 +35,9 @@ READS_FILE = "reads.bin"
 
 
 def open_sources(folder: Path) -> pq.ParquetWriter:
-    options = {"compression_level": 1, "use_dictionary": False, "write_statistics": False}
-    return pq.ParquetWriter(folder / SOURCES_FILE, SOURCES, compression="zstd", **options)
+    """LZ4 takes a third more room than zstd, and less than half its time to write and to read."""
+    options = {"use_dictionary": False, "write_statistics": False}
+    return pq.ParquetWriter(folder / SOURCES_FILE, SOURCES, compression="lz4", **options)
 
 
 def write_sources(pages: ClassifiedPages, out: pq.ParquetWriter) -> None:

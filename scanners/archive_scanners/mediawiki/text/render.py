@@ -1,7 +1,7 @@
 """Runs the passes over a batch of pages, and tells whether they would leave out a box."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -36,6 +36,7 @@ from archive_scanners.native.columns import Strings, from_list, new_strings
 GROWTH, SLACK = 3, 32
 #: The room that `lay_out` may need for each byte that it reads.
 ROOM = TABLE_GROWTH + 2 * GROWTH
+LONGEST_HELD = 500
 _TABLE_START = re.compile(rb"(\{\||<table(?=\s))([^\n<>]*)", re.IGNORECASE)
 _ASIDE_TAG = re.compile(rb"<(?:ref|references|infobox|indicator|mapframe)[\s/>]", re.IGNORECASE)
 
@@ -122,9 +123,16 @@ def mark_infoboxes(expanded: bytes) -> bytes:
     """In what a template made, gives the tables that float as infoboxes do a class that leaves them out."""
     if b"float" not in expanded and b"right" not in expanded:
         return expanded
-    return _TABLE_START.sub(
-        lambda table: b"%b class=infobox %b" % table.groups() if holds_box(table[0]) else table[0], expanded
-    )
+    return _TABLE_START.sub(_marked_table, expanded)
+
+
+def _marked_table(table: re.Match[bytes]) -> bytes:
+    is_box = _starts_box if len(table[0]) <= LONGEST_HELD else holds_box
+    return b"%b class=infobox %b" % table.groups() if is_box(table[0]) else table[0]
+
+
+#: A template starts its tables in the same way on every page.
+_starts_box = lru_cache(4096)(holds_box)
 
 
 @kernel

@@ -4,7 +4,6 @@ import random
 
 import pytest
 
-from archive_scanners.mediawiki.expansion import preprocessor
 from archive_scanners.mediawiki.expansion.preprocessor import Braces, parse
 from support.wikis import Rules, expanded, expander_of
 
@@ -219,8 +218,8 @@ def test_a_plain_call_is_split_as_the_parser_would():
     flat = 0
     for _ in range(5000):
         text = "{{a" + "".join(rng.choices(pieces, k=rng.randrange(8))) + "}}"
-        if len(nodes := preprocessor.parse(text, False)) == 1 and not isinstance(nodes[0], str):
-            [slow] = filter(None, preprocessor.parse(f"{text}<!---->", False))
+        if len(nodes := parse(text, False)) == 1 and not isinstance(nodes[0], str):
+            [slow] = filter(None, parse(f"{text}<!---->", False))
             quick, slow = (
                 [(joined(name), joined(value)) for name, value in each.parts] for each in (*nodes, slow)
             )

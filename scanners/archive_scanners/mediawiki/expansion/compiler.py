@@ -174,14 +174,14 @@ def _trimmed(code: Code) -> Code:
     return trim
 
 
-def _has_no_calls(nodes: list[Node]) -> bool:
+def holds_no_call(nodes: list[Node]) -> bool:
     return all(
         isinstance(node, str)
         or (
             isinstance(node, Braces)
             and node.is_parameter
-            and _has_no_calls(node.name)
-            and all(_has_no_calls(_whole(part)) for part in node.parts[:1])
+            and holds_no_call(node.name)
+            and all(holds_no_call(_whole(part)) for part in node.parts[:1])
         )
         for node in nodes
     )
@@ -215,7 +215,7 @@ class Arguments(list[Argument]):
     _values: dict[str, Code] | None = None
 
     def text(self, index: int, frame: Frame) -> str:
-        return self[index].text(frame) if index < len(self) else ""
+        return self[index].untrimmed(frame).strip(BLANKS) if index < len(self) else ""
 
     def values(self, frame: Frame, first: int = 0) -> dict[str, Code]:
         """By name, for a new frame. Names are expanded now, and values when they are asked for."""
@@ -294,8 +294,11 @@ class Call:
         )
         if function:
             return _function_call(function, _trimmed(compile_nodes([rest, *node.name[1:]])), arguments)
-        is_constant = not any(callable(each.name) or callable(each.value) for each in arguments)
-        has_no_calls = is_constant or all(_has_no_calls(_whole(part)) for part in node.parts)
+        has_no_calls = all(
+            holds_no_call(_whole(part))
+            for part, each in zip(node.parts, arguments, strict=True)
+            if callable(each.value) or callable(each.name)
+        )
         name = compile_nodes(node.name)
         if isinstance(name, str):
             return engine.bind(name, arguments, has_no_calls)

@@ -23,9 +23,12 @@ _TAG = "|".join([*TAG_KINDS, "/?includeonly", "/?noinclude", "/?onlyinclude"])
 _ANYWHERE = rf"\{{\{{+|<!--|<(?ai:{_TAG})(?=\s|/?>)|</onlyinclude>"
 # Outside braces, no pipe, bracket or heading can change what is a call.
 _OUTSIDE = re.compile(_ANYWHERE).search
-_INSIDE = re.compile(rf"\||\}}\}}\}}?|=|\[\[+|\]\]|\n(?==)|-\{{(?!\{{)|\}}-|{_ANYWHERE}").search
-_IN_HEADING = re.compile(rf"\n|\[\[+|-\{{(?!\{{)|{_ANYWHERE}").search
 _LINK = r"\[\[[^\[\]{}<\n]*+\]\]"
+# A plain link is one token, and so is a pipe with a plain name and its equals sign.
+_INSIDE = re.compile(
+    rf"\|(?:[^|={{}}<\[\]\n]*+=)?|\}}\}}\}}?|=|{_LINK}|\[\[+|\]\]|\n(?==)|-\{{(?!\{{)|\}}-|{_ANYWHERE}"
+).search
+_IN_HEADING = re.compile(rf"\n|\[\[+|-\{{(?!\{{)|{_ANYWHERE}").search
 #: Most calls on a page hold nothing but links that could shield a pipe, and need no more than splitting.
 _FLAT_CALL = re.compile(
     rf"\{{\{{([^{{}}<\[|]*+)((?=[|}}])(?:[^{{}}<\[]++|{_LINK}|\[(?!\[)|<(?!!--|(?ai:{_TAG})))*+)\}}\}}"
@@ -127,13 +130,15 @@ class _Parser:
                 opened.starts_line = text[start - 1] == "\n" if start else self.starts_line
                 stack.append(opened)
                 done = at
-            elif top is None:
+            elif top is None or (first == "[" and token[-1] == "]"):
                 continue
             elif first == "|":
                 if top.kind != "[":
                     nodes += text[done:start], "|"
                     top.pipes.append(len(nodes) - 1)
-                    top.equals.append(0)
+                    if token != "|":
+                        nodes += token[1:-1], "="
+                    top.equals.append(0 if token == "|" else len(nodes) - 1)
                     done = at
             elif first == "=":
                 if top.awaits_equals():

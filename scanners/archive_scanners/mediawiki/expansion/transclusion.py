@@ -18,6 +18,7 @@ from archive_scanners.mediawiki.expansion.compiler import (
     compile_node,
     compile_nodes,
     concatenate,
+    holds_no_call,
     run,
 )
 from archive_scanners.mediawiki.expansion.escapes import escape_wikitext
@@ -40,6 +41,7 @@ TEMPLATE_CACHE_BYTES, RESULT_CACHE_BYTES = 96 << 20, 32 << 20
 MOST_REDIRECTS = 2
 #: The cost of reading a title and looking it up, whether or not a cache spares that.
 TITLE_WORK = 20
+TRIVIAL_PIECES = 24
 
 _ERROR = re.compile(r'<strong class="error">[^<]*</strong>')
 _MARKUP = re.compile(r"[][{}<>|=&'_~\x00-\x1f\x7f]")
@@ -74,6 +76,8 @@ class Template(NamedTuple):
     code: Code
     size: int
     reads: Reads
+    #: Whether running it takes less than a look-up among the results.
+    is_trivial: bool
 
 
 class Result(NamedTuple):
@@ -138,8 +142,6 @@ class Engine:
 
     def failures_in(self, text: str, first: int = 0) -> list[Failure]:
         """Those that show in the text, unlike one that an #iferror or a module has dealt with."""
-        if len(self.failures) <= first:
-            return []
         shown = {"", *_ERROR.findall(text)}
         return [failure for failure in dict.fromkeys(self.failures[first:]) if failure.error in shown]
 
@@ -192,17 +194,20 @@ class Engine:
     def reuse(self, key: Hashable, ancestors: tuple[int, ...] = ()) -> Result | None:
         """A kept result is used only where running its code would give the same, and it costs the same."""
         result, page = self.results.get(key), self.page
+        if result is None:
+            return None
+        _, reads, _, work, height, sizes, namespace = result
         if (
-            result is None
-            or result.work > min(self.budget.left // 2, CALL_WORK)
-            or self.depth + result.height > DEEPEST_CALL
-            or (result.reads.namespace and result.namespace != self.wiki.page.namespace)
-            or not result.reads.sources.isdisjoint(ancestors)
-            or sum(result.sizes.values()) > page.room
+            work > CALL_WORK
+            or 2 * work > self.budget.left
+            or self.depth + height > DEEPEST_CALL
+            or (reads.namespace and namespace != self.wiki.page.namespace)
+            or (ancestors and not reads.sources.isdisjoint(ancestors))
+            or sum(sizes.values()) > page.room
         ):
             return None
-        self.budget.left -= result.work
-        for template_key, size in result.sizes.items():
+        self.budget.left -= work
+        for template_key, size in sizes.items():
             if template_key not in page.sizes:
                 page.sizes[template_key] = size
                 page.room -= size
@@ -237,10 +242,11 @@ class Engine:
     def bind(self, typed: str, arguments: Arguments, has_no_calls: bool) -> Callable[[Frame], str]:
         """What runs a call of this name, other than of a function that was known when it was compiled."""
         target = self._meaning(typed, arguments, has_no_calls)
-        units, spend = 2 + len(typed) // CHARACTERS_PER_UNIT, self.budget.spend
+        units, budget = 2 + len(typed) // CHARACTERS_PER_UNIT, self.budget
 
         def call(frame: Frame) -> str:
-            spend(units)
+            # The call around this checks the budget.
+            budget.left -= units
             return target(frame)
 
         return call
@@ -326,7 +332,8 @@ class Engine:
         nodes = parse(source, True) if source and size <= PAGE_TEMPLATE_BYTES else []
         pieces = [(node, compile_node(node)) for node in nodes if node != ""]
         code = concatenate(code for _, code in pieces)
-        return Template(title._replace(fragment=""), source, pieces, code, size, reads)
+        is_trivial = isinstance(code, str) or (len(pieces) <= TRIVIAL_PIECES and holds_no_call(nodes))
+        return Template(title._replace(fragment=""), source, pieces, code, size, reads, is_trivial)
 
     def _include(self, frame: Frame, title: Title, arguments: Arguments, has_no_calls: bool) -> str | None:
         """None if the call is for the rules, or for no one."""
@@ -346,7 +353,7 @@ class Engine:
             text = self.enter(frame, template, {name: run(value, frame) for name, value in values.items()})
         else:
             text = self.enter(frame, template, values, frame)
-        if self.failures_in(text, first_failure):
+        if len(self.failures) > first_failure and self.failures_in(text, first_failure):
             for each in (title, template.title):
                 if self._has_rule(self.rules.serves, each):
                     return self._leave(frame, each, arguments)
@@ -372,9 +379,9 @@ class Engine:
         self.budget.spend(20)
         inner = Frame(self, title, values, caller, (*frame.ancestors, title.key))
         # An outermost call is cached by its wikitext instead.
-        if part is not None or caller or self.depth == 1 or isinstance(template.code, str):
+        if part is not None or caller or self.depth == 1 or template.is_trivial:
             return run(template.code if part is None else part, inner)
-        size = sum(len(name) + len(str(value)) + 60 for name, value in values.items())
+        size = 60 * len(values) + sum(map(len, values)) + sum(map(len, map(str, values.values())))
         self.budget.spend(size // (4 * CHARACTERS_PER_UNIT))
         return self.cached((title.key, *values.items()), size, inner, template.code)
 

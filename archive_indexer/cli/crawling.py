@@ -13,14 +13,14 @@ from archive_indexer.cli.output import Column, figure_text, heading, print_json,
 from archive_indexer.cli.progress import StatusLine, reporter
 from archive_indexer.cli.terminal import clean
 from archive_indexer.errors import UsageError
-from archive_indexer.units import duration_text
+from archive_indexer.units import counted, duration_text
 
 _PAUSES_SHOWN = 10
 _ENDINGS = {
     "finished": "Nothing is left to fetch.",
-    "max-pages": "Stopped at --max-pages with {:,} URLs queued. A higher limit continues.",
-    "max-time": "Stopped at --max-time with {:,} URLs queued. The same command continues.",
-    "postponed": "{:,} URLs are on hosts that fail or ask for a pause. The same command tries them later.",
+    "max-pages": "Stopped at --max-pages with {} queued. A higher limit continues.",
+    "max-time": "Stopped at --max-time with {} queued. The same command continues.",
+    "postponed": "Left {} on hosts that fail or ask for a pause. The same command tries again later.",
 }
 
 
@@ -140,13 +140,14 @@ def _print_explanation(found: "library.Explanation") -> None:
 
 
 def _print_crawl(result: "library.CrawlResult", output: str) -> None:
-    work = f"{result.new_pages:,} new, from {result.requests:,} requests in {duration_text(result.seconds)}"
-    say(f"{result.pages:,} pages in {clean(output)} ({work})")
+    requests = counted(result.requests, "request")
+    work = f"{result.new_pages:,} new, from {requests} in {duration_text(result.seconds)}"
+    say(f"{counted(result.pages, 'page')} in {clean(output)} ({work})")
     if result.changed or result.unchanged:
         say(f"Revisited: {result.changed:,} changed and {result.unchanged:,} unchanged")
     if result.harvest_rate is not None:
         say(f"Harvest rate: {result.harvest_rate:.2f}")
-    say(_ENDINGS[result.ended].format(result.queued))
+    say(_ENDINGS[result.ended].format(counted(result.queued, "URL")))
     for host, end in list(result.paused.items())[:_PAUSES_SHOWN]:
         say(f"{clean(host)} is paused until {end}.")
     if len(result.paused) > _PAUSES_SHOWN:

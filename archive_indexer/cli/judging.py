@@ -20,6 +20,7 @@ from archive_indexer.cli.output import (
 )
 from archive_indexer.cli.progress import reporter
 from archive_indexer.cli.terminal import clean
+from archive_indexer.units import counted
 
 _LISTED = 5
 
@@ -101,10 +102,10 @@ def eval(
 
 
 def _print_orders(result: "library.ViewsEvaluation") -> None:
-    viewed = f"{result.viewed_pages:,} of {result.pages:,} pages"
-    say(f"Judged by {result.views:,} views of {viewed}, main pages aside.")
+    viewed = f"{result.viewed_pages:,} of {counted(result.pages, 'page')}"
+    say(f"Judged by {counted(result.views, 'view')} of {viewed}, main pages aside.")
     if result.unmatched_views:
-        say(f"Another {result.unmatched_views:,} views match no page.")
+        say(f"Another {counted(result.unmatched_views, 'view matches', 'views match')} no page.")
     say("top N%: the views of an order's first pages, over the most that so many pages could have.\n")
     tops = [f"top {share:.0%}" for share in result.orders[0].capture]
     print_table(

@@ -12,6 +12,7 @@ from typing import Any
 
 from archive_indexer.cli.terminal import bold, clean, columns, paragraph, shorten, width, wrap, write
 from archive_indexer.serialisation import Rows, as_text, iter_json
+from archive_indexer.units import counted
 
 #: The rows that decide the columns' widths, and the lines in one write.
 _SAMPLE = 1000
@@ -97,8 +98,8 @@ def print_views(views: Mapping[str, Any] | None, unmatched: int = 5) -> None:
         return
     heading("Views")
     say(
-        f"Matched {_part(views['matched_views'], views['views'], 'views')} "
-        f"and {_part(views['matched_rows'], views['rows'], 'rows')}."
+        f"Matched {_part(views['matched_views'], views['views'], 'view')} "
+        f"and {_part(views['matched_rows'], views['rows'], 'row')}."
     )
     first, last = views.get("first_day"), views.get("last_day")
     if first and last:
@@ -118,10 +119,10 @@ def print_skipped(skipped: Mapping[str, int]) -> None:
 
 def _part(part: int, whole: int, noun: str) -> str:
     if not whole:
-        return f"0 of 0 {noun}"
+        return f"0 of 0 {noun}s"
     # Rounding must not claim all or none.
     share = part / whole if part in (0, whole) else min(max(part / whole, 0.001), 0.999)
-    return f"{part:,} of {whole:,} {noun} ({share:.1%})"
+    return f"{part:,} of {counted(whole, noun)} ({share:.1%})"
 
 
 def print_table(header: Sequence[Column], rows: Iterable[Sequence[str]]) -> None:

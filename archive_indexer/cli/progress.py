@@ -11,7 +11,7 @@ from typing import Self
 import archive_indexer as library
 from archive_indexer.cli.terminal import clean, columns, log
 from archive_indexer.progress import Progress, Unit
-from archive_indexer.units import duration_text, size_text
+from archive_indexer.units import counted, duration_text, size_text
 
 _LOG_INTERVAL = 10
 
@@ -131,8 +131,8 @@ class StatusLine(Progress):
 
     def show(self, status: "library.CrawlStatus") -> None:
         text = (
-            f"Crawling: {status.pages:,} pages, {status.queued:,} in queue, "
-            f"{status.rate:,.1f} requests/s, {status.errors:,} errors"
+            f"Crawling: {counted(status.pages, 'page')}, {status.queued:,} in queue, "
+            f"{status.rate:,.1f} requests/s, {counted(status.errors, 'error')}"
         )
         if self._redraws:
             self._draw(text)

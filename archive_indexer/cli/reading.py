@@ -299,7 +299,7 @@ def _print_hit(number: int, row: dict[str, Any]) -> None:
     if row["snippet"]:
         say(clean(row["snippet"]))
     if copies := row["duplicates"]:
-        say(f"and {copies:,} {'copy' if copies == 1 else 'copies'} (--keep-duplicates lists them)")
+        say(f"and {counted(copies, 'copy', 'copies')} (--keep-duplicates lists them)")
     if "explain" in row:
         parts = " + ".join(f"{name} {value:.3f}" for name, value in row["explain"].items() if value)
         say(f"score {row['score']:.3f} = {parts}")

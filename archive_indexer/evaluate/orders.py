@@ -27,11 +27,6 @@ def chosen_profile(database: Database, profile: PathName | None, weights: Mappin
         return reweigh(Profile(terms_of(database.manifest)), weights, database.folder)
 
 
-def undefined_warnings(undefined: Mapping[str, int]) -> Iterator[str]:
-    for term, count in undefined.items():
-        yield f"The term {term!r} is NULL or not finite for {count:,} pages, where it counts 0."
-
-
 def page_files(database: Database) -> list[Path]:
     return [database.folder / name for name in database.manifest.tables["pages"]]
 

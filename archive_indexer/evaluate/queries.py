@@ -17,7 +17,7 @@ from archive_indexer.engine.resources import Resources
 from archive_indexer.errors import InputError, UsageError
 from archive_indexer.evaluate import trec
 from archive_indexer.evaluate.measures import DEPTH, Measures, means_with_intervals, measure
-from archive_indexer.evaluate.orders import chosen_profile, page_files, scratch_database, undefined_warnings
+from archive_indexer.evaluate.orders import chosen_profile, page_files, scratch_database
 from archive_indexer.evaluate.query_file import Answer, read_queries
 from archive_indexer.path_names import PathName
 from archive_indexer.progress import Progress
@@ -25,6 +25,7 @@ from archive_indexer.query.database import Database, sites_of
 from archive_indexer.query.lookup import find_pages
 from archive_indexer.query.search import Search
 from archive_indexer.scanning.paths import find_files
+from archive_indexer.scanning.record import undefined_warnings
 from archive_indexer.search.collection import Order
 from archive_ranking.bootstrap import Interval
 from archive_ranking.evaluation import write_profile_order, write_search_orders
@@ -189,7 +190,7 @@ def _right_pages(
                 "Check that it is for this index; `top` and `show` give its URLs."
             )
         warnings.append(
-            f"{path}: {len(unknown):,} of its URLs, {example}, are not in the index and do not count."
+            f"{path}: the index lacks {len(unknown):,} of its URLs, {example}. Such answers do not count."
         )
     return right, list(unknown.values())
 
@@ -254,7 +255,7 @@ def _search(
             advance(len(found))
     if refused:
         warnings.append(
-            f"Search refused {len(refused):,} of the queries, which count as missed, {refused[0]}"
+            f"Search refused {len(refused):,} of the queries, which eval counts as missed, {refused[0]}"
         )
     return found
 

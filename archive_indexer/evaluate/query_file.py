@@ -169,8 +169,8 @@ def _grades(path: Path, rows: list[_Row], warnings: list[str]) -> list[float]:
     grades = [1.0 if row.grade is None else _grade(row.grade) for row in rows]
     if unread := [row for row, grade in zip(rows, grades, strict=True) if grade is None]:
         warnings.append(
-            f"{path}: {len(unread):,} of its grades, such as {(unread[0].grade or '')[:50]!r} on line "
-            f"{unread[0].line}, are not numbers and count as 1. Write them as 0, 1, 2 and so on."
+            f"{path}: {len(unread):,} of its grades cannot be read, such as {(unread[0].grade or '')[:50]!r} "
+            f"on line {unread[0].line}. Each counts as 1. Write grades as 0, 1, 2 and so on."
         )
     return [1.0 if grade is None else grade for grade in grades]
 

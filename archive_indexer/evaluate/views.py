@@ -6,10 +6,11 @@ from dataclasses import asdict, dataclass
 from archive_indexer.engine.resources import Resources
 from archive_indexer.errors import InputError, UsageError
 from archive_indexer.evaluate.later import LaterViews, find_tables, read_later
-from archive_indexer.evaluate.orders import chosen_profile, page_files, scratch_database, undefined_warnings
+from archive_indexer.evaluate.orders import chosen_profile, page_files, scratch_database
 from archive_indexer.path_names import PathName
 from archive_indexer.progress import Progress
 from archive_indexer.query.database import Database
+from archive_indexer.scanning.record import undefined_warnings
 from archive_indexer.scanning.settings import ViewSettings
 from archive_ranking import database as ranking
 from archive_ranking.bootstrap import Interval

@@ -206,9 +206,9 @@ def _capture_curves(evaluation: "ViewsEvaluation") -> Html:
     return section(
         "Capture of later views",
         note(
-            f"Judged by {evaluation.views:,} views of {evaluation.viewed_pages:,} of {evaluation.pages:,} "
-            "pages, main pages aside. The table gives the views of each order's top pages as a share of "
-            "the most that so many pages could have."
+            f"Judged by {counted(evaluation.views, 'view')} of {evaluation.viewed_pages:,} of "
+            f"{counted(evaluation.pages, 'page')}, main pages aside. The table gives the views of each "
+            "order's top pages as a share of the most that so many pages could have."
         ),
         *(note(tag("b", "Warning: "), warning) for warning in evaluation.warnings),
         columns(
@@ -281,8 +281,8 @@ def _unmatched(views: dict[str, Any] | None) -> Html:
     return panel(
         "Unmatched views",
         note(
-            f"{views['views'] - views['matched_views']:,} of {views['views']:,} views, in "
-            f"{views['rows'] - views['matched_rows']:,} of {views['rows']:,} rows, found no page."
+            f"{views['views'] - views['matched_views']:,} of {counted(views['views'], 'view')}, in "
+            f"{views['rows'] - views['matched_rows']:,} of {counted(views['rows'], 'row')}, found no page."
         ),
         table(["Largest", "Views"], largest[:_OMISSIONS]) if largest else "",
         _reasons(views.get("skipped", {}), "Rows skipped"),

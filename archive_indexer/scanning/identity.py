@@ -231,12 +231,20 @@ def _listed_checksums(paths: Iterable[Path]) -> dict[Path, list[Listed]]:
     return found
 
 
+def is_checksum_list(path: Path) -> bool:
+    """Whether it is a list by which the files beside it are checked."""
+    return any(_listed_in(path))
+
+
 def _folder_entries(folder: Path) -> Iterator[tuple[str, Listed]]:
     with suppress(PermissionError):  # A file can be readable in a folder that cannot be listed.
         for name in sorted(os.listdir(folder)):
-            path, kind = folder / name, _LIST_NAME.fullmatch(name)
-            if kind and path.is_file() and path.stat().st_size <= LARGEST_LIST:
-                yield from _entries(path, kind["of"])
+            yield from _listed_in(folder / name)
+
+
+def _listed_in(path: Path) -> Iterator[tuple[str, Listed]]:
+    if (kind := _LIST_NAME.fullmatch(path.name)) and path.is_file() and path.stat().st_size <= LARGEST_LIST:
+        yield from _entries(path, kind["of"])
 
 
 def _entries(path: Path, only_file: str | None) -> Iterator[tuple[str, Listed]]:

@@ -9,9 +9,11 @@ from typing import TypeVar
 
 from archive_indexer.errors import InputError, UsageError
 from archive_indexer.path_names import PathName
+from archive_indexer.scanning.identity import is_checksum_list
 from archive_indexer.scanning.paths import Found, Given
 from archive_indexer.scanning.settings import Settings, ViewSettings
 from archive_indexer.scanning.sites import FoundSite
+from archive_indexer.units import counted
 from archive_scanners.errors import UNREADABLE_REMEDY, BadInput, Companion, Unrecognised
 from archive_scanners.formats import Archive, recognise
 from archive_scanners.mediawiki.site import UNKNOWN_BASE_URL, Site
@@ -148,9 +150,11 @@ def _recognised(
             yield found.path, inspect(found.path)
         except BadInput as error:
             other_kind = isinstance(error, Unrecognised)
-            if not (isinstance(error, Companion) or (not found.named if other_kind else allow_damaged)):
-                raise
-            inputs.passed_over[found.path] = error.cause
+            # The scan reads a list of checksums, so nothing in it is lost.
+            if not (other_kind and is_checksum_list(found.path)):
+                if not (isinstance(error, Companion) or (not found.named if other_kind else allow_damaged)):
+                    raise
+                inputs.passed_over[found.path] = error.cause
             refusals.append(error)
     if arguments and len(refusals) == len(files):
         if len(refusals) == 1:
@@ -158,7 +162,8 @@ def _recognised(
         example = f" For one, {refusals[0]}" if refusals else " Check the path."
         if what == "archive" and any(found.path.suffix == ".html" for found in files):
             example = " To read HTML files as pages, give --site URL=FOLDER."
-        raise InputError(f"{', '.join(map(str, arguments))}: no {what} among {len(files)} files.{example}")
+        among = counted(len(files), "file")
+        raise InputError(f"{', '.join(map(str, arguments))}: no {what} among {among}.{example}")
 
 
 def _addressed(archives: list[Archive], base_url: str | None) -> list[Archive]:

@@ -28,6 +28,7 @@ from archive_indexer.scanning.views import (
     wikis_without_ids,
 )
 from archive_indexer.store.manifest import Manifest
+from archive_indexer.units import counted
 from archive_ranking.schema import COUNTED_TABLES, Problem
 from archive_scanners.web.media import unasked_documents
 
@@ -154,10 +155,15 @@ def _archive_warnings(archives: ScannedArchives, as_of: int | None) -> list[str]
     ]
 
 
+def undefined_warnings(undefined: Mapping[str, int]) -> list[str]:
+    return [
+        f"The term {term!r} is NULL or not finite for {counted(count, 'page')}, where it counts 0."
+        for term, count in undefined.items()
+    ]
+
+
 def _list_warnings(pages: CacheEntry, problems: Sequence[Problem]) -> list[str]:
-    warnings = []
-    for term, count in pages.result["undefined"].items():
-        warnings.append(f"The term {term!r} is NULL or not finite for {count:,} pages, where it counts 0.")
+    warnings = undefined_warnings(pages.result["undefined"])
     if lost := [problem for problem in problems if problem[1] is not None]:
         file, offset, reason = lost[0]
         more = f", and {len(lost) - 1:,} more in the table `problems`" if len(lost) > 1 else ""

@@ -33,14 +33,15 @@ def test_json_is_one_document_and_progress_goes_to_stderr(web, command, folder):
         "ended": "finished",
     }
     assert (code, {name: json.loads(out)[name] for name in expected}) == (0, expected)
-    assert "1 pages, 0 in queue" in err
-    assert "requests/s, 1 errors" in err
+    assert "1 page, 0 in queue" in err
+    assert "requests/s, 1 error\n" in err
 
 
 def test_the_summary_says_how_to_go_on(web, command):
     web.routes = {"/": page("/a")}
     code, out, _ = command("http://a.test/", "--max-pages", "1")
     assert (code, "A higher limit continues" in out, "archive-indexer scan '" in out) == (0, True, True)
+    assert (out.startswith("1 page in "), "with 1 URL queued" in out) == (True, True)
 
 
 def test_no_reachable_seed_exits_3(command):

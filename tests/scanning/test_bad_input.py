@@ -7,7 +7,7 @@ import os
 
 import pytest
 
-from archive_indexer import InputError, UsageError, scan
+from archive_indexer import InputError, UsageError, open_index, scan
 from archive_indexer.engine.resources import plan_resources
 from archive_indexer.units import parse_size
 from support import SAMPLES
@@ -43,6 +43,20 @@ def test_an_unusable_file_is_named_and_the_previous_index_stands(tmp_path, conte
 def test_a_multistream_index_beside_its_dump_is_passed_over(tmp_path):
     paths = [write(tmp_path / "index.txt.bz2", INDEX_FILE), write(tmp_path / "d.xml", GOOD)]
     assert scan(paths, output=tmp_path / "out").skipped == {"file passed over": 1}
+
+
+@pytest.mark.parametrize("name", ["SHA256SUMS", "enwiki-20250101-sha1sums.txt"])
+def test_a_list_of_checksums_is_no_problem_unless_it_lists_nothing(tmp_path, name):
+    folder, out = tmp_path / "dumps", tmp_path / "out"
+    paths = [write(folder / "d.xml", GOOD), write(folder / name, f"{'0' * 40}  other.xml\n")]
+    for given in (folder, paths):
+        assert scan(given, output=out).skipped == {}
+        with open_index(out) as index:
+            assert index.sql("FROM problems").num_rows == 0
+    with pytest.raises(InputError, match="not recognised"):
+        scan(paths[1], output=out)
+    write(paths[1], "<html>Not found</html>")
+    assert scan(folder, output=out).skipped == {"file passed over": 1}
 
 
 @pytest.mark.parametrize("views", ["title\tviews\nNo such page\t3\n", "fr Owl 3 0\nfr Kite 4 0\n"])

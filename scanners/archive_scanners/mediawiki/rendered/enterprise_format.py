@@ -95,7 +95,7 @@ class EnterpriseFile(Archive):
         found = wiki_warnings(self.wiki, counts)
         if others := counts.get(OTHER_WIKI):
             found.append(
-                f"{others:,} of its records were left out, since they are not of {self.wiki.id}, with which "
+                f"{others:,} of its records had to be left out for not being of {self.wiki.id}, with which "
                 "it starts. Give each wiki's records in a file of their own."
             )
         return found

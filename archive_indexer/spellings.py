@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 from urllib.parse import parse_qs, unquote, urlsplit
 
-_DIRECTION_MARKS = re.compile("[\u200e\u200f\u202a-\u202e]")
+DIRECTION_MARKS = re.compile("[\u200e\u200f\u202a-\u202e]")
 _MOBILE_LABEL = re.compile(r"(?:^|(?<=\.))(?:m|www)\.")
 
 
@@ -23,7 +23,7 @@ def title_spellings(text: str) -> list[str]:
     """The text as typed, then as MediaWiki would read it."""
     spellings = [text]
     for decoded in (text, unquote(text), unquote(text.partition("#")[0])):
-        spaced = " ".join(_DIRECTION_MARKS.sub("", decoded).replace("_", " ").split())
+        spaced = " ".join(DIRECTION_MARKS.sub("", decoded).replace("_", " ").split())
         title = unicodedata.normalize("NFC", spaced)
         spellings += [title, title[:1].upper() + title[1:]]
     return _distinct(spellings)

@@ -19,9 +19,10 @@ from archive_indexer.cli.judging import eval, report
 from archive_indexer.cli.operating import diff, info, rollback, verify
 from archive_indexer.cli.output import say
 from archive_indexer.cli.progress import reporter
-from archive_indexer.cli.reading import search, show, sql, top
+from archive_indexer.cli.reading import search, sql, top
 from archive_indexer.cli.scan import scan
 from archive_indexer.cli.serving import serve
+from archive_indexer.cli.showing import show
 from archive_indexer.cli.terminal import OutputClosed, columns, log, prepare_streams
 from archive_indexer.errors import IndexerError, OutOfResources
 from archive_indexer.progress import show_compiling

@@ -5,7 +5,7 @@ from typing import Any
 
 from archive_indexer.errors import PageNotFound
 from archive_indexer.search.collection import Collection
-from archive_indexer.search.results import snippet
+from archive_indexer.search.snippets import snippet
 
 
 def previews(collection: Collection, doc_ids: Sequence[int], snippets: bool) -> list[dict[str, Any]]:

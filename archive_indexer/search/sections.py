@@ -4,12 +4,13 @@ import re
 from functools import lru_cache
 from urllib.parse import quote
 
+from archive_indexer.spellings import DIRECTION_MARKS
+
 #: MediaWiki cuts an id after this many characters.
 MAX_ID_CHARACTERS = 1024
 
 _HEADING = re.compile(rb"\n##+ ?(.*)")
 _FIRST_HEADING = re.compile(rb"##+ ?(.*)")
-_DIRECTION_MARKS = re.compile("[\u200e\u200f\u202a-\u202e]")
 _SPACES = re.compile(r"[\s_\u180e]+")
 #: What RFC 3986 lets a fragment hold, besides letters, digits and "_.-~".
 _IN_FRAGMENT = "!$&'()*+,;=:@/?"
@@ -29,11 +30,10 @@ def section_at(
     headings = _headings_up_to(text, offset)
     if not headings:
         return None, url
-    if anchors is not None:
-        lines = anchors.split(b"\n", len(headings))
-        anchor = lines[len(headings) - 1] if len(lines) >= len(headings) else b""
+    if is_wiki and anchors is None:
+        anchor = _last_wiki_id(headings)
     else:
-        anchor = _last_wiki_id(headings) if is_wiki else b""
+        anchor = heading_anchors(headings, is_wiki, anchors)[-1]
     return headings[-1].decode(), url + _fragment(anchor)
 
 
@@ -47,7 +47,7 @@ def heading_anchors(headings: list[bytes], is_wiki: bool, anchors: bytes | None)
     if anchors is None:
         found = _wiki_ids(headings) if is_wiki else []
     else:
-        found = anchors.split(b"\n")[: len(headings)]
+        found = anchors.split(b"\n", len(headings))[: len(headings)]
     return found + [b""] * (len(headings) - len(found))
 
 
@@ -88,5 +88,5 @@ def _wiki_ids(headings: list[bytes]) -> list[bytes]:
 
 @lru_cache(_REMEMBERED)
 def _wiki_id(heading: bytes) -> bytes:
-    name = _SPACES.sub("_", _DIRECTION_MARKS.sub("", heading.decode())).strip("_")
+    name = _SPACES.sub("_", DIRECTION_MARKS.sub("", heading.decode())).strip("_")
     return name[:MAX_ID_CHARACTERS].encode()

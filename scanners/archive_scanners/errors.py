@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+REFETCH = "Fetch the file again."
 DAMAGE_REMEDY = "Fetch the file again, or pass --allow-damaged to use what can be read of it."
 UNREADABLE_REMEDY = "Check its permissions, or pass --allow-damaged to go on without it."
 

@@ -12,7 +12,8 @@ import pytest
 import archive_indexer
 from archive_indexer import InputError
 from archive_indexer.cli.app import run
-from support.crawls import Warnings, start, stored, tree, wait_until
+from support import wait_until
+from support.crawls import Warnings, start, stored, tree
 from support.sites import Served, page, redirect
 
 SEED, DAY = "http://a.test/0", 86_400

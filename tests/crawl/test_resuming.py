@@ -16,7 +16,8 @@ import pytest
 import archive_indexer
 from archive_indexer import IndexBusy, InputError, OutOfResources, UsageError
 from archive_indexer.crawl.storage import warcs
-from support.crawls import records, start, stored, tree, wait_until
+from support import wait_until
+from support.crawls import records, start, stored, tree
 from support.sites import Served, page, plain
 
 SEED = "http://a.test/0"

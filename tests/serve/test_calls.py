@@ -10,7 +10,8 @@ import pytest
 
 from archive_indexer import Index, Server
 from archive_indexer.serve import calls
-from support.serving import Client, serving, wait_until
+from support import wait_until
+from support.serving import Client, serving
 
 
 @pytest.fixture

@@ -12,8 +12,9 @@ from archive_indexer import Index, rollback
 from archive_indexer.serve import following
 from archive_indexer.store.generation import discard_unless_held
 from archive_indexer.store.layout import generation_ids
+from support import wait_until
 from support.dumps import dump, page, scan_text
-from support.serving import Log, serving, wait_until
+from support.serving import Log, serving
 
 
 def scan_night(folder, night, **options):

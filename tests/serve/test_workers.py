@@ -16,8 +16,9 @@ from archive_indexer import Index, PageNotFound, Server, UsageError, open_index
 from archive_indexer.serve import workers as module
 from archive_indexer.serve.workers import Workers
 from archive_indexer.store.generation import discard_unless_held
+from support import wait_until
 from support.dumps import dump, page, scan_text
-from support.serving import Log, serving, wait_until
+from support.serving import Log, serving
 
 
 def answering(index):

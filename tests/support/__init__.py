@@ -1,5 +1,6 @@
 """Builders and paths that many tests share."""
 
+import time
 from pathlib import Path
 
 import pytest
@@ -17,3 +18,10 @@ def real(name):
     if not path.exists():
         pytest.skip(f"{name} is not available")
     return path
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.005)

@@ -5,7 +5,6 @@ import re
 import shlex
 import subprocess
 import sys
-import time
 from collections import Counter
 from textwrap import dedent
 from types import SimpleNamespace
@@ -78,10 +77,3 @@ def documented(name):
     )
     assert found
     return [(shlex.split(bare or prompted), dedent(output)) for bare, prompted, output in found]
-
-
-def wait_until(condition):
-    give_up = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < give_up
-        time.sleep(0.002)

@@ -1,7 +1,6 @@
 """A real server on loopback, and a client of it."""
 
 import json
-import time
 from contextlib import closing, contextmanager
 from http.client import HTTPConnection, HTTPMessage
 from typing import NamedTuple
@@ -47,10 +46,3 @@ class Log(Progress):
 
     def note(self, message):
         self.notes.append(message)
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)

@@ -20,7 +20,7 @@ from yarl import URL
 
 from archive_indexer.crawl.fetching.addresses import PrivateAddress, Proxies, check_answers, check_host
 from archive_indexer.crawl.messages import FetchRules, Request, Response
-from archive_scanners.web.http import MAX_HEAD_BYTES
+from archive_scanners.web.http import MAX_HEAD_BYTES, REDIRECT_STATUSES
 from archive_scanners.web.urls.normalise import host_of, normalise_url
 
 #: Under Apache's five seconds, so that a request seldom meets a connection as it is being closed.
@@ -32,7 +32,6 @@ MAX_HEADERS = 256
 MIN_ROBOTS_BYTES = 512 << 10
 
 _ACCEPT = "text/html,application/xhtml+xml,*/*;q=0.8"
-_REDIRECTS = (300, 301, 302, 303, 307, 308)
 _PRINTABLE = bytes(range(32, 127))
 _BROKEN = (aiohttp.ClientError, HttpProcessingError, OSError)
 
@@ -221,7 +220,7 @@ def _text(field: bytes) -> str:
 
 
 def _location(answer: Answer, url: str) -> str | None:
-    if answer.status in _REDIRECTS:
+    if answer.status in REDIRECT_STATUSES:
         for name, value in answer.raw_headers:
             if name.lower() == b"location" and value.strip():
                 # The server gets its own bytes back, whatever their encoding.

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any, Self
 from xml.etree import ElementTree
 
-from archive_scanners.errors import DAMAGE_REMEDY, BadInput, Companion, Unrecognised
+from archive_scanners.errors import DAMAGE_REMEDY, REFETCH, BadInput, Companion, Unrecognised
 from archive_scanners.formats import Archive, Counts, Format, ScanOptions
 from archive_scanners.io import plan_splits, read_head, whole
 from archive_scanners.io.text import find_encoding
@@ -24,7 +24,10 @@ from archive_scanners.mediawiki.site import UNKNOWN_BASE_URL, Namespace, Site, s
 from archive_scanners.mediawiki.templates.rules import Rules
 
 HEAD_BYTES = 256 << 10
-REFETCH = "Fetch the file again."
+#: What a split of a wiki's pages has, whether they come as wikitext or rendered.
+WIKI_TABLES = frozenset(
+    {"entries", "links", "url_links", "external_links", "uses", "labels", "parents", "transcluded", "texts"}
+)
 
 _PROLOG = re.compile(r"(?:\s+|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^>\[]*>)*+", re.DOTALL)
 _ROOT = re.compile(r"<(?:[\w.-]+:)?mediawiki(?:\s[^>]*)?>")
@@ -206,20 +209,7 @@ def wiki_warnings(site: Site, counts: Mapping[str, int]) -> list[str]:
 
 @dataclass(frozen=True)
 class DumpFile(Archive):
-    tables = frozenset(
-        {
-            "entries",
-            "links",
-            "url_links",
-            "external_links",
-            "uses",
-            "labels",
-            "parents",
-            "transcluded",
-            "texts",
-            "infoboxes",
-        }
-    )
+    tables = WIKI_TABLES | {"infoboxes"}
     scans_groups = True
 
     dump: Dump

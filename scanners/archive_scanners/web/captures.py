@@ -17,6 +17,7 @@ from archive_scanners.web.http import (
     MAX_HEAD_BYTES,
     MAX_STORED_BYTES,
     PAGE_STATUSES,
+    REDIRECT_STATUSES,
     Body,
     Head,
     Headers,
@@ -34,7 +35,6 @@ from archive_scanners.web.urls.normalise import normalise_url
 #: A WET text starts with the page's title, where it had one. A longer line is a paragraph.
 MAX_WET_TITLE_CHARACTERS = 200
 
-_REDIRECTS = (300, 301, 302, 303, 307, 308)
 _REVISIT_PROFILES = ("identical-payload-digest", "server-not-modified")
 _RENDERED = re.compile(r"urn:text(final)?:(.*)", re.IGNORECASE | re.DOTALL)
 _UNREAD_TYPES = {
@@ -112,7 +112,7 @@ def _moved_or_gone(head: Head, url: str) -> Capture | None:
         return None
     if head.status in (404, 410):
         return Capture(tables.GONE, url)
-    if head.status in _REDIRECTS and (location := head.headers.first("location")):
+    if head.status in REDIRECT_STATUSES and (location := head.headers.first("location")):
         if (target := normalise_url(location, url)) == url:
             raise Skipped(Reason.SELF_REDIRECT)
         return Capture(tables.REDIRECT, url, target=target)

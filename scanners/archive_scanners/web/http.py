@@ -19,6 +19,7 @@ from archive_scanners.web.urls.normalise import normalise_url
 MAX_HEAD_BYTES = 256 << 10
 #: 203 is a 200 that a proxy has changed.
 PAGE_STATUSES = (200, 203)
+REDIRECT_STATUSES = (300, 301, 302, 303, 307, 308)
 HTML_TYPES = ("text/html", "application/xhtml+xml")
 
 _STATUS = re.compile(rb"\s*HTTP(?:/[\d.]*)?[ \t]+(\d{3})(?!\d)[^\r\n]*", re.IGNORECASE)

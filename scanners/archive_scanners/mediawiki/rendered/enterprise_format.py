@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
-from archive_scanners.errors import BadInput, Damage
+from archive_scanners.errors import REFETCH, BadInput, Damage
 from archive_scanners.formats import Archive, Counts, Format, ScanOptions
 from archive_scanners.io import plan_splits, read_head, whole
 from archive_scanners.job import Split
-from archive_scanners.mediawiki.format import HEAD_BYTES, REFETCH, why_no_wiki_pages, wiki_warnings
+from archive_scanners.mediawiki.format import HEAD_BYTES, why_no_wiki_pages, wiki_warnings
 from archive_scanners.mediawiki.rendered.options import TABLES, RenderedOptions
 from archive_scanners.mediawiki.site import UNKNOWN_BASE_URL, Namespace, Site, split_main_page_url
 

@@ -4,22 +4,10 @@ from dataclasses import dataclass
 from typing import Self
 
 from archive_scanners.formats import ScanOptions
+from archive_scanners.mediawiki.format import WIKI_TABLES
 
 #: What `pages.open_pages` writes, as `Archive.tables`.
-TABLES = frozenset(
-    {
-        "entries",
-        "links",
-        "url_links",
-        "external_links",
-        "uses",
-        "labels",
-        "parents",
-        "transcluded",
-        "texts",
-        "wikidata_ids",
-    }
-)
+TABLES = WIKI_TABLES | {"wikidata_ids"}
 
 
 @dataclass(frozen=True)

@@ -40,7 +40,6 @@ _UNREAD = frozenset(("figure", "img", "link", "map", "meta", "noscript", "script
 _JUDGED = ("class", "style", "role", "id", "align", "width")
 _MARKS = {name: mark for mark, names in html.WORDS.items() for name in names.split()}
 _SOURCE = re.compile(r'"extsrc":("(?:[^"\\]|\\.)*+")')
-_UNDISPLAYED = re.compile(r"display\s*:\s*none")
 _TEX_STYLE = re.compile(r"\{\\(?:display|text)style (.*)\}", re.DOTALL)
 
 # Stands for a GAP while white space is collapsed. It is no character, so no text holds it.
@@ -106,7 +105,7 @@ def _verdict(mark: int, *values: str | None) -> int:
 
 
 def is_hidden(node: LexborNode) -> bool:
-    return "none" in (style := node.attributes.get("style") or "") and _UNDISPLAYED.search(style) is not None
+    return "none" in (style := node.attributes.get("style") or "") and UNDISPLAYED.search(style) is not None
 
 
 def is_side_panel(table: LexborNode) -> bool:

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from archive_scanners.errors import BadInput, NothingToIndex
+from archive_scanners.errors import REFETCH, BadInput, NothingToIndex
 from archive_scanners.io import read_head
 
 HEAD_BYTES = 64 << 10
@@ -21,7 +21,6 @@ _INSTEAD = (
     "Download the wiki's pages-articles XML dump, or its tables page, redirect, pagelinks and linktarget. "
     "The tables categorylinks and page_props are read too."
 )
-_REFETCH = "Fetch the file again."
 _USUAL_NAME = re.compile(rf"\b({'|'.join(NEEDED_COLUMNS)})\.sql(?:\.gz)?$")
 _OPENING = re.compile(r"\s*(?:--\s|/\*M?!|(?:DROP|CREATE) TABLE |INSERT INTO )")
 _PROGRAM = re.compile(r"^-- (?:MySQL|MariaDB) dump", re.MULTILINE)
@@ -61,7 +60,7 @@ def read_header(path: Path) -> Header | None:
         # In a folder it would be passed over, and the index would lack the table without a word.
         if (named := _USUAL_NAME.search(path.name)) and re.match(r"(?i)\s*(?:$|<(?:!doctype )?html)", text):
             cause = f"it is {'a web page' if text.strip() else 'empty'}, and not the table {named[1]}"
-            raise BadInput(path, cause, _REFETCH)
+            raise BadInput(path, cause, REFETCH)
         return None
     create, is_signed = _CREATE.search(text), bool(_PROGRAM.search(text))
     if not create or create[2] is None:
@@ -69,7 +68,7 @@ def read_header(path: Path) -> Header | None:
             cause = f"it has rows of the SQL table {insert[1]}, but no CREATE TABLE to name their columns"
             raise BadInput(path, cause, "Give the whole dump of the table.")
         if create or is_signed or text.startswith("/*M!"):
-            raise BadInput(path, "this SQL dump is cut short before its columns", _REFETCH)
+            raise BadInput(path, "this SQL dump is cut short before its columns", REFETCH)
         return None
     name, columns = create[1], tuple(_COLUMN.findall(create[2]))
     table = next((each for each in NEEDED_COLUMNS if f"_{name}".endswith(f"_{each}")), None)

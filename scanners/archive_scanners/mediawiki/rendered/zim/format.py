@@ -6,12 +6,12 @@ from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from archive_scanners.errors import BadInput
+from archive_scanners.errors import REFETCH, BadInput
 from archive_scanners.formats import Archive, Counts, Format, ScanOptions
 from archive_scanners.io.splits import equal_splits
 from archive_scanners.io.stored import StoredFile
 from archive_scanners.job import Split
-from archive_scanners.mediawiki.format import REFETCH, why_no_wiki_pages, wiki_warnings
+from archive_scanners.mediawiki.format import why_no_wiki_pages, wiki_warnings
 from archive_scanners.mediawiki.rendered.options import TABLES, RenderedOptions
 from archive_scanners.mediawiki.rendered.zim.container import MAGIC, VERSIONS, Broken, Header, Zim
 from archive_scanners.mediawiki.rendered.zim.parts import (

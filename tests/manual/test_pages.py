@@ -9,11 +9,23 @@ from archive_indexer.cli.app import COMMANDS
 from support import GUIDES, PAGES, ROOT
 
 
+def without_code_blocks(page):
+    return re.sub(r"```.*?```", "", page.read_text(), flags=re.DOTALL)
+
+
+def anchors(page):
+    """As GitHub makes them of headings."""
+    headings = re.findall(r"^#+ (.*)", without_code_blocks(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 @pytest.mark.parametrize("page", PAGES + GUIDES, ids=lambda path: path.name)
-def test_links_lead_to_files(page):
-    prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(), flags=re.DOTALL)
-    targets = re.findall(r"\]\((?!https?:)([^)#]+)", prose)
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+def test_links_lead_to_files_and_headings(page):
+    prose = re.sub(r"`[^`\n]*`", "", without_code_blocks(page))
+    links = re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose)
+    targets = [(page.parent / (name or page.name), anchor) for name, anchor in links]
+    assert [path for path, _ in targets if not path.exists()] == []
+    assert [(path.name, anchor) for path, anchor in targets if anchor and anchor not in anchors(path)] == []
 
 
 def test_the_readme_lists_every_page_and_the_manual_every_command():

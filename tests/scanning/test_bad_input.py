@@ -53,7 +53,7 @@ def test_a_list_of_checksums_is_no_problem_unless_it_lists_nothing(tmp_path, nam
         assert scan(given, output=out).skipped == {}
         with open_index(out) as index:
             assert index.sql("FROM problems").num_rows == 0
-    with pytest.raises(InputError, match="not recognised"):
+    with pytest.raises(InputError, match="list of checksums"):
         scan(paths[1], output=out)
     write(paths[1], "<html>Not found</html>")
     assert scan(folder, output=out).skipped == {"file passed over": 1}

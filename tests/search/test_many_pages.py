@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from archive_indexer import open_index
-from archive_indexer.search import postings, results, scoring, sorted_table, tokens
+from archive_indexer.search import postings, results, scoring, snippets, sorted_table, tokens
 from archive_indexer.search.query import parse_query
 from archive_scanners.native.columns import from_list
 from support.dumps import dump, page, scan_text
@@ -155,7 +155,7 @@ def test_a_passage_is_found_at_its_positions_in_any_text():
         first, last = sorted(rng.choices(positions.tolist(), k=2))
         passages.append((first, last))
         expected.append([starts[positions >= first][0], ends[positions <= last].max()])
-    assert results.locate(some, passages) == expected
+    assert snippets.locate(some, passages) == expected
 
 
 def test_spaces_in_a_query_do_not_part_words_that_are_written_without():

@@ -70,10 +70,8 @@ def project(samples: Samples, views: results.Result, scale: results.Result) -> s
     rows = [row for row in markdown.rows_of(scale.text) if row["Step"] not in GENERATING]
     if missing := STEPS.keys() - {*GENERATING, *(row["Step"] for row in rows)}:
         raise BenchmarkError(f"The last result of `scale` lacks {min(missing)}. Run it without --steps.")
-    ranking = Steps([row for row in rows if "night" not in row["Step"]], scale.size)
-    night = Steps([row for row in rows if "night" in row["Step"]], scale.size)
-    if not night.rows:
-        night = Steps([row for row in rows if row["Step"] in ("views", "pages")], scale.size)
+    ranking = Steps([row for row in rows if row["Step"] != "night"], scale.size)
+    night = Steps([row for row in rows if row["Step"] == "night"], scale.size)
     day = _seconds_per_day(views.text, samples.start_up)
     return f"{_time(samples, day, ranking, night)}\n\n{_disk(samples, ranking)}"
 
@@ -92,7 +90,7 @@ def _time(samples: Samples, day: float, ranking: Steps, night: Steps) -> str:
     seconds = shared | {
         "The ranking steps": database,
         "**A first scan**": workers + database,
-        "**A night** with one new day of views": day + night.total("CPU s"),
+        "**A night** with one new day of summed views": day + night.total("CPU s"),
     }
     work = [[name, _minutes(each)] for name, each in seconds.items()]
     waits = [[str(cores), _wait(workers / cores, ranking.total("Wall s"), cores)] for cores in CORES]

@@ -6,7 +6,7 @@ import statistics
 import subprocess
 import tempfile
 import time
-from collections.abc import Awaitable, Callable, Iterator, Sequence
+from collections.abc import Callable, Coroutine, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from itertools import islice
@@ -42,7 +42,7 @@ HEADER = (
     "MB after",
 )
 
-Load = Callable[[], Awaitable[list[float]]]
+Load = Callable[[], Coroutine[None, None, list[float]]]
 
 
 def run(workspace: Workspace, pages: int = PAGES, seconds: float = SECONDS) -> str:

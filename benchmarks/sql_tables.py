@@ -73,7 +73,7 @@ RECIPES = {
 
 
 def run(workspace: Workspace) -> str:
-    rows = []
+    rows: list[list[str]] = []
     for label, recipe in RECIPES.items():
         path = workspace.work / f"enwiki-{label}.sql.gz"
         if not path.exists():

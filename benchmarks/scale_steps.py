@@ -72,7 +72,9 @@ def rank(step: str, db: Database, wiki: Wiki, out: Path) -> str:
             links = build_links(db, scanned, RESOLVED, TEMPLATES, out)
             return f"{links.links:,} links, {links.links - links.via_templates:,} typed"
         case "pagerank":
-            return f"{compute_pagerank(db, RESOLVED, LINKS, out).iterations} iterations"
+            from archive_indexer.scanning.pagerank import carry
+
+            return f"{compute_pagerank(db, RESOLVED, LINKS, out, carry=carry).iterations} iterations"
         case "views":
             match_parts(db, RESOLVED, parts := _new_parts(_day_files(), out))
             return f"{combine_views(db, RESOLVED, parts, 'median', out).rows:,} rows, by median"

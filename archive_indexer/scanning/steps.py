@@ -117,6 +117,13 @@ def _has_category_pages(scan: Scan) -> bool:
     )
 
 
+def _carry(*spans: memoryview) -> int:
+    """Only a large graph needs the kernel, and loading it is slow."""
+    from archive_indexer.scanning.pagerank import carry
+
+    return carry(*spans)
+
+
 def _require_pages(scan: Scan, resolved: CacheEntry) -> None:
     if not resolved.result["pages"]:
         raise scan.archives.no_pages(resolved.result["first_later"])
@@ -236,7 +243,7 @@ def links(
 
 @step(resolved, links, stage="PageRank")
 def pagerank(work: Work, resolved: CacheEntry, links: CacheEntry) -> PageRank:
-    return compute_pagerank(work.db, resolved.folder, links.folder, work.out, work.advance)
+    return compute_pagerank(work.db, resolved.folder, links.folder, work.out, work.advance, _carry)
 
 
 @step(scanned("captures"), resolved, wanted=_has_web_texts)
@@ -287,7 +294,7 @@ def pages(
 def hosts(work: Work, splits: Scanned, resolved: CacheEntry, links: CacheEntry) -> Hosts:
     from archive_scanners.web.urls.normalise import registered_domains
 
-    return build_hosts(work.db, splits, resolved.folder, links.folder, registered_domains, work.out)
+    return build_hosts(work.db, splits, resolved.folder, links.folder, registered_domains, work.out, _carry)
 
 
 @step(

@@ -13,7 +13,7 @@ from typing import Any, Self
 
 import duckdb
 
-from archive_ranking.interrupts import interruptibly
+from archive_ranking.interrupts import T, interruptibly
 
 #: Called with the amount of work done so far.
 Progress = Callable[[int], None]
@@ -95,10 +95,8 @@ class Database:
 
     def execute(self, sql: str, **values: object) -> list[tuple[Any, ...]]:
         """Run statements, binding each `$name` that they use. Returns the rows of the last one."""
-        if self._cancelled:
-            raise duckdb.InterruptException("Cancelled")
         bound = {name: str(v.absolute()) if isinstance(v, Path) else v for name, v in values.items()}
-        return interruptibly(self.connection, lambda: self._execute(sql, bound), self._thread)
+        return self._call(lambda: self._execute(sql, bound))
 
     def cancel(self) -> None:
         """From another thread: make the running statement, and every later one, fail."""
@@ -108,6 +106,24 @@ class Database:
     def count(self, sql: str, **values: object) -> int:
         """Run statements that end in one number, such as the rows that a COPY wrote."""
         return int(self.execute(sql, **values)[0][0])
+
+    def arrays(self, query: str) -> list[Any]:
+        """The columns of a query, which holds no NULL, as numpy arrays."""
+        return list(self._call(lambda: self.connection.execute(query).fetchnumpy()).values())
+
+    def batches(self, query: str, rows: int) -> Iterator[list[Any]]:
+        """The same for numbers, streamed. No other statement may run until the last batch is taken."""
+        import numpy as np
+
+        with self._call(lambda: self.connection.sql(query).to_arrow_reader(rows)) as reader:
+            while (batch := self._call(lambda: next(reader, None))) is not None:
+                yield [np.from_dlpack(column) for column in batch.columns]
+
+    def insert(self, table: str, **columns: Any) -> None:
+        """Add rows from numpy arrays of numbers."""
+        self.connection.register("inserted", columns)
+        self.execute(f"INSERT INTO {table} BY NAME FROM inserted")
+        self.connection.unregister("inserted")
 
     def expose(
         self, view: str, files: Sequence[Path], *, numbered: bool = False, mixed: bool = False
@@ -151,6 +167,11 @@ class Database:
         """An empty folder for intermediate files, removed at the end of the block."""
         with tempfile.TemporaryDirectory(dir=self._folder) as folder:
             yield Path(folder)
+
+    def _call(self, call: Callable[[], T]) -> T:
+        if self._cancelled:
+            raise duckdb.InterruptException("Cancelled")
+        return interruptibly(self.connection, call, self._thread)
 
     def _execute(self, sql: str, values: dict[str, object]) -> list[tuple[Any, ...]]:
         rows: list[tuple[Any, ...]] = []

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from archive_ranking.database import Database, Script
 from archive_ranking.links import expose_url_links
-from archive_ranking.pagerank import iterate
+from archive_ranking.pagerank import Carry, iterate
 from archive_ranking.schema import new_part, table_files
 from archive_ranking.splits import Scanned
 
@@ -28,7 +28,13 @@ class Hosts:
 
 
 def build_hosts(
-    db: Database, scanned: Scanned, resolved: Path, links: Path, domain_of: DomainOf, out: Path
+    db: Database,
+    scanned: Scanned,
+    resolved: Path,
+    links: Path,
+    domain_of: DomainOf,
+    out: Path,
+    carry: Carry | None = None,
 ) -> Hosts:
     """Write both tables, given the `out` folders of `resolve` and `build_links`."""
     with db.step():
@@ -40,7 +46,7 @@ def build_hosts(
         db.expose("host_links", table_files(out, "host_links"))
         hosts = db.count(SQL["graph"])
         _find_domains(db, hosts, domain_of)
-        ranked = iterate(db)
+        ranked = iterate(db, carry=carry)
         db.execute(SQL["write"], path=new_part(out, "hosts"))
     return Hosts(hosts, host_links, ranked.iterations)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from archive_ranking.database import Database, Progress, Script
 from archive_ranking.ranges import each_range
 from archive_ranking.resolve import DOCS, LOOSE_NAMES, TITLES, URLS, expose_resolved
-from archive_ranking.schema import new_part, table_files, write_empty
+from archive_ranking.schema import new_part, table_files
 from archive_ranking.splits import Scanned, expose_scanned, expose_wiki_tables
 from archive_ranking.sql_tables import TABLE_LINKS, expose_tables
 from archive_ranking.templates import TEMPLATE_LINKS, TEMPLATE_USES
@@ -19,8 +19,8 @@ ANCHORS = "anchors.parquet"
 
 #: About this many links, repeats included, are sorted at once and make one file.
 RANGE_ROWS = 4_000_000
-#: Every range reads all uses of templates, so beyond this many the ranges grow instead.
-MOST_RANGES = 96
+#: Up to this many, one query sorts them in less time than loading numpy and pyarrow takes.
+FEW_ROWS = 500_000
 ANCHOR_RANGE_ROWS = 2_000_000
 
 
@@ -49,30 +49,27 @@ def build_links(
     `templates` is the `out` folder of `resolve_templates`, or None for typed links alone.
     `tables` is that of `match_tables`, if it gave any page's links. Progress is in links written.
     """
-    links = 0
     with db.step():
         expose_url_links(db, scanned, resolved)
         to_titles, labelled, made = _expose_title_links(db, scanned, resolved, templates)
         [(to_urls, anchors, included)] = db.execute(SQL["resolve"])
         typed, included = to_titles + to_urls, included + made
-        pairs, write = "pairs", "write"
         if tables:
             expose_tables(db, tables, TABLE_LINKS)
             included += db.count(SQL["with_tables"])
-            pairs, write = "pairs_with_tables", "write_with_tables"
-        range_rows = max(RANGE_ROWS, (typed + included) // MOST_RANGES)
-        for number in each_range(db, pairs, "dst", typed + included, range_rows, weight="uses"):
-            path = new_part(out, "links", number)
-            links += db.count(SQL[write], path=path, typed_only=templates is None)
-            if progress:
-                progress(links)
-        if not table_files(out, "links"):
-            write_empty(db, "links", out)
         _write_anchors(db, anchors + labelled, out / ANCHORS)
-        if not included:
-            return Links(links, typed, 0, [])
-        db.expose("links", table_files(out, "links"))
-        return Links(links, typed, db.count(SQL["included"]), db.execute(SQL["most_included"]))
+        if typed + included <= min(FEW_ROWS, RANGE_ROWS):
+            links = db.count(SQL["write"], path=new_part(out, "links"), typed_only=templates is None)
+            db.expose("links", table_files(out, "links"))
+            db.execute(SQL["included"])
+        else:
+            from archive_ranking.link_sort import write_sorted
+
+            links = write_sorted(db, RANGE_ROWS, templates is None, out, progress)
+        if progress:
+            progress(links)
+        via_templates = db.count("SELECT coalesce(sum(inlinks), 0) FROM included_links")
+        return Links(links, typed, via_templates, db.execute(SQL["most_included"]) if via_templates else [])
 
 
 def expose_url_links(db: Database, scanned: Scanned, resolved: Path) -> None:

@@ -60,16 +60,19 @@ SEMI JOIN docs ON docs.doc_id = src;
 SELECT count(*) FILTER (NOT via_template), count(anchor), count(*) FILTER (via_template) FROM chosen_links;
 
 -- ## resolve
--- In:  title_links, url_links, scanned_url_links, template_links.
--- Out: pairs, a row per link to a page from a page (src) or from a template, with repeats. A template's row
---      stands for a link from each of its uses. anchored, a row per link that makes an edge and has a text.
+-- In:  title_links, url_links, scanned_url_links, template_links, template_uses.
+-- Out: pairs, a row per link from a page to another, with repeats. Its kind is 1 if it is typed, and 2 if a
+--      template makes it. anchored, a row per link that makes an edge and has a text.
 --      Returns the links to URLs that were scanned, those with a text, and the links that templates stand for.
 CREATE VIEW pairs AS
-SELECT src, NULL::INTEGER AS template, dst, 1::BIGINT AS uses, via_template FROM title_links
-UNION ALL
-SELECT src, NULL, dst, 1, false FROM url_links WHERE dst IS NOT NULL
-UNION ALL
-SELECT NULL, template, dst, uses, true FROM template_links;
+FROM (
+    SELECT src, dst, 1::TINYINT + via_template::TINYINT AS kind FROM title_links
+    UNION ALL
+    SELECT src, dst, 1 FROM url_links
+    UNION ALL
+    SELECT src, dst, 2 FROM template_uses JOIN template_links USING (template)
+)
+WHERE src <> dst;
 
 CREATE VIEW anchored AS
 FROM (SELECT src, dst, anchor FROM url_links UNION ALL SELECT src, dst, anchor FROM title_links)
@@ -79,65 +82,30 @@ SELECT count(*), count(anchor), (SELECT coalesce(sum(uses), 0) FROM template_lin
 
 -- ## with_tables
 -- In:  title_links, url_links, template_links, template_uses, replaced, table_links.
--- Out: pairs_with_tables, as pairs. Where a table gives a page's links, a typed one is no edge by itself, and
---      only shows that the table's is typed. own_uses, the template_uses of the other pages.
---      Returns the number of the tables' links.
+-- Out: pairs, with the tables' links. Where a table gives a page's links, a typed one is of kind 0: it is no
+--      edge by itself, and only shows that the table's is typed. Returns the number of the tables' links.
 CREATE VIEW tabled AS SELECT doc_id AS src FROM replaced WHERE of_links;
 
-CREATE VIEW own_uses AS FROM template_uses ANTI JOIN tabled USING (src);
-
-CREATE VIEW pairs_with_tables AS
-SELECT src, NULL::INTEGER AS template, dst, 1::BIGINT AS uses, via_template, true AS is_edge FROM table_links
-UNION ALL
-SELECT title_links.src, NULL, dst, 1, via_template, tabled.src IS NULL
-FROM title_links LEFT JOIN tabled ON tabled.src = title_links.src
-WHERE tabled.src IS NULL OR NOT via_template
-UNION ALL
--- A table holds no links that leave its wiki.
-SELECT src, NULL, dst, 1, false, true
-FROM url_links
-LEFT JOIN (FROM replaced WHERE of_links) AS source ON source.doc_id = src
-LEFT JOIN replaced AS target ON target.doc_id = dst
-WHERE dst IS NOT NULL AND NOT coalesce(source.wiki = target.wiki, false)
-UNION ALL
-SELECT NULL, template, dst, own.uses, true, true
-FROM template_links JOIN (SELECT template, count(*) AS uses FROM own_uses GROUP BY template) AS own USING (template);
+CREATE OR REPLACE VIEW pairs AS
+FROM (
+    SELECT src, dst, 1::TINYINT + via_template::TINYINT AS kind FROM table_links
+    UNION ALL
+    SELECT title_links.src, dst, (tabled.src IS NULL)::TINYINT + via_template::TINYINT
+    FROM title_links LEFT JOIN tabled ON tabled.src = title_links.src
+    WHERE tabled.src IS NULL OR NOT via_template
+    UNION ALL
+    -- A table holds no links that leave its wiki.
+    SELECT src, dst, 1
+    FROM url_links
+    LEFT JOIN (FROM replaced WHERE of_links) AS source ON source.doc_id = src
+    LEFT JOIN replaced AS target ON target.doc_id = dst
+    WHERE NOT coalesce(source.wiki = target.wiki, false)
+    UNION ALL
+    SELECT src, dst, 2 FROM template_uses ANTI JOIN tabled USING (src) JOIN template_links USING (template)
+)
+WHERE src <> dst;
 
 SELECT count(*) FROM table_links;
-
--- ## write
--- In:  piece, the pairs of one range of dst; template_uses.
--- Out: $path, a file of the table links: a row per distinct pair. One that is typed anywhere is typed.
---      Sorted ids are smaller and quicker to write as differences than through a dictionary.
-COPY (
-    SELECT src, dst, bool_and(via_template) AS via_template
-    FROM (
-        SELECT src, dst, via_template FROM piece WHERE template IS NULL
-        UNION ALL
-        SELECT template_uses.src, dst, true
-        FROM template_uses JOIN (FROM piece WHERE template IS NOT NULL) USING (template)
-    )
-    WHERE src <> dst
-    GROUP BY src, dst
-    ORDER BY dst, src
-) TO $path (FORMAT parquet, COMPRESSION zstd, PARQUET_VERSION v2, DICTIONARY_SIZE_LIMIT 0);
-
--- ## write_with_tables
--- In:  piece, the pairs_with_tables of one range of dst; own_uses; $typed_only.
--- Out: $path, as above.
-COPY (
-    SELECT src, dst, bool_and(is_included) AS via_template
-    FROM (
-        SELECT src, dst, via_template AS is_included, is_edge FROM piece WHERE template IS NULL
-        UNION ALL
-        SELECT own_uses.src, dst, true, true
-        FROM own_uses JOIN (FROM piece WHERE template IS NOT NULL) USING (template)
-    )
-    WHERE src <> dst
-    GROUP BY src, dst
-    HAVING bool_or(is_edge) AND NOT ($typed_only::BOOLEAN AND bool_and(is_included))
-    ORDER BY dst, src
-) TO $path (FORMAT parquet, COMPRESSION zstd, PARQUET_VERSION v2, DICTIONARY_SIZE_LIMIT 0);
 
 -- ## anchors_write
 -- In:  piece, the rows of anchored for one range of dst.
@@ -160,14 +128,23 @@ COPY anchor_ranges TO $path (FORMAT parquet, COMPRESSION zstd, ROW_GROUP_SIZE 32
 
 SET preserve_insertion_order = false;
 
+-- ## write
+-- In:  pairs; $typed_only.
+-- Out: $path, the table links: a row per distinct pair. One that is typed anywhere is typed.
+--      Sorted ids are smaller and quicker to write as differences than through a dictionary.
+COPY (
+    SELECT src, dst, min(kind) = 2 AS via_template
+    FROM pairs
+    GROUP BY src, dst
+    HAVING max(kind) > 0 AND NOT ($typed_only::BOOLEAN AND min(kind) = 2)
+    ORDER BY dst, src
+) TO $path (FORMAT parquet, COMPRESSION zstd, PARQUET_VERSION v2, DICTIONARY_SIZE_LIMIT 0);
+
 -- ## included
 -- In:  links.
 -- Out: included_links, a row per page that templates link to, with the number of those links.
---      Returns their sum.
 CREATE TABLE included_links AS
 SELECT dst AS doc_id, count(*) AS inlinks FROM links WHERE via_template GROUP BY dst;
-
-SELECT coalesce(sum(inlinks), 0) FROM included_links;
 
 -- ## most_included
 -- In:  included_links, docs.

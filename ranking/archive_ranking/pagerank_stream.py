@@ -1,91 +1,84 @@
-"""PageRank's steps for large graphs: the integers of pagerank.sql, over edges streamed from disk."""
+"""The edges of a large graph on disk, in an order that keeps each pass within the processor's cache."""
 
 import os
 import threading
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
-from typing import Any, NamedTuple
+from contextlib import contextmanager
+from typing import IO, Any, NamedTuple
 
 import numpy as np
-import pyarrow as pa
 
-from archive_ranking.database import Database, Progress
+from archive_ranking.database import Database
+from archive_ranking.pagerank import Carry
+from archive_ranking.pagerank_arrays import Graph
 
-BATCH_EDGES = 1 << 20
-#: Edges are taken by blocks of this many sources, whose shares stay in the processor's cache.
-#: Beyond MOST_BLOCKS the blocks grow instead, so that a batch does not crumble.
-BLOCK_BITS, MOST_BLOCKS = 19, 64
+BATCH_EDGES = 1 << 22
+#: Targets are cut into stripes and sources into blocks, so that an edge within them takes 32 bits.
+DST_BITS, SRC_BITS = 15, 17
+_STRIPE_SHIFT = 32 + DST_BITS
 
 
 class Piece(NamedTuple):
-    """In the file, as 32-bit numbers: each edge's src, then each run of one dst's start, then those dsts."""
+    """Edges into one stripe, by source. Each is the low bits of its source, then those of its target.
 
-    block: int
+    In the file they follow a 64-bit number per block of sources: where its edges end.
+    """
+
+    stripe: int
     offset: int
-    edges: int
-    runs: int
+    size: int
 
 
-def walk_streamed(
-    db: Database, total: int, damping_percent: int, settled: int, progress: Progress | None
-) -> tuple[int, int]:
-    """Step the table `masses` until less than `settled` moves. Returns the steps and that amount."""
-    ids, outlinks, masses = (
-        np.concatenate(each)
-        for each in zip(*_batches(db, "SELECT id, outlinks, mass FROM masses"), strict=True)
-    )
-    db.execute("DROP TABLE masses")
-    shares, steps, change = np.zeros(ids.max() + 1, np.int64), 0, total
-    with db.scratch() as scratch, ThreadPoolExecutor(db.threads) as pool:
-        pieces = _stage_edges(db, len(shares), scratch / "edges")
-        while change >= settled:
-            # A node without links has a share too, but no edge carries it.
-            shares[ids] = own = masses // 100 * damping_percent // np.maximum(outlinks, 1)
-            evenly = (total - int(own @ outlinks)) // len(ids)
-            masses, previous = evenly + _received(scratch / "edges", pieces, shares, pool)[ids], masses
-            steps, change = steps + 1, int(np.abs(masses - previous).sum())
-            if progress:
-                progress(steps)
-    db.connection.register("walked_masses", pa.table({"id": ids, "outlinks": outlinks, "mass": masses}))
-    db.execute("CREATE TABLE masses AS FROM walked_masses")
-    db.connection.unregister("walked_masses")
-    return steps, change
+@contextmanager
+def streamed_graph(db: Database, ids: int, carry: Carry) -> Iterator[Graph]:
+    """Of the view `edges`, whose ids are below `ids`."""
+    blocks = (ids >> SRC_BITS) + 1
+
+    def received(shares: Any) -> Any:
+        total, adding = np.zeros(ids, np.int64), threading.Lock()
+
+        def add(piece: Piece) -> None:
+            data = memoryview(os.pread(file.fileno(), piece.size, piece.offset))
+            stripe = total[piece.stripe << DST_BITS :][: 1 << DST_BITS]
+            sums = np.zeros_like(stripe)
+            carry(data[8 * blocks :].cast("i"), data[: 8 * blocks].cast("q"), shares.data, sums.data)
+            with adding:
+                stripe += sums
+
+        list(pool.map(add, pieces))
+        return total
+
+    with (
+        db.scratch() as scratch,
+        (scratch / "edges").open("w+b") as file,
+        ThreadPoolExecutor(db.threads) as pool,
+    ):
+        pieces, outlinks = _stage(db, ids, blocks, file)
+        file.flush()
+        yield Graph(outlinks, received)
 
 
-def _batches(db: Database, query: str) -> Iterator[list[Any]]:
-    for batch in db.connection.sql(query).to_arrow_reader(BATCH_EDGES):
-        yield [np.from_dlpack(column) for column in batch.columns]
-
-
-def _stage_edges(db: Database, ids: int, path: Path) -> list[Piece]:
-    """Decodes the edges once. They come nearly in dst order, so their runs are few."""
-    pieces, bits = [], max(BLOCK_BITS, (ids // MOST_BLOCKS).bit_length())
-    with path.open("wb") as file:
-        for sources, targets in _batches(db, "SELECT src::INTEGER, dst::INTEGER FROM edges"):
-            blocks = (sources >> bits).astype(np.uint8)
-            by_block = np.split(blocks.argsort(kind="stable"), np.bincount(blocks).cumsum())
-            for block, rows in enumerate(by_block):
-                if len(rows):
-                    dst = targets[rows]
-                    starts = np.flatnonzero(np.diff(dst, prepend=-1)).astype(np.int32)
-                    pieces.append(Piece(block, file.tell(), len(rows), len(starts)))
-                    file.writelines(column.data for column in (sources[rows], starts, dst[starts]))
-    return sorted(pieces)
-
-
-def _received(path: Path, pieces: list[Piece], shares: Any, pool: ThreadPoolExecutor) -> Any:
-    received, adding = np.zeros_like(shares), threading.Lock()
-
-    def carry(piece: Piece) -> None:
-        size = 4 * (piece.edges + 2 * piece.runs)
-        numbers = np.frombuffer(os.pread(file.fileno(), size, piece.offset), np.int32)
-        src, starts, dst = np.split(numbers, [piece.edges, piece.edges + piece.runs])
-        # Nothing wraps. In this mode numpy overlaps its waits for memory, at twice the speed.
-        sums = np.add.reduceat(shares.take(src, mode="wrap"), starts)
-        with adding:
-            np.add.at(received, dst, sums)
-
-    with path.open("rb", buffering=0) as file:
-        list(pool.map(carry, pieces))
-    return received
+def _stage(db: Database, ids: int, blocks: int, file: IO[bytes]) -> tuple[list[Piece], Any]:
+    """Decodes the edges once. They come nearly in the order of dst, so a batch has few stripes."""
+    pieces, outlinks = [], np.zeros(ids, np.int64)
+    block_ends = np.arange(1, blocks + 1) << 32
+    for src, dst in db.batches("SELECT src::INTEGER, dst::INTEGER FROM edges", BATCH_EDGES):
+        edges = (dst >> DST_BITS).astype(np.int64)
+        edges <<= 32
+        edges |= src
+        edges <<= DST_BITS
+        edges |= dst & (1 << DST_BITS) - 1
+        edges.sort()
+        start = 0
+        while start < len(edges):
+            stripe = int(edges[start]) >> _STRIPE_SHIFT
+            ends = edges[start:].searchsorted((stripe << _STRIPE_SHIFT) + block_ends)
+            own = edges[start : start + ends[-1]]
+            pieces.append(Piece(stripe, file.tell(), ends.nbytes + 4 * len(own)))
+            file.writelines([ends.data, own.astype(np.int32).data])
+            start += len(own)
+        edges >>= DST_BITS
+        edges &= 2**32 - 1
+        np.add.at(outlinks, edges, 1)
+    return pieces, outlinks

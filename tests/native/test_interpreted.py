@@ -50,6 +50,9 @@ def use_every_kernel(folder):
     table = "CREATE TABLE `linktarget` (`lt_id` int, `lt_namespace` int, `lt_title` blob, `more` blob);\n"
     rows = "INSERT INTO `linktarget` VALUES (1,-1,'O\\'Hara_é',NULL),\n(2,14,0x41,'),(');\n"
     scan([wiki, write(folder / "linktarget.sql", table + rows)], output=folder / "sql")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("archive_ranking.pagerank.LARGE_GRAPH", 0)
+        scan(SAMPLES / "birds.xml.bz2", text=False, output=folder / "streamed")
     scan(wiki, freq=write(folder / "views.tsv", "Glead\t1,200\nkite\t7\n"), output=folder / "table")
     scan(
         [SAMPLES / "birds.xml.bz2", SAMPLES / "club.warc.gz", site, rendered],

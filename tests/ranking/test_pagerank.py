@@ -6,6 +6,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from archive_indexer.scanning.pagerank import carry
 from archive_ranking.database import Database
 from archive_ranking.pagerank import SQL, iterate
 from support import real
@@ -21,7 +22,7 @@ def pagerank(db, folder, nodes, edges):
     with db.step():
         db.expose("nodes", [folder / "nodes.parquet"])
         db.expose("edges", [folder / "edges.parquet"])
-        iterate(db)
+        iterate(db, carry=carry)
         return dict(db.execute("SELECT id, pagerank FROM node_ranks"))
 
 
@@ -34,16 +35,17 @@ def assert_matches_networkx(db, folder, nodes, edges):
     assert sum(ranks.values()) == pytest.approx(1, abs=1e-12)
 
 
-def random_graph(seed, size, edges):
+def random_graph(seed, size, edges, ids=2**40):
     rng = random.Random(seed)
-    nodes = rng.sample(range(2**40), size)
+    nodes = rng.sample(range(ids), size)
     pairs = {(rng.choice(nodes), nodes[int(size * rng.random() ** 3)]) for _ in range(edges)}
     return nodes, sorted((src, dst) for src, dst in pairs if src != dst)
 
 
 @pytest.mark.parametrize(("size", "edges"), [(1, 0), (5, 0), (60, 50), (300, 2000)])
-def test_random_graphs_match_networkx(db, tmp_path, size, edges):
-    assert_matches_networkx(db, tmp_path, *random_graph(size, size, edges))
+@pytest.mark.parametrize("ids", [1000, 2**40])
+def test_random_graphs_match_networkx(db, tmp_path, size, edges, ids):
+    assert_matches_networkx(db, tmp_path, *random_graph(size, size, edges, ids))
 
 
 def test_a_graph_that_mixes_slowly_still_converges(db, tmp_path):
@@ -51,39 +53,32 @@ def test_a_graph_that_mixes_slowly_still_converges(db, tmp_path):
     assert_matches_networkx(db, tmp_path, list(range(81)), path_into_a_cycle)
 
 
-def test_threads_and_streaming_change_no_bit(db, tmp_path):
+def test_threads_change_no_bit(db, tmp_path):
     graph = random_graph(1, 2000, 60_000)
     with Database(200 << 20, 4, tmp_path) as other:
-        other.memory_bytes = 0  # No edges fit, so they are read from the file in every iteration.
         assert pagerank(other, tmp_path, *graph) == pagerank(db, tmp_path, *graph)
 
 
-def test_a_small_graph_gets_the_same_bits_in_one_query(db, tmp_path):
-    graph = random_graph(2, 200, 400)
-    with Database(200 << 20, 4, tmp_path) as other:
-        at_once = pagerank(other, tmp_path, *graph)
-        other.memory_bytes = 0
-        assert at_once == pagerank(other, tmp_path, *graph) == pagerank(db, tmp_path, *graph)
-
-
-@pytest.mark.parametrize("seed", range(3))
-def test_the_streamed_kernel_gives_the_integers_of_the_sql(db, tmp_path, monkeypatch, seed):
+@pytest.mark.parametrize(("seed", "ids"), [(0, 3000), (1, 300_000), (2, 300_000)])
+def test_arrays_and_the_kernel_give_the_integers_of_the_sql(db, tmp_path, monkeypatch, seed, ids):
     rng = random.Random(seed)
-    nodes = rng.sample(range(3000), 1000)
+    nodes = rng.sample(range(ids), 1000)
     edges = list({(rng.choice(nodes[:900]), nodes[int(1000 * rng.random() ** 3)]) for _ in range(8000)})
     edges.sort(key=lambda edge: edge[seed % 2])
     monkeypatch.setattr(db, "execute", partial(keep_masses, db.execute, masses := []))
+    monkeypatch.setattr(db, "memory_bytes", 0)
     by_sql = pagerank(db, tmp_path, nodes, edges)
-    monkeypatch.setattr("archive_ranking.pagerank.LARGE_GRAPH", 0)
-    monkeypatch.setattr("archive_ranking.pagerank_stream.BATCH_EDGES", 700)
-    monkeypatch.setattr("archive_ranking.pagerank_stream.BLOCK_BITS", 2 + 4 * seed)
+    monkeypatch.setattr(db, "memory_bytes", 1 << 30)
     assert pagerank(db, tmp_path, nodes, edges) == by_sql
-    assert masses[0] == masses[1]
+    monkeypatch.setattr("archive_ranking.pagerank.LARGE_GRAPH", 0)
+    monkeypatch.setattr("archive_ranking.pagerank_stream.BATCH_EDGES", 3000)
+    assert pagerank(db, tmp_path, nodes, edges) == by_sql
+    assert masses[0] == masses[1] == masses[2]
 
 
 def keep_masses(execute, masses, sql, **values):
     if sql == SQL["finish"]:
-        masses.append(dict(execute("SELECT id, mass FROM masses")))
+        masses.append(execute("SELECT id, mass, inlinks, outlinks FROM masses ORDER BY id"))
     return execute(sql, **values)
 
 

@@ -30,7 +30,7 @@ COPY (
     FROM crossings
     GROUP BY src_host, dst_host
     ORDER BY src_host, dst_host
-) TO $path (FORMAT parquet, COMPRESSION zstd);
+) TO $path (FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL 1, DICTIONARY_SIZE_LIMIT 512);
 
 -- ## graph
 -- In:  captured, host_links.
@@ -71,4 +71,4 @@ COPY (
     SELECT host, domain, pages, pagerank
     FROM nodes JOIN domains USING (id) JOIN node_ranks USING (id)
     ORDER BY pagerank DESC, id
-) TO $path (FORMAT parquet, COMPRESSION zstd);
+) TO $path (FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL 1, DICTIONARY_SIZE_LIMIT 0);

@@ -1,10 +1,11 @@
 """Turn the titles and URLs that pages link to, and the templates that they use, into the table `links`."""
 
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 
 from archive_ranking.database import Database, Progress, Script
-from archive_ranking.ranges import each_range
+from archive_ranking.ranges import each_part
 from archive_ranking.resolve import DOCS, LOOSE_NAMES, TITLES, URLS, expose_resolved
 from archive_ranking.schema import new_part, table_files
 from archive_ranking.splits import Scanned, expose_scanned, expose_wiki_tables
@@ -13,9 +14,8 @@ from archive_ranking.templates import TEMPLATE_LINKS, TEMPLATE_USES
 
 SQL = Script(__file__)
 
-#: dst, anchor, sources, sorted by dst and anchor: the texts of the links that are edges, and how many
-#: pages use each.
-ANCHORS = "anchors.parquet"
+#: dst, anchor, sources, in no order: the texts of the links that are edges, and how many pages use each.
+ANCHOR_FILES = "anchors-*.parquet"
 
 #: About this many links, repeats included, are sorted at once and make one file.
 RANGE_ROWS = 4_000_000
@@ -44,7 +44,7 @@ def build_links(
     progress: Progress | None = None,
     tables: Path | None = None,
 ) -> Links:
-    """Write ANCHORS and the table `links`, sorted by (dst, src) within and across files.
+    """Write ANCHOR_FILES and the table `links`, sorted by (dst, src) within and across files.
 
     `templates` is the `out` folder of `resolve_templates`, or None for typed links alone.
     `tables` is that of `match_tables`, if it gave any page's links. Progress is in links written.
@@ -57,7 +57,7 @@ def build_links(
         if tables:
             expose_tables(db, tables, TABLE_LINKS)
             included += db.count(SQL["with_tables"])
-        _write_anchors(db, anchors + labelled, out / ANCHORS)
+        _write_anchors(db, anchors + labelled, out)
         if typed + included <= min(FEW_ROWS, RANGE_ROWS):
             links = db.count(SQL["write"], path=new_part(out, "links"), typed_only=templates is None)
             db.expose("links", table_files(out, "links"))
@@ -100,12 +100,12 @@ def _expose_title_links(
     return links, labelled, made
 
 
-def _write_anchors(db: Database, rows: int, path: Path) -> None:
-    with db.scratch() as scratch:
-        files = []
-        for number in each_range(db, "anchored", "dst", rows, ANCHOR_RANGE_ROWS) if rows else ():
-            files.append(scratch / f"{number}.parquet")
-            db.execute(SQL["anchors_write"], path=files[-1])
-        if files:
-            db.expose("anchor_ranges", files)
-        db.execute(SQL["anchors_join" if files else "anchors_none"], path=path)
+def _write_anchors(db: Database, rows: int, out: Path) -> None:
+    files = (out / ANCHOR_FILES.replace("*", str(number)) for number in count())
+    if rows > ANCHOR_RANGE_ROWS:
+        db.execute(SQL["anchor_parts"], parts=-(-rows // ANCHOR_RANGE_ROWS))
+        for _ in each_part(db):
+            db.execute(SQL["anchors_write"], path=next(files))
+    if not any(out.glob(ANCHOR_FILES)):
+        db.execute(f"CREATE VIEW piece AS FROM anchored {'' if rows else 'LIMIT 0'}")
+        db.execute(SQL["anchors_write"], path=next(files))

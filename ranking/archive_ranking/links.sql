@@ -107,26 +107,19 @@ WHERE src <> dst;
 
 SELECT count(*) FROM table_links;
 
+-- ## anchor_parts
+-- In:  anchored; $parts.
+-- Out: parted, its rows, with those of one page in the same part.
+CREATE TABLE anchor_parts AS SELECT $parts::INTEGER AS parts;
+
+CREATE VIEW parted AS SELECT *, (hash(dst) % (FROM anchor_parts))::INTEGER AS part FROM anchored;
+
 -- ## anchors_write
--- In:  piece, the rows of anchored for one range of dst.
+-- In:  piece, the rows of anchored for some pages.
 -- Out: $path, a row per page and text of the links to it, with the number of pages that use the text.
 COPY (
-    SELECT dst, anchor, count(DISTINCT src) AS sources FROM piece GROUP BY dst, anchor ORDER BY dst, anchor
-) TO $path (FORMAT parquet, COMPRESSION zstd, ROW_GROUP_SIZE 32768);
-
--- ## anchors_none
--- In:  nothing.
--- Out: $path, the anchors of an index whose links have no text: no row.
-COPY (SELECT 0::BIGINT AS dst, '' AS anchor, 0::BIGINT AS sources LIMIT 0) TO $path (FORMAT parquet);
-
--- ## anchors_join
--- In:  anchor_ranges, the files of anchors_write in order.
--- Out: $path, their rows in that order, streamed without a sort.
-SET preserve_insertion_order = true;
-
-COPY anchor_ranges TO $path (FORMAT parquet, COMPRESSION zstd, ROW_GROUP_SIZE 32768);
-
-SET preserve_insertion_order = false;
+    SELECT dst, anchor, count(DISTINCT src) AS sources FROM piece GROUP BY dst, anchor
+) TO $path (FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL 1, DICTIONARY_SIZE_LIMIT 0);
 
 -- ## write
 -- In:  pairs; $typed_only.

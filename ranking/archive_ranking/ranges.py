@@ -6,6 +6,9 @@ from archive_ranking.database import Database, Script
 
 SQL = Script(__file__)
 
+#: Beyond this many values, neighbours are counted together, so that the plan stays in the processor's cache.
+MOST_KEYS = 1 << 16
+
 
 def each_part(db: Database) -> Iterator[int]:
     """Split the view `parted` by its column `part`, and make each part in turn the view `piece`.
@@ -23,14 +26,11 @@ def each_part(db: Database) -> Iterator[int]:
                 file.unlink()
 
 
-def each_range(
-    db: Database, view: str, column: str, rows: int, range_rows: int, weight: str = "1"
-) -> Iterator[int]:
+def each_range(db: Database, view: str, column: str, rows: int, range_rows: int) -> Iterator[int]:
     """Make each range of an integer `column` of `view` in turn the view `piece`, in ascending order.
 
     `view` has at most `rows` rows and is computed once. A range holds about `range_rows` of them, with
-    all rows of one value, so its bounds depend on the data alone. Each row counts as many times as
-    the column `weight` says.
+    all rows of one value, so its bounds depend on the data alone.
     """
     if rows <= range_rows:
         db.execute(f"CREATE OR REPLACE VIEW piece AS FROM {view}")
@@ -38,10 +38,12 @@ def each_range(
         return
     with db.scratch() as scratch:
         staged = scratch / "staged.parquet"
-        db.execute(f"COPY {view} TO $path (FORMAT parquet)", path=staged)
+        db.execute(f"COPY {view} TO $path (FORMAT parquet, DICTIONARY_SIZE_LIMIT 0)", path=staged)
         db.expose("staged", [staged])
-        keys = f"{column} AS range_key, {weight} AS range_weight"
-        db.execute(f"CREATE OR REPLACE VIEW unparted AS SELECT *, {keys} FROM staged")
+        shift = (db.count(f"SELECT coalesce(max({column}), 0) FROM staged") // MOST_KEYS).bit_length()
+        db.execute(
+            f"CREATE OR REPLACE VIEW unparted AS SELECT *, {column} >> {shift} AS range_key FROM staged"
+        )
         db.execute(SQL["plan"], range_rows=range_rows)
         for number in each_part(db):
             staged.unlink(missing_ok=True)

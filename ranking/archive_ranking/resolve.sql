@@ -135,11 +135,11 @@ FROM current_entries AS entry
 LEFT JOIN (SELECT position, doc_id FROM redirect_ends WHERE has_url AND doc_id IS NOT NULL) AS ends USING (position)
 WHERE coalesce(entry.doc_id, ends.doc_id) IS NOT NULL;
 
-COPY (SELECT key, doc_id FROM names) TO $titles (FORMAT parquet, COMPRESSION zstd);
+COPY (SELECT key, doc_id FROM names) TO $titles (FORMAT parquet, DICTIONARY_SIZE_LIMIT 0);
 
 COPY (
     SELECT site, page_id, doc_id FROM names JOIN splits USING (file_index) WHERE page_id IS NOT NULL
-) TO $page_ids (FORMAT parquet, COMPRESSION zstd);
+) TO $page_ids (FORMAT parquet, DICTIONARY_SIZE_LIMIT 512);
 
 -- Where titles share a loose key, a page goes before a redirect, and then their own keys decide.
 COPY (
@@ -147,7 +147,7 @@ COPY (
     FROM names
     WHERE loose_key IS NOT NULL
     GROUP BY loose_key
-) TO $loose_names (FORMAT parquet, COMPRESSION zstd);
+) TO $loose_names (FORMAT parquet, DICTIONARY_SIZE_LIMIT 0);
 
 DROP TABLE names;
 
@@ -162,7 +162,7 @@ COPY (
     SELECT key, position AS page, doc_id FROM current_entries WHERE NOT is_redirect
     UNION ALL
     SELECT key, page, doc_id FROM redirect_ends WHERE page IS NOT NULL
-) TO $path (FORMAT parquet, COMPRESSION zstd);
+) TO $path (FORMAT parquet, DICTIONARY_SIZE_LIMIT 0);
 
 -- ## skipped
 -- In:  superseded, redirect_ends.
@@ -184,7 +184,7 @@ COPY (
     FROM entries JOIN redirect_ends AS ends USING (position)
     WHERE has_url AND ends.doc_id IS NOT NULL
     ORDER BY ends.doc_id, position
-) TO $path (FORMAT parquet, COMPRESSION zstd, ROW_GROUP_SIZE 32768);
+) TO $path (FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL 1, DICTIONARY_SIZE_LIMIT 0, ROW_GROUP_SIZE 32768);
 
 -- ## no_web
 -- In:  nothing.

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from archive_ranking.database import Database, Script
-from archive_ranking.links import ANCHORS
+from archive_ranking.links import ANCHOR_FILES
 from archive_ranking.ranges import each_range
 from archive_ranking.resolve import COPIES, DOCS, expose_resolved
 from archive_ranking.schema import new_part, table_files
@@ -33,7 +33,7 @@ def list_names(db: Database, resolved: Path, links: Path, out: Path) -> None:
     with db.step():
         db.expose("docs", [resolved / DOCS])
         db.expose("redirects", table_files(resolved, "redirects"))
-        db.expose("anchors", [links / ANCHORS])
+        db.expose("anchors", sorted(links.glob(ANCHOR_FILES)))
         [(pages, names)] = db.execute(SQL["sources"])
         for number in each_range(db, "page_names", "doc_id", names, RANGE_ROWS):
             db.execute(SQL["sources_write"], path=out / NAME_FILES.replace("*", f"{number:05}"))

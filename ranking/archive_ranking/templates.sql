@@ -119,7 +119,7 @@ CREATE TABLE linking_keys AS SELECT key, template FROM included JOIN linking USI
 
 COPY (
     SELECT doc_id AS src, template FROM uses JOIN linking_keys USING (key) SEMI JOIN docs USING (doc_id)
-) TO $path (FORMAT parquet);
+) TO $path (FORMAT parquet, DICTIONARY_SIZE_LIMIT 0);
 
 -- ## links
 -- In:  reached after the walk of links, linking, template_uses.
@@ -131,7 +131,7 @@ FROM linking JOIN (SELECT template, count(*) AS uses FROM template_uses GROUP BY
 
 COPY (
     SELECT template, item AS dst, uses FROM reached JOIN use_counts USING (page)
-) TO $path (FORMAT parquet, COMPRESSION zstd);
+) TO $path (FORMAT parquet, DICTIONARY_SIZE_LIMIT 0);
 
 SELECT count(*) FROM use_counts;
 
@@ -229,4 +229,4 @@ COPY marked TO $path (FORMAT parquet, COMPRESSION zstd);
 -- Out: $path, a file of the table categories: a row per page and category.
 COPY (
     SELECT DISTINCT doc_id, category FROM piece ORDER BY doc_id, category
-) TO $path (FORMAT parquet, COMPRESSION zstd);
+) TO $path (FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL 1);

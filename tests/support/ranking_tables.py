@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from archive_ranking.hosts import build_hosts
-from archive_ranking.links import ANCHORS, build_links
+from archive_ranking.links import ANCHOR_FILES, build_links
 from archive_ranking.pagerank import compute_pagerank
 from archive_ranking.pages import write_pages
 from archive_ranking.profile import load_profile
@@ -254,7 +254,8 @@ class Workbench:
         run.folders = {"pages": pages, "links": links, "redirects": resolved, "categories": templates}
         for table, folder in run.folders.items():
             setattr(run, table, read_table(folder, table))
-        run.anchors = read_file(links / ANCHORS)
+        anchors = [row for file in links.glob(ANCHOR_FILES) for row in read_file(file)]
+        run.anchors = sorted(anchors, key=lambda row: (row["dst"], row["anchor"]))
         run.by_url = {page["url"]: page for page in run.pages}
         url = {page["doc_id"]: page["url"] for page in run.pages}
         run.edges = {(url[row["src"]], url[row["dst"]]) for row in run.links}

@@ -153,7 +153,8 @@ def _decode_batch(stored: StoredFile, spans: list[tuple[Mark, int]]) -> Iterator
     starts = list(accumulate(map(len, streams), initial=0))
     with indexed_bzip2.open(io.BytesIO(b"".join(streams)), parallelization=1) as reader:
         del streams
-        output, taken = bytearray(), 0
+        output: list[bytes | memoryview] = []
+        read = 0
         for (mark, end), start in zip(spans, starts, strict=False):
             # Once the reader lists the trailer, the block has ended there and has passed its CRC.
             trailer = 8 * (start + len(_HEADER)) + end - mark.bit
@@ -164,9 +165,12 @@ def _decode_batch(stored: StoredFile, spans: list[tuple[Mark, int]]) -> Iterator
                     return
                 if not data and trailer not in reader.available_block_offsets():
                     return
-                output += data
-            data, output = bytes(memoryview(output)[: total - taken]), output[total - taken :]
-            taken = total
+                output.append(data)
+                read += len(data)
+            # The last read may have run on into later blocks.
+            last = memoryview(output.pop() if output else b"")
+            cut = len(last) - (read - total)
+            data, output = b"".join([*output, last[:cut]]), [last[cut:]]
             yield mark, Block(data, end)
 
 

@@ -236,7 +236,8 @@ def _connect(
     )
     connection.execute("SET GLOBAL TimeZone = 'UTC'")
     for table, source in sources.items():
-        connection.execute(f'CREATE VIEW "{table}" AS FROM {source}')
+        # Deferred, so that only the tables which a query reads are opened.
+        connection.execute(f'CREATE VIEW "{table}" WITH (DEFER_BINDING) AS FROM {source}')
     return connection
 
 

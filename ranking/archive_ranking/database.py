@@ -21,6 +21,8 @@ Progress = Callable[[int], None]
 #: A step that used fewer CPU seconds than this cannot have taken much memory.
 HEAVY_STEP_SECONDS = 1.0
 
+_NEW_VIEW = re.compile(r"(?m)^ *CREATE (?:OR REPLACE )?VIEW \w+(?= AS\b)")
+
 
 def literal_path(path: Path | str) -> str:
     """The pattern that matches only `path`, for DuckDB's readers, which take every name for a glob."""
@@ -175,12 +177,14 @@ class Database:
 
     def _execute(self, sql: str, values: dict[str, object]) -> list[tuple[Any, ...]]:
         rows: list[tuple[Any, ...]] = []
+        # A view is bound whenever it is read. Binding it when it is made would open its files once more.
+        sql = _NEW_VIEW.sub(r"\g<0> WITH (DEFER_BINDING)", sql)
         for statement in self.connection.extract_statements(sql):
             used = {name: values[name] for name in statement.named_parameters}
             rows = self.connection.execute(statement, used).fetchall()
         return rows
 
     def _clear(self) -> None:
-        self.execute("USE memory.main; DROP SCHEMA step CASCADE")
-        while self._variables:
-            self.execute(f"RESET VARIABLE {self._variables.pop()}")
+        resets = "".join(f"; RESET VARIABLE {variable}" for variable in self._variables)
+        self.execute(f"USE memory.main; DROP SCHEMA step CASCADE{resets}")
+        self._variables.clear()

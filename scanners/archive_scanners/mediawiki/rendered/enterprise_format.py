@@ -95,8 +95,8 @@ class EnterpriseFile(Archive):
         found = wiki_warnings(self.wiki, counts)
         if others := counts.get(OTHER_WIKI):
             found.append(
-                f"{others:,} of its records had to be left out for not being of {self.wiki.id}, with which "
-                "it starts. Give each wiki's records in a file of their own."
+                f"records that are not of {self.wiki.id}, with which it starts, were left out: {others:,}. "
+                "Give each wiki's records in a file of their own."
             )
         return found
 

@@ -25,11 +25,29 @@ CREATE TABLE duplicates (doc_id BIGINT, duplicate_of BIGINT);
 --      then the others. Returns how many there are of each.
 CREATE TABLE placed AS
 SELECT
-    doc_id, views, popularity, pagerank, inlinks, outlinks,
-    row_number() OVER (
-        ORDER BY popularity DESC NULLS LAST, pagerank DESC, length DESC NULLS LAST, md5_number(url), doc_id
-    ) - 1 AS rank_offset
+    doc_id, views, popularity, pagerank, inlinks, outlinks, length AS size,
+    row_number() OVER (ORDER BY popularity DESC NULLS LAST, pagerank DESC, length DESC NULLS LAST) - 1 AS rank_offset
 FROM resolved_docs JOIN pageranks USING (doc_id) LEFT JOIN page_views USING (doc_id);
+
+-- Ties are broken apart from the rest, since the URL's hash would make that sort three times as slow.
+UPDATE placed SET rank_offset = settled
+FROM (
+    SELECT doc_id, first + row_number() OVER (PARTITION BY first ORDER BY md5_number(url), doc_id) - 1 AS settled
+    FROM placed
+    JOIN (
+        SELECT popularity, pagerank, size, min(rank_offset) AS first
+        FROM placed
+        GROUP BY popularity, pagerank, size
+        HAVING count(*) > 1
+    ) AS ties
+        ON ties.pagerank = placed.pagerank
+        AND ties.popularity IS NOT DISTINCT FROM placed.popularity
+        AND ties.size IS NOT DISTINCT FROM placed.size
+    JOIN resolved_docs USING (doc_id)
+) AS tied
+WHERE placed.doc_id = tied.doc_id;
+
+ALTER TABLE placed DROP size;
 
 SELECT count(popularity), count(*) - count(popularity) FROM placed;
 
@@ -49,10 +67,10 @@ FROM placed;
 -- ## signals
 -- In:  docs, placed, whose rank_offset is now the position in the frequency table.
 -- Out: signals, a row per page, with all that a profile can read.
-CREATE TABLE size AS SELECT $pages::BIGINT AS N;
+CREATE TABLE page_count AS SELECT $pages::BIGINT AS N;
 
 CREATE VIEW signals AS
-SELECT *, 10 - log10(rank_offset + 1) AS doc_rank FROM docs JOIN placed USING (doc_id) CROSS JOIN size;
+SELECT *, 10 - log10(rank_offset + 1) AS doc_rank FROM docs JOIN placed USING (doc_id) CROSS JOIN page_count;
 
 -- ## score
 -- In:  terms, a row per page with the list of its terms' values; $weights, in the same order.
@@ -107,6 +125,6 @@ DROP TABLE ranks;
 SET preserve_insertion_order = true;
 
 COPY (FROM batch WHERE rank > $before AND rank <= $before + $rows) TO $path
-(FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL 1, DICTIONARY_SIZE_LIMIT 512, ROW_GROUP_SIZE 16384);
+(FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL 1, DICTIONARY_SIZE_LIMIT 64, ROW_GROUP_SIZE 16384);
 
 SET preserve_insertion_order = false;

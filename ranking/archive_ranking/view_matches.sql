@@ -57,7 +57,12 @@ COPY (
             coalesce(name, 'page id ' || view_rows.page_id, ''),
             NULL
         ) AS unmatched_name,
-        if(unmatched_name IS NULL, NULL, [view_rows.key, loose_key, slash_key, www_key, www_slash_key]) AS keys,
+        if(unmatched_name IS NULL, NULL, view_rows.key) AS missed_key,
+        if(
+            unmatched_name IS NULL OR coalesce(loose_key, slash_key, www_key, www_slash_key) IS NULL,
+            NULL,
+            [loose_key, slash_key, www_key, www_slash_key]
+        ) AS near_keys,
         views,
         rows,
         if(unmatched_name IS NULL, series, NULL) AS series
@@ -77,7 +82,7 @@ COPY (
     LEFT JOIN (SELECT xor(hash(site), page_id::UBIGINT) AS id, doc_id FROM page_ids WHERE page_id >= 0) AS page_ids
         ON page_ids.id = xor(hash(view_rows.site), try_cast(view_rows.page_id AS UBIGINT))
     LEFT JOIN titles ON titles.key = if(page_ids.doc_id IS NULL, view_rows.key, NULL)
-) TO $path (FORMAT parquet, DICTIONARY_SIZE_LIMIT 256, WRITE_BLOOM_FILTER false);
+) TO $path (FORMAT parquet, DICTIONARY_SIZE_LIMIT 256);
 
 -- ## matched
 -- In:  found, the files that this and the next sections write.
@@ -99,7 +104,7 @@ WITH names AS (
     UNION ALL
     SELECT loose_key, doc_id, false, false, true, loose_key FROM loose_names
 ), asked AS (
-    SELECT unnest(keys) AS name FROM matched
+    SELECT missed_key AS name FROM matched UNION ALL SELECT unnest(near_keys) FROM matched
 ), best AS (
     SELECT name, doc_id
     FROM names SEMI JOIN asked USING (name)
@@ -124,11 +129,11 @@ COPY (
         rows,
         series
     FROM matched
-    LEFT JOIN url_names AS exact ON exact.name = keys[1]
-    LEFT JOIN url_names AS loose ON loose.name = keys[2]
-    LEFT JOIN url_names AS slash ON slash.name = keys[3]
-    LEFT JOIN url_names AS www ON www.name = keys[4]
-    LEFT JOIN url_names AS www_slash ON www_slash.name = keys[5]
+    LEFT JOIN url_names AS exact ON exact.name = missed_key
+    LEFT JOIN url_names AS loose ON loose.name = near_keys[1]
+    LEFT JOIN url_names AS slash ON slash.name = near_keys[2]
+    LEFT JOIN url_names AS www ON www.name = near_keys[3]
+    LEFT JOIN url_names AS www_slash ON www_slash.name = near_keys[4]
 ) TO $path (FORMAT parquet);
 
 -- ## item_rows
@@ -216,7 +221,7 @@ COPY (
     SELECT unmatched_name AS name, views
     FROM matched
     WHERE input BETWEEN $first AND $last AND doc_id IS NULL AND unmatched_name IS NOT NULL
-) TO $misses (FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL 1);
+) TO $misses (FORMAT parquet, DICTIONARY_SIZE_LIMIT 256);
 
 -- Parquet has no integer of 128 bits.
 COPY (

@@ -25,14 +25,16 @@ CREATE TABLE duplicates (doc_id BIGINT, duplicate_of BIGINT);
 --      then the others. Returns how many there are of each.
 CREATE TABLE placed AS
 SELECT
-    doc_id, views, popularity, pagerank, inlinks, outlinks, length AS size,
-    row_number() OVER (ORDER BY popularity DESC NULLS LAST, pagerank DESC, length DESC NULLS LAST) - 1 AS rank_offset
+    doc_id, views, popularity, pagerank, inlinks, outlinks, if(length > 2147483647, 2147483647, length)::INTEGER AS size,
+    row_number() OVER (ORDER BY popularity DESC NULLS LAST, pagerank DESC, size DESC NULLS LAST) - 1 AS rank_offset
 FROM resolved_docs JOIN pageranks USING (doc_id) LEFT JOIN page_views USING (doc_id);
 
--- Ties are broken apart from the rest, since the URL's hash would make that sort three times as slow.
+-- Ties are broken apart from the rest, since any longer key would make that sort three times as slow.
 UPDATE placed SET rank_offset = settled
 FROM (
-    SELECT doc_id, first + row_number() OVER (PARTITION BY first ORDER BY md5_number(url), doc_id) - 1 AS settled
+    SELECT
+        doc_id,
+        first + row_number() OVER (PARTITION BY first ORDER BY length DESC, md5_number(url), doc_id) - 1 AS settled
     FROM placed
     JOIN (
         SELECT popularity, pagerank, size, min(rank_offset) AS first

@@ -3,6 +3,7 @@ from datetime import date
 import pytest
 
 from archive_ranking.resolve import DOCS
+from archive_ranking.view_ids import PageIds
 from archive_ranking.views import VIEWS, ViewsInput, join_views
 from support.ranking_tables import Entry, read_file, view
 
@@ -100,3 +101,18 @@ def test_each_site_has_its_own_days(bench, join):
 def test_a_sum_past_64_bits_saturates(bench, join):
     bench.add_views([view("A", 2**62), view("R", 2**62)])
     assert join("sum")[0]["A"][0] == 2**63 - 1
+
+
+@pytest.mark.parametrize("combine", ["sum", "median"])
+def test_the_array_of_page_ids_gives_what_the_join_does(bench, join, monkeypatch, combine):
+    for on in (day(1), None, None):
+        rows = [view("B", 5, on, page_id=1), view("R", 7, on, page_id=3, rows=2), view("A", 11, on)]
+        rows += [view("B", 2**40, on, page_id=2), view("B", 3, day(2), page_id=2)]
+        rows += [view("Gone", 4, on, page_id=10**12), view("Broken", 6, on, page_id=4)]
+        bench.add_views([*rows, view("X", 9, on, page_id=1, site=OTHER)])
+    joined = join(combine)
+    monkeypatch.setattr("archive_ranking.view_matches.MANY_IDS", 1)
+    found, match = [], PageIds.match
+    monkeypatch.setattr(PageIds, "match", lambda *given: found.append(match(*given)) or found[-1])
+    assert join(combine) == joined
+    assert [sum(total["views"] for total in totals) for totals in found] == [21, 21, 21]

@@ -35,7 +35,8 @@ class PageIds:
 
         Returns the `site`, `day`, `rows` and `views` of what was found, for each site.
         """
-        sums, totals, day = np.zeros(self._end_doc + 1, np.int64), {}, None
+        totals: dict[str, dict[str, Any]] = {}
+        sums, day = np.zeros(self._end_doc + 1, np.int64), None
         schema = pq.read_schema(files[0])
         with pq.ParquetWriter(rest, schema, use_dictionary=False, write_statistics=False) as writer:
             for batch in _batches(files):

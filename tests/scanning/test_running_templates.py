@@ -5,6 +5,8 @@ import json
 import pytest
 
 from archive_indexer import UsageError, open_index, scan
+from archive_scanners.mediawiki.expansion import pages as expanded_pages
+from archive_scanners.mediawiki.expansion import results
 from support.dumps import NAMESPACES, column, command, dump, every_row, links, page, rows, write
 
 NAMES = NAMESPACES | {828: "Module"}
@@ -65,6 +67,31 @@ def test_text_is_the_article_and_links_come_from_boxes_and_citations_too(tmp_pat
     made = {target for _, target in links(index, "via_template")}
     assert made == {"Argyll", "Norway", "Mull", "Rae", "Skye", "Help"}
     assert column(index, "SELECT category FROM categories") == ["Towns in Argyll"]
+
+
+def test_a_box_that_is_read_once_gives_each_page_what_it_would_in_its_place(tmp_path, monkeypatch):
+    box = f'<div class="navbox">%s{" " * results.SHORTEST_BLOCK}</div>[[Category:Coast]]'
+    wiki = [
+        page("Oban", "[[Skye|An isle]] {{Coast}}{{Parts}} of {{CURRENTYEAR}}"),
+        page("Skye", "No call."),
+        page("Mull", "{{Coast}}{{Coast}} http://a.org/<ref>{{Coast}}</ref>{{Parts}}"),
+        *(page(name) for name in ("Oban/Map", "Mull/Map")),
+        page("Category:Isles", "{{Coast}}", ns=14),
+        template("Coast", box % "[[Skye]] [[Oban]] http://a.org/"),
+        template("Parts", box % "[[/Map]]"),
+    ]
+    index = scanned(tmp_path / "once", *wiki, base=FAN_WIKI)
+    assert links(index, "NOT via_template") == {("Oban", "Skye")}
+    made = {("Oban", "Oban/Map"), ("Mull", "Skye"), ("Mull", "Oban"), ("Mull", "Mull/Map")}
+    assert links(index, "via_template") == made
+    cited = rows(
+        index, "SELECT title, in_reference FROM external_links JOIN pages USING (doc_id) ORDER BY ALL"
+    )
+    assert cited == [("Mull", False), ("Mull", True), ("Oban", False)]
+    assert rows(index, "SELECT category, parent FROM category_parents") == [("Isles", "Coast")]
+    monkeypatch.setattr(results, "SHORTEST_BLOCK", 1 << 30)
+    monkeypatch.setattr(expanded_pages, "EXPANDED_BYTES", 1)
+    assert every_row(scanned(tmp_path / "apart", *wiki, base=FAN_WIKI)) == every_row(index)
 
 
 def test_no_text_gives_the_same_links_and_ranks_and_wikitext_only_the_typed_links(tmp_path):

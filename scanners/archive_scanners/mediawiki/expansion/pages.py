@@ -203,13 +203,14 @@ class PageExpander:
         number, row, typed, _, need, fate, in_aside = call
         if need.is_box and not fate & LIST_ITEM and (listed := self._listed_links(call)):
             splices.for_links[number] = listed
+            splices.size += len(listed)
             if fate & SHOWN:
                 splices.for_text[number] = GAP
             return False
         expansion, result = self._run(self._expander, call)
         made = result.made
         splices.size += len(made)
-        if result.is_block and not in_aside:
+        if result.is_block and not in_aside and not self._depends_on_page(result):
             splices.uses.append((row, splices.blocks.setdefault(made, len(splices.blocks))))
             made = b"\n"
         # On many pages only a sort key runs, which is no reason to read their links again.
@@ -222,6 +223,9 @@ class PageExpander:
         if text:
             splices.for_text[number] = result.for_text
         return text and expansion.reads.now
+
+    def _depends_on_page(self, result: Result) -> bool:
+        return self._wiki.has_subpages(self._wiki.page.namespace) and result.has_relative_links
 
     def infobox_of(self, typed: bytes) -> str:
         """The template's name if a call that is typed so is of an infobox, else nothing."""

@@ -34,14 +34,17 @@ class Result:
 
     @cached_property
     def is_block(self) -> bool:
-        """Whether it has the same links on any page, and none that runs into the text around it."""
+        """Whether it is worth reading apart, and has no link that runs into the text around it."""
         made = self.made.strip()
         return (
             len(made) >= SHORTEST_BLOCK
             and made.startswith((b"<", b"{|"))
             and made.endswith((b">", b"|}", b"]]"))
-            and not any(relative in made for relative in (b"[[/", b"link=/", b"../"))
         )
+
+    @cached_property
+    def has_relative_links(self) -> bool:
+        return any(start in self.made for start in (b"[[/", b"link=/", b"../"))
 
 
 def spliced(texts: Strings, calls: CallTable, made: Mapping[int, bytes]) -> Strings:

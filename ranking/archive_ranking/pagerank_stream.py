@@ -15,7 +15,7 @@ from archive_ranking.pagerank_arrays import Graph
 
 BATCH_EDGES = 1 << 22
 #: Targets are cut into stripes and sources into blocks, so that an edge within them takes 32 bits.
-DST_BITS, SRC_BITS = 15, 17
+DST_BITS, SRC_BITS = 16, 16
 _STRIPE_SHIFT = 32 + DST_BITS
 
 

@@ -51,7 +51,7 @@ def serve(connection: Connection) -> None:
 
 
 def _prepare(modules: list[str], progress: Progress) -> None:
-    from archive_scanners.native.kernels import load_compiled
+    from archive_scanners.native import load_compiled
 
     prepare(modules, progress)
     load_compiled()

@@ -4,7 +4,15 @@ Numba compiles each kernel in a process of its own, as a rule while the wheel is
 process only loads the object code: importing Numba would cost each worker a second.
 """
 
-from archive_scanners.native.kernels import Kernel, KernelError, all_kernels, compile_missing, kernel, pinned
+from archive_scanners.native.kernels import (
+    Kernel,
+    KernelError,
+    all_kernels,
+    compile_missing,
+    kernel,
+    load_compiled,
+    pinned,
+)
 from archive_scanners.native.language import (
     Bytes,
     Ints,
@@ -32,6 +40,7 @@ __all__ = [
     "copy",
     "find_byte",
     "kernel",
+    "load_compiled",
     "new_bytes",
     "new_ints",
     "new_ints32",

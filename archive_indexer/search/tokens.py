@@ -141,6 +141,8 @@ def kind_of(code: int) -> int:
 @routine
 def put_folded(code: int, text: Text, start: int, end: int, out: Bytes, size: int) -> int:
     """Writes the folded form of the character `code`, which is `text[start:end]`."""
+    if code < 0x80:
+        return c.put(out, size, c.lower_code(code))
     entry = _ENTRIES[code] if code < LIMIT else 0
     length = entry >> 2 & 63
     if length:

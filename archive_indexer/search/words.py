@@ -58,6 +58,8 @@ _COMMON_FORMS = table(_common_forms)
 @routine
 def _put_key(text: Text, start: int, end: int, out: Bytes, size: int) -> int:
     """Of the one letter in `text[start:end]`."""
+    if text[start] < 0x80:
+        return c.put(out, size, c.lower_code(text[start]))
     # Folded a little ahead of its place, since a common form can be longer.
     at = size + 8
     folded = put_folded(c.read_code(text, start)[0], text, start, end, out, at)

@@ -1,12 +1,13 @@
 """The steps of the search tables that sort and join. Tokenising happens between them, elsewhere."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 
 from archive_ranking.database import Database, Script
 from archive_ranking.links import ANCHOR_FILES
-from archive_ranking.ranges import each_range
+from archive_ranking.ranges import each_part, each_range
 from archive_ranking.resolve import COPIES, DOCS, expose_resolved
 from archive_ranking.schema import new_part, table_files
 
@@ -34,11 +35,22 @@ def list_names(db: Database, resolved: Path, links: Path, out: Path) -> None:
         db.expose("docs", [resolved / DOCS])
         db.expose("redirects", table_files(resolved, "redirects"))
         db.expose("anchors", sorted(links.glob(ANCHOR_FILES)))
-        [(pages, names)] = db.execute(SQL["sources"])
-        for number in each_range(db, "page_names", "doc_id", names, RANGE_ROWS):
-            db.execute(SQL["sources_write"], path=out / NAME_FILES.replace("*", f"{number:05}"))
-        for number in each_range(db, "addresses", "doc_id", pages, RANGE_ROWS):
-            db.execute(SQL["docs_write"], path=new_part(out, "search_docs", number))
+        numbers = count()
+        for part in _each_part_of_docs(db):
+            ranges = db.execute(SQL["sources"], range_rows=RANGE_ROWS)
+            db.execute(SQL["docs_write"], path=new_part(out, "search_docs", part))
+            for first, last in ranges or [(0, 0)]:
+                path = out / NAME_FILES.replace("*", f"{next(numbers):05}")
+                db.execute(SQL["sources_write"], first=first, last=last, path=path)
+
+
+def _each_part_of_docs(db: Database) -> Iterator[int]:
+    """Make the names of each RANGE_ROWS doc ids in turn the view `piece`."""
+    if db.count(SQL["all_names"]) <= RANGE_ROWS:
+        db.execute("CREATE VIEW piece AS FROM all_names")
+        return iter([0])
+    db.execute(f"CREATE VIEW parted AS SELECT *, doc_id // {RANGE_ROWS} AS part FROM all_names")
+    return each_part(db)
 
 
 def list_text_sources(db: Database, resolved: Path, ends: Sequence[int], out: Path) -> TextSources:

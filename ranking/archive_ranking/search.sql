@@ -1,35 +1,48 @@
 -- The sorts and joins of the search tables.
 
--- ## sources
+-- ## all_names
 -- In:  docs, redirects, anchors.
--- Out: page_names, a row per text that names a page. addresses, a row per page. Returns how many of each.
-CREATE VIEW names AS
-SELECT doc_id, 0::BIGINT AS field, title AS text, 1::BIGINT AS repeats FROM docs
+-- Out: all_names, a row per text that names a page. A title has its page's columns. Returns how many pages.
+CREATE VIEW all_names AS
+SELECT doc_id, 0::BIGINT AS field, title AS text, 1::BIGINT AS repeats, url, language FROM docs
 UNION ALL
-SELECT doc_id, 1, title, 1 FROM redirects WHERE title IS NOT NULL
+SELECT doc_id, 1, title, 1, NULL, NULL FROM redirects WHERE title IS NOT NULL
 UNION ALL
 -- A text that many pages use counts more, but far less than in proportion.
-SELECT dst, 2, anchor, 1 + floor(log2(sources))::BIGINT FROM anchors;
+SELECT dst, 2, anchor, 1 + floor(log2(sources))::BIGINT, NULL, NULL FROM anchors;
 
-CREATE VIEW page_names AS FROM names JOIN (SELECT doc_id, language FROM docs) USING (doc_id);
+SELECT count(*) FROM docs;
 
-CREATE VIEW addresses AS SELECT doc_id, url, title FROM docs;
+-- ## sources
+-- In:  piece, some pages' rows of all_names.
+-- Out: names, those rows. addresses, a row per page. Returns the first and last id of each range that has
+--      about $range_rows names.
+CREATE OR REPLACE TABLE names AS SELECT doc_id, field, text, repeats FROM piece;
 
-SELECT (SELECT count(*) FROM docs), count(*) FROM names;
+CREATE OR REPLACE TABLE addresses AS SELECT doc_id, url, text AS title, language FROM piece WHERE field = 0;
+
+SELECT min(doc_id) AS first, max(doc_id)
+FROM (
+    SELECT doc_id, (sum(rows) OVER (ORDER BY doc_id ROWS UNBOUNDED PRECEDING) - rows)::BIGINT // $range_rows AS part
+    FROM (SELECT doc_id, count(*) AS rows FROM names GROUP BY doc_id)
+)
+GROUP BY part
+ORDER BY first;
 
 -- ## sources_write
--- In:  piece, the page_names of one range of doc ids.
+-- In:  names, addresses; $first and $last, doc ids.
 -- Out: $path, a row per name and repeat.
 COPY (
     SELECT doc_id, field, text, language
-    FROM (SELECT *, unnest(range(repeats)) FROM piece)
+    FROM (SELECT *, unnest(range(repeats)) FROM names WHERE doc_id BETWEEN $first AND $last)
+    JOIN (SELECT doc_id, language FROM addresses WHERE doc_id BETWEEN $first AND $last) USING (doc_id)
     ORDER BY doc_id, field, text
-) TO $path (FORMAT parquet, COMPRESSION zstd);
+) TO $path (FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL 1, DICTIONARY_SIZE_LIMIT 256);
 
 -- ## docs_write
--- In:  piece, the addresses of one range of doc ids.
+-- In:  addresses.
 -- Out: $path, a file of the table search_docs. A hit reads one row group, so they are small.
-COPY (SELECT doc_id, url, title FROM piece ORDER BY doc_id) TO $path (FORMAT parquet, COMPRESSION zstd, ROW_GROUP_SIZE 2048);
+COPY (SELECT doc_id, url, title FROM addresses ORDER BY doc_id) TO $path (FORMAT parquet, COMPRESSION zstd, ROW_GROUP_SIZE 2048);
 
 -- ## text_sources
 -- In:  docs, copies; $ends, the exclusive upper bounds of ranges of doc ids.
@@ -39,7 +52,7 @@ SELECT doc_id, coalesce(source_doc, doc_id) AS source_doc, language FROM docs LE
 
 COPY (FROM text_sources ORDER BY doc_id) TO $path (FORMAT parquet, COMPRESSION zstd, ROW_GROUP_SIZE 32768);
 
-SELECT range_end, bit_xor(md5_number(concat_ws(' ', doc_id, source_doc, language)))::VARCHAR
+SELECT range_end, bit_xor(hash(concat_ws(' ', doc_id, source_doc, language)))::VARCHAR
 FROM text_sources ASOF JOIN (SELECT DISTINCT unnest($ends::BIGINT[]) AS range_end) ON doc_id < range_end
 GROUP BY range_end;
 
@@ -56,16 +69,11 @@ COPY (
 CREATE VIEW infobox_lengths AS SELECT 0::BIGINT AS doc_id, 0 AS infobox LIMIT 0;
 
 -- ## lengths_write
--- In:  text_lengths, a row per page. name_lengths, a row per name. infobox_lengths, a row per page with a box.
+-- In:  text_lengths and name_lengths, a row per page. infobox_lengths, a row per page with a box.
 -- Out: $path, the table search_lengths: a row per page, with the number of tokens in each field.
 COPY (
     SELECT doc_id, body, heading, title, alias, anchor, coalesce(infobox, 0) AS infobox
-    FROM text_lengths JOIN (
-        SELECT doc_id, sum(title)::INTEGER AS title, sum(alias)::INTEGER AS alias, sum(anchor)::INTEGER AS anchor
-        FROM name_lengths
-        GROUP BY doc_id
-    ) USING (doc_id)
-    LEFT JOIN infobox_lengths USING (doc_id)
+    FROM text_lengths JOIN name_lengths USING (doc_id) LEFT JOIN infobox_lengths USING (doc_id)
     ORDER BY doc_id
 ) TO $path (FORMAT parquet, COMPRESSION zstd);
 

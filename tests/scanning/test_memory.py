@@ -74,6 +74,7 @@ def test_long_texts_are_indexed_as_short_ones_are(tmp_path, monkeypatch):
     scan(path, output=tmp_path / "whole")
     monkeypatch.setattr(inverter, "LONG_TEXT_BYTES", 15_000)
     monkeypatch.setattr(search, "RANGE_WORDS", 20)
+    monkeypatch.setattr(search, "RANGE_ROWS", 2)
     scan(path, output=tmp_path / "shared")
     assert len(list(tmp_path.glob("shared/**/*-0??.run"))) > 20
     assert every_row(tmp_path / "shared") == every_row(tmp_path / "whole")

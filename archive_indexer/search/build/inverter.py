@@ -453,8 +453,8 @@ def _index(table: str, batches: Iterable[tuple[Any, Any, pa.Array, Any]], out: P
                 lengths = runs.add_long(docs, column.data[start:end], languages)
             else:
                 lengths = runs.add(docs, fields, column, languages)
-            counts = {
-                name: numbers(column, pa.int32()) for name, column in zip(names, lengths.T, strict=True)
-            }
-            writer.write(doc_id=numbers(docs, pa.int64()), **counts)
+            firsts = np.flatnonzero(np.diff(docs, prepend=-1))
+            sums = zip(names, np.add.reduceat(lengths, firsts).T, strict=True)
+            counts = {name: numbers(column, pa.int32()) for name, column in sums}
+            writer.write(doc_id=numbers(docs[firsts], pa.int64()), **counts)
     runs.flush()

@@ -138,7 +138,7 @@ def test_help_ends_quietly_with_its_reader():
 @pytest.mark.parametrize(
     ("typed", "offered"),
     [
-        ("se", ["search"]),
+        ("se", ["search", "serve"]),
         ("search --pre", ["--prefix"]),
         ("scan a.bz2 --freq-d", ["--freq-days", "--freq-decimal", "--freq-date-format"]),
         ("scan a.bz2 --links w", ["wikitext"]),

@@ -8,6 +8,7 @@ import pytest
 
 from archive_indexer import open_index, scan
 from archive_indexer.blocks import blocks
+from archive_indexer.search.build.inverter import RunWriter
 from archive_indexer.search.tokens import tokenise_in_pieces
 from archive_scanners.mediawiki.expansion.choice import text_bytes
 from archive_scanners.mediawiki.text.render import holds_box
@@ -25,6 +26,8 @@ CALLS_COMPARED = 3
 
 def use_every_kernel(folder):
     """A new kernel needs an input here that reaches it."""
+    (folder / "runs").mkdir()
+    RunWriter(folder / "runs", 2).add_long(np.array([0]), "A café\n## Node.js".encode(), [1])
     assert holds_box('<b>a</b>\n{| style="float: right; width: 20em"\n|}')
     assert text_bytes(b"|a b|name = [[c]]}}") == 3
     assert len(list(tokenise_in_pieces("## a b\n雨雨雨雨雨雨雨雨雨雨雨雨".encode(), 12))) > 1

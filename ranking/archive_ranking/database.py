@@ -165,6 +165,21 @@ class Database:
             self.connection = self._connect()
 
     @contextmanager
+    def joins_as_written(self) -> Iterator[None]:
+        """Within the block, the right side of each join is held in memory, and the left is streamed.
+
+        After a filter, DuckDB may take the far larger side for the smaller.
+        """
+        [(before,)] = self.execute("SELECT current_setting('disabled_optimizers')")
+        setting = "SET disabled_optimizers = $names"
+        self.execute(setting, names=f"join_order,build_side_probe_side,{before}".rstrip(","))
+        try:
+            yield
+        finally:
+            with suppress(duckdb.Error):
+                self.execute(setting, names=before)
+
+    @contextmanager
     def scratch(self) -> Iterator[Path]:
         """An empty folder for intermediate files, removed at the end of the block."""
         with tempfile.TemporaryDirectory(dir=self._folder) as folder:

@@ -49,7 +49,7 @@ def build_links(
     `templates` is the `out` folder of `resolve_templates`, or None for typed links alone.
     `tables` is that of `match_tables`, if it gave any page's links. Progress is in links written.
     """
-    with db.step():
+    with db.step(), db.joins_as_written():
         expose_url_links(db, scanned, resolved)
         to_titles, labelled, made = _expose_title_links(db, scanned, resolved, templates)
         [(to_urls, anchors, included)] = db.execute(SQL["resolve"])
@@ -96,7 +96,8 @@ def _expose_title_links(
         return 0, 0, 0
     expose_wiki_tables(db, scanned, "links")
     expose_resolved(db, resolved, TITLES)
-    [(links, labelled, made)] = db.execute(SQL["titles"], typed_only=templates is None)
+    db.execute(SQL["all_kinds" if templates else "typed_only"])
+    [(links, labelled, made)] = db.execute(SQL["titles"])
     return links, labelled, made
 
 

@@ -43,14 +43,20 @@ CREATE TABLE template_uses (src BIGINT, template INTEGER);
 -- Out: title_links without a row, for inputs that hold no dump.
 CREATE TABLE title_links (src BIGINT, dst BIGINT, anchor VARCHAR, via_template BOOLEAN);
 
+-- ## all_kinds
+-- In:  scanned_links.
+-- Out: chosen_links, all their rows.
+CREATE VIEW chosen_links AS FROM scanned_links;
+
+-- ## typed_only
+-- In:  scanned_links.
+-- Out: chosen_links, without the links that templates made.
+CREATE VIEW chosen_links AS FROM scanned_links WHERE NOT via_template;
+
 -- ## titles
--- In:  scanned_links, splits, docs, titles; $typed_only, which leaves out the links that templates made.
+-- In:  chosen_links, splits, docs, titles.
 -- Out: title_links, a row per link from a page to a title that leads to a page.
 --      Returns the typed rows scanned, those with a label, and the others that count.
-CREATE TABLE link_choice AS SELECT $typed_only::BOOLEAN AS typed_only;
-
-CREATE VIEW chosen_links AS FROM scanned_links WHERE NOT (via_template AND (FROM link_choice));
-
 CREATE VIEW title_links AS
 SELECT src, titles.doc_id AS dst, anchor, via_template
 FROM (SELECT *, first_doc + doc AS src FROM chosen_links JOIN splits USING (file_index))

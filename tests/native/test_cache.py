@@ -195,3 +195,13 @@ def test_a_new_library_or_a_file_changed_since_the_start_ends_the_use_of_kept_ta
 def test_discovery_looks_in_every_package_of_the_wheel():
     wheel = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["hatch"]["build"]["targets"]["wheel"]
     assert sorted(Path(folder).name for folder in wheel["packages"]) == sorted(PACKAGES)
+
+
+def test_the_optimiser_may_not_assume_that_integers_never_wrap(load):
+    module = load(
+        "from archive_scanners.native import kernel\n"
+        "@kernel\n"
+        "def wraps(at: int) -> int:\n"
+        "    return (at + 1 < at) + 2 * (at * 2 < 0 < at)\n"
+    )
+    assert module.wraps(2**63 - 1) == 3

@@ -22,6 +22,7 @@ from numba import types
 from numba.core import cgutils
 from numba.core.errors import NumbaError
 from numba.core.imputils import lower_constant
+from numba.cpython import numbers
 from numba.extending import lower_builtin, models, register_model, type_callable, typeof_impl
 
 from archive_scanners.native import language
@@ -40,6 +41,8 @@ class OutsideSubset(Exception):
 
 def main(*names: str) -> None:
     gc.disable()  # Numba makes millions of objects, and this process is short-lived.
+    # Numba tells the optimiser that signed integers never overflow, but our hashes do so on purpose.
+    numbers._int_arith_flags = lambda _: []
     for name in names:
         module, _, attribute = name.partition(":")
         kernel = getattr(importlib.import_module(module), attribute)

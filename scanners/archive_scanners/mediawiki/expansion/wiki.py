@@ -193,10 +193,6 @@ class Wiki:
             return prefixes.wikimedia_project(self.site) not in FLAT_PROJECTS
         return namespace > 0 and namespace not in (FILE, CATEGORY)
 
-    @staticmethod
-    def is_talk(namespace: int) -> bool:
-        return namespace > 0 and namespace % 2 == 1
-
     @cached_property
     def server(self) -> str:
         """Such as https://en.wikipedia.org"""

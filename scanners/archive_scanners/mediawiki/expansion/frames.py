@@ -98,9 +98,6 @@ class Frame:
     def unstrip_nowiki(self, text: str) -> str:
         return markers.unstrip_nowiki(text, self.engine.wiki.markers, self.engine.budget)
 
-    def kill_markers(self, text: str) -> str:
-        return markers.kill(text)
-
 
 def _as_values(arguments: dict[str, str]) -> dict[str, Code]:
     """Named arguments are trimmed, as in wikitext."""

@@ -259,7 +259,7 @@ def test_a_rollback_past_a_damaged_generation_works_as_the_message_says(job):
 def test_following_no_text_heals_a_disk_that_the_text_would_fill(tmp_path, monkeypatch):
     words = random.Random(0).randbytes(300_000).hex(" ", 4)
     path, index = write(tmp_path / "dump.xml", dump(page("Kite", words))), tmp_path / "index"
-    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=800_000 - folder_bytes(index)))
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=1_200_000 - folder_bytes(index)))
     with pytest.raises(OutOfResources, match="rank with --no-text"):
         scan(path, output=index)
     assert scan(path, output=index, text=False).pages == 1

@@ -55,7 +55,7 @@ WHERE made.rank > $before AND made.rank <= $before + $rows
 ORDER BY made.rank
 """
 SOURCES = """
-CREATE VIEW piece AS
+CREATE VIEW addresses AS
 SELECT doc_id, 'https://wiki.test/wiki/' || replace(title, ' ', '_') AS url, title FROM made;
 CREATE VIEW folded AS SELECT title AS name, doc_id, title, false AS is_alias FROM made;
 CREATE VIEW loose AS

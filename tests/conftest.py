@@ -1,3 +1,4 @@
+import gc
 import signal
 
 from archive_scanners.native import all_kernels, compile_missing
@@ -16,3 +17,9 @@ def pytest_sessionstart(session):
     """Compiles the kernels first, so that no test with a deadline waits for the compiler."""
     if not hasattr(session.config, "workerinput"):
         compile_missing(None, all_kernels())
+
+
+def pytest_collection_finish():
+    """As in the command, or each scan's garbage collections would walk every test and library."""
+    gc.freeze()
+    gc.set_threshold(200_000)

@@ -29,6 +29,11 @@ FROM (
 GROUP BY part
 ORDER BY first;
 
+-- ## docs_write
+-- In:  addresses.
+-- Out: $path, a file of the table search_docs. A hit reads one row group, so they are small.
+COPY (SELECT doc_id, url, title FROM addresses ORDER BY doc_id) TO $path (FORMAT parquet, COMPRESSION zstd, ROW_GROUP_SIZE 2048);
+
 -- ## sources_write
 -- In:  names, addresses; $first and $last, doc ids.
 -- Out: $path, a row per name and repeat.
@@ -38,11 +43,6 @@ COPY (
     JOIN (SELECT doc_id, language FROM addresses WHERE doc_id BETWEEN $first AND $last) USING (doc_id)
     ORDER BY doc_id, field, text
 ) TO $path (FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL 1, DICTIONARY_SIZE_LIMIT 256);
-
--- ## docs_write
--- In:  addresses.
--- Out: $path, a file of the table search_docs. A hit reads one row group, so they are small.
-COPY (SELECT doc_id, url, title FROM addresses ORDER BY doc_id) TO $path (FORMAT parquet, COMPRESSION zstd, ROW_GROUP_SIZE 2048);
 
 -- ## text_sources
 -- In:  docs, copies; $ends, the exclusive upper bounds of ranges of doc ids.
@@ -56,17 +56,17 @@ SELECT range_end, bit_xor(hash(concat_ws(' ', doc_id, source_doc, language)))::V
 FROM text_sources ASOF JOIN (SELECT DISTINCT unnest($ends::BIGINT[]) AS range_end) ON doc_id < range_end
 GROUP BY range_end;
 
+-- ## no_infobox_lengths
+-- In:  nothing.
+-- Out: infobox_lengths, for an index without infoboxes.
+CREATE VIEW infobox_lengths AS SELECT 0::BIGINT AS doc_id, 0 AS infobox LIMIT 0;
+
 -- ## names_write
 -- In:  folded.
 -- Out: $path, the table search_names: a row per title and alias, sorted by its folded form.
 COPY (
     SELECT name, doc_id, title, is_alias FROM folded WHERE name <> '' ORDER BY name, doc_id, title
 ) TO $path (FORMAT parquet, COMPRESSION zstd, ROW_GROUP_SIZE 8192);
-
--- ## no_infobox_lengths
--- In:  nothing.
--- Out: infobox_lengths, for an index without infoboxes.
-CREATE VIEW infobox_lengths AS SELECT 0::BIGINT AS doc_id, 0 AS infobox LIMIT 0;
 
 -- ## lengths_write
 -- In:  text_lengths and name_lengths, a row per page. infobox_lengths, a row per page with a box.

@@ -15,7 +15,7 @@ from archive_scanners.web.media import MEDIA
 from support import ROOT
 
 #: The parts of archive_indexer that neither a task nor a step runs.
-NO_ROWS = ("cli/", "cluster/", "crawl/")
+NO_ROWS = ("cli/", "cluster/", "crawl/", "fetch/", "serve/")
 #: These are in the keys of the scans that use them, as `media_libraries`.
 OF_MEDIA = {medium.library for medium in MEDIA.values() if medium.library}
 

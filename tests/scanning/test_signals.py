@@ -140,7 +140,7 @@ def test_a_full_disk_exits_5(tmp_path, big, room):
 def test_a_scan_that_cannot_fit_stops_at_its_first_splits_and_resumes(tmp_path, big, monkeypatch, templates):
     path, expected = big
     # Stored wikitext tells only roughly how much text it will give, so there the first stop needs less room.
-    rooms = {"rules": [2], "run": [4, 2]}[templates]
+    rooms = {"rules": [2], "run": [3, 1.6]}[templates]
     used = sum(file.stat().st_size for file in path.parent.glob("index/cache/**/*.*"))
     with monkeypatch.context() as patch:
         for share, first_entries in zip(rooms, ("*", "expand_split-*"), strict=False):

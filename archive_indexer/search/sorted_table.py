@@ -1,6 +1,5 @@
 """Reads only the row groups that it must from a table sorted by one column. Threads may share it."""
 
-import os
 import threading
 from bisect import bisect_left, bisect_right
 from collections import OrderedDict
@@ -181,7 +180,7 @@ class SortedTable:
         if last > first:
             end = _start_of(chunk := chunks.column(last))
         size = end + chunk.total_compressed_size - start
-        return os.pread(source.fileno(), size, start) if size <= most else b"", chunks.num_rows
+        return source.read_at(size, start) if 0 <= size <= most else b"", chunks.num_rows
 
     def _load(self, group: Group, names: Sequence[str]) -> tuple[dict[str, Column], int]:
         indices = [self.names.index(name) for name in names]

@@ -42,7 +42,8 @@ class OutsideSubset(Exception):
 def main(*names: str) -> None:
     gc.disable()  # Numba makes millions of objects, and this process is short-lived.
     # Numba tells the optimiser that signed integers never overflow, but our hashes do so on purpose.
-    numbers._int_arith_flags = lambda _: []
+    # In some versions the module only forwards to another, so the change goes through one of its functions.
+    numbers.int_add_impl.__globals__["_int_arith_flags"] = lambda _: []
     for name in names:
         module, _, attribute = name.partition(":")
         kernel = getattr(importlib.import_module(module), attribute)

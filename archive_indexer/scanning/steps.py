@@ -57,7 +57,7 @@ from archive_ranking.search import (
     write_names,
     write_words,
 )
-from archive_ranking.splits import Scanned
+from archive_ranking.splits import Scanned, in_parts
 from archive_ranking.sql_tables import ROW_TABLES, SqlTables, match_tables
 from archive_ranking.templates import Templates, resolve_templates
 from archive_ranking.views import Combine, ViewsReport
@@ -528,14 +528,7 @@ def _plan_parts(
 
     A part depends only on its own splits, so an added archive leaves the earlier parts' files as they are.
     """
-    parts: list[list[NumberedSplit]] = []
-    size = PART_BYTES
-    for split in splits:
-        if size >= PART_BYTES:
-            parts.append([])
-            size = 0
-        parts[-1].append(split)
-        size += _text_bytes(split)
+    parts = in_parts(splits, _text_bytes, PART_BYTES)
     ends = [part[-1].end_doc for part in parts]
     if resolved.result["copies"]:
         # Their ids come last, and their texts may lie in any split.

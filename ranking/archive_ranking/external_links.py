@@ -1,12 +1,11 @@
 """Write the table `external_links`: the addresses that wiki pages link to and cite."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 from archive_ranking.database import Database, Script
 from archive_ranking.resolve import DOCS, expose_resolved
 from archive_ranking.schema import new_part
-from archive_ranking.splits import Scanned, Split, expose_wiki_tables
+from archive_ranking.splits import Scanned, Split, expose_wiki_tables, in_parts
 
 SQL = Script(__file__)
 
@@ -16,7 +15,7 @@ PART_BYTES = 8 << 20
 
 def write_external_links(db: Database, scanned: Scanned, resolved: Path, out: Path) -> None:
     """Doc ids ascend from split to split, so each file is sorted alone."""
-    parts = _parts(scanned["external_links"])
+    parts = in_parts(scanned["external_links"], _link_bytes, PART_BYTES)
     ends = [*(part[0].first_doc for part in parts[1:]), 2**62]
     with db.step():
         expose_resolved(db, resolved, DOCS)
@@ -27,13 +26,5 @@ def write_external_links(db: Database, scanned: Scanned, resolved: Path, out: Pa
             db.execute(SQL["write"], first=part[0].first_doc, end=end, path=path)
 
 
-def _parts(splits: Sequence[Split]) -> list[list[Split]]:
-    parts: list[list[Split]] = []
-    size = PART_BYTES
-    for split in splits:
-        if size >= PART_BYTES:
-            parts.append([])
-            size = 0
-        parts[-1].append(split)
-        size += (split.folder / "external_links.parquet").stat().st_size
-    return parts
+def _link_bytes(split: Split) -> int:
+    return (split.folder / "external_links.parquet").stat().st_size

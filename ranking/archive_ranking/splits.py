@@ -1,10 +1,10 @@
 """What the ranking starts from: the tables that scanners left, a folder for each split of an input."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from archive_ranking.database import Database
 
@@ -120,3 +120,19 @@ def expose_by_wiki(db: Database, scanned: Scanned, table: str) -> None:
     """Make a table a view of its own name, with each row's `wiki`, and `<table>_splits`. Needs `wikis`."""
     sites = [split.wiki and split.wiki.site for split in expose_scanned(db, scanned, table)]
     db.execute(_BY_WIKI.format(table=table), sites=sites)
+
+
+_Split = TypeVar("_Split")
+
+
+def in_parts(splits: Iterable[_Split], size_of: Callable[[_Split], int], enough: int) -> list[list[_Split]]:
+    """Groups consecutive splits. A part ends with the split that brings its size to `enough`."""
+    parts: list[list[_Split]] = []
+    size = enough
+    for split in splits:
+        if size >= enough:
+            parts.append([])
+            size = 0
+        parts[-1].append(split)
+        size += size_of(split)
+    return parts

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from archive_indexer import blocks
-from archive_indexer.search.tokens import LIMIT, UNSPACED_RANGES
+from archive_indexer.search.characters import LIMIT, UNSPACED_RANGES
 from archive_scanners.native import (
     Ints,
     Ints32,

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from archive_indexer.errors import InputError, UsageError
 from archive_indexer.path_names import PathName
-from archive_indexer.scanning.identity import is_checksum_list
+from archive_indexer.scanning.checksum_lists import is_checksum_list
 from archive_indexer.scanning.paths import Found, Given
 from archive_indexer.scanning.settings import Settings, ViewSettings
 from archive_indexer.scanning.sites import FoundSite

@@ -1,21 +1,19 @@
 """The steps that make an index's tables from the scanned splits. STEPS lists them.
 
 What a step writes into a folder of its own is published as the table of that name. The files beside
-those folders are for later steps.
+those folders are for later steps. `text_steps.py` has the steps that follow these.
 """
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from fnmatch import fnmatch
-from itertools import pairwise
 from operator import attrgetter
 from pathlib import Path
 
-from archive_indexer.engine.cache import CacheEntry, digest
+from archive_indexer.engine.cache import CacheEntry
 from archive_indexer.engine.steps import Keyed, RunParts, RunTasks, Step, Work, step
 from archive_indexer.engine.tasks import Call
 from archive_indexer.errors import InputError
-from archive_indexer.scanning.archives import NumberedSplit, ScannedArchives
+from archive_indexer.scanning.archives import ScannedArchives
 from archive_indexer.scanning.as_of import last_microsecond
 from archive_indexer.scanning.inputs import Inputs
 from archive_indexer.scanning.settings import Settings
@@ -28,17 +26,10 @@ from archive_indexer.scanning.views import (
 )
 from archive_indexer.search.tables import (
     DEPARTURES,
-    FIELDS,
-    FOLDED_FILE,
-    INFOBOX_POSTINGS,
-    LENGTHS_FILE,
-    LOOSE_FILE,
-    WORDS_FILE,
 )
 from archive_ranking.categories import CategoryParents, write_parents
 from archive_ranking.departures import write_departures
 from archive_ranking.duplicates import COMPARED, DUPLICATES, Compared, list_compared
-from archive_ranking.expansion import write_text_digests
 from archive_ranking.external_links import write_external_links
 from archive_ranking.hosts import Hosts, build_hosts
 from archive_ranking.links import Links, build_links
@@ -48,16 +39,7 @@ from archive_ranking.profile import Profile
 from archive_ranking.resolve import Resolved, resolve
 from archive_ranking.responses import Captures, write_captures
 from archive_ranking.schema import Problem, new_part, write_empty, write_problems
-from archive_ranking.search import (
-    NAME_FILES,
-    TEXT_SOURCES,
-    TextSources,
-    list_names,
-    list_text_sources,
-    write_names,
-    write_words,
-)
-from archive_ranking.splits import Scanned, in_parts
+from archive_ranking.splits import Scanned
 from archive_ranking.sql_tables import ROW_TABLES, SqlTables, match_tables
 from archive_ranking.templates import Templates, resolve_templates
 from archive_ranking.views import Combine, ViewsReport
@@ -66,14 +48,6 @@ from archive_scanners.mediawiki.format import IN_NAMESPACE
 from archive_scanners.mediawiki.site import CATEGORY
 
 WRITE_GROUPS = "archive_scanners.web.duplicates.groups:write_groups"
-WRITE_TEXTS = "archive_indexer.scanning.texts:write_texts"
-WRITE_INFOBOXES = "archive_indexer.scanning.infoboxes:write_infoboxes"
-INDEX_NAMES = "archive_indexer.search.build.inverter:index_names"
-PLAN_RANGES = "archive_indexer.search.build.merge:plan_ranges"
-MERGE_RANGE = "archive_indexer.search.build.merge:merge_range"
-
-#: A part of `texts` ends with the split that brings its compressed text to this size.
-PART_BYTES = 4 << 20
 #: About what the search for duplicates reads of each page.
 SKETCH_BYTES = 1 << 10
 
@@ -98,13 +72,6 @@ def scanned(*tables: str) -> Callable[[Scan], Keyed]:
 
 def setting(name: str) -> Callable[[Scan], object]:
     return attrgetter(f"settings.{name}")
-
-
-def _text_splits(scan: Scan) -> Keyed:
-    """With those whose pages have no text, and so get an empty one."""
-    texts, entries = scan.archives.having("texts"), scan.archives.having("entries")
-    splits = [split for split in scan.archives.splits if split.has("texts") or split.has("entries")]
-    return Keyed(splits, (texts, entries), texts.prepare)
 
 
 def _has_web_texts(scan: Scan) -> bool:
@@ -332,139 +299,6 @@ def problems(work: Work, problems: Sequence[Problem]) -> None:
     write_problems(work.db, problems, work.out)
 
 
-# The steps below write `texts` and the search tables. None of them depends on views.
-
-
-@step(scanned("text_digests"), resolved, wanted=lambda scan: scan.archives.having("text_digests").value)
-def text_digests(work: Work, splits: Scanned, resolved: CacheEntry) -> None:
-    write_text_digests(work.db, splits, resolved.folder, work.out)
-
-
-@step(resolved, links, stage="Listing names", wanted=setting("text"))
-def names(work: Work, resolved: CacheEntry, links: CacheEntry) -> None:
-    list_names(work.db, resolved.folder, links.folder, work.out)
-
-
-@step(_text_splits, resolved, wanted=setting("text"))
-def text_sources(work: Work, splits: Sequence[NumberedSplit], resolved: CacheEntry) -> TextSources:
-    ends = [doc_ids.stop for _, doc_ids in _plan_parts(splits, resolved)]
-    return list_text_sources(work.db, resolved.folder, ends, work.out)
-
-
-@step(
-    _text_splits,
-    lambda scan: scan.archives.having("infoboxes"),
-    resolved,
-    text_sources,
-    names,
-    runs_tasks=True,
-    wanted=setting("text"),
-)
-def runs(
-    run: RunTasks,
-    splits: Sequence[NumberedSplit],
-    with_infoboxes: Sequence[NumberedSplit],
-    resolved: CacheEntry,
-    sources: CacheEntry,
-    names: CacheEntry,
-) -> Entries:
-    """Writes `texts` and `infoboxes`, and inverts them and the names into sorted runs."""
-    parts = [
-        # A part is redone only if its own rows of that file have changed.
-        (part, Keyed((sources.folder / TEXT_SOURCES, doc_ids), checksum))
-        for (part, doc_ids), checksum in zip(
-            _plan_parts(splits, resolved), sources.result["checksums"], strict=True
-        )
-        if checksum
-    ]
-    of_texts = [
-        Call(
-            WRITE_TEXTS,
-            (
-                Keyed(
-                    [
-                        (
-                            split.holder("texts").folder if split.has("texts") else None,
-                            split.first_doc,
-                            split.end_doc,
-                        )
-                        for split in part
-                    ],
-                    [split.key("texts") for split in part],
-                ),
-                pages,
-            ),
-            sum(map(_text_bytes, part)),
-            "Indexing texts",
-        )
-        for part, pages in parts
-    ]
-    boxed = set(map(id, with_infoboxes))
-    of_infoboxes = [
-        _infobox_call(own, pages)
-        for part, pages in parts
-        if (own := [split for split in part if id(split) in boxed])
-    ]
-    of_names = [
-        Call(INDEX_NAMES, (Keyed(path, (names, path.name)),), size, "Indexing names")
-        for path, size in _files([names], NAME_FILES).items()
-    ]
-    entries = iter(run([*of_texts, *of_names, *of_infoboxes], "Indexing"))
-    found = {
-        "postings": [next(entries) for _ in of_texts],
-        "name_postings": [next(entries) for _ in of_names],
-    }
-    filled = [entry for entry in entries if entry.result["rows"]]
-    return found | ({INFOBOX_POSTINGS: filled} if filled else {})
-
-
-def _infobox_call(splits: Sequence[NumberedSplit], pages: Keyed) -> Call:
-    holders = [split.holder("infoboxes") for split in splits]
-    folders = [(holder.folder, split.first_doc) for holder, split in zip(holders, splits, strict=True)]
-    size = sum(_files(holders, "infoboxes.parquet").values())
-    keys = [split.key("infoboxes") for split in splits]
-    return Call(WRITE_INFOBOXES, (Keyed(folders, keys), pages), size, "Indexing infoboxes")
-
-
-@step(runs, runs_tasks=True, wanted=setting("text"))
-def postings(run: RunTasks, runs: Entries) -> Entries:
-    """Merges each table's runs, by ranges of terms."""
-    plans = {}
-    for table, entries in runs.items():
-        files = _files(entries, "*.run")
-        # Every task names every run, and strings travel far faster than paths.
-        paths = Keyed(list(map(str, files)), digest([entry.key for entry in entries]))
-        plans[table] = Call(PLAN_RANGES, (paths,), sum(files.values()), "Planning the merge")
-    merges = [
-        Call(
-            MERGE_RANGE,
-            (table, *call.arguments, Keyed(plan.folder, plan), number),
-            call.size // ranges,
-            "Merging postings",
-        )
-        for (table, call), plan in zip(plans.items(), run(list(plans.values()), ""), strict=True)
-        for ranges in [plan.result["ranges"]]
-        for number in range(ranges)
-    ]
-    merged = list(zip(merges, run(merges, "Merging postings"), strict=True))
-    return {table: [entry for call, entry in merged if call.arguments[0] == table] for table in runs}
-
-
-@step(runs, stage="Sorting names", wanted=setting("text"))
-def sorted_names(work: Work, runs: Entries) -> None:
-    texts, names = runs["postings"], runs["name_postings"]
-    sources = [(names, FOLDED_FILE), (names, LOOSE_FILE), (texts, LENGTHS_FILE), (names, LENGTHS_FILE)]
-    folded, loose, text_lengths, name_lengths = (list(_files(*each)) for each in sources)
-    infobox_lengths = list(_files(runs.get(INFOBOX_POSTINGS, []), LENGTHS_FILE))
-    write_names(work.db, folded, loose, text_lengths, name_lengths, work.out, infobox_lengths)
-
-
-@step(postings, stage="Sorting words", wanted=setting("text"))
-def sorted_words(work: Work, postings: Entries) -> None:
-    of_texts, of_names, of_infoboxes = (list(_files(postings.get(table, []), WORDS_FILE)) for table in FIELDS)
-    write_words(work.db, of_texts, of_names, work.out, of_infoboxes)
-
-
 #: Views come early, so that a table which matches no page fails before the long steps.
 STEPS = [
     resolved,
@@ -484,13 +318,6 @@ STEPS = [
     captures,
     departures,
     problems,
-    text_digests,
-    names,
-    text_sources,
-    runs,
-    postings,
-    sorted_names,
-    sorted_words,
 ]
 
 
@@ -519,34 +346,3 @@ def _count_rows(work: Work, files: dict[str, list[Path]]) -> RowCounts:
 
 #: Runs last, on the files of the tables whose rows the manifest counts.
 row_counts = Step(_count_rows, ())
-
-
-def _plan_parts(
-    splits: Sequence[NumberedSplit], resolved: CacheEntry
-) -> list[tuple[list[NumberedSplit], range]]:
-    """Groups consecutive splits into parts, each with the range of its doc ids.
-
-    A part depends only on its own splits, so an added archive leaves the earlier parts' files as they are.
-    """
-    parts = in_parts(splits, _text_bytes, PART_BYTES)
-    ends = [part[-1].end_doc for part in parts]
-    if resolved.result["copies"]:
-        # Their ids come last, and their texts may lie in any split.
-        parts.append(list(splits))
-        ends.append(ends[-1] + resolved.result["copies"])
-    return [(part, range(*bounds)) for part, bounds in zip(parts, pairwise([0, *ends]), strict=True)]
-
-
-def _text_bytes(split: NumberedSplit) -> int:
-    table = "texts" if split.has("texts") else "entries"
-    return int(split.holder(table).files[f"{table}.parquet"]["size"])
-
-
-def _files(entries: Sequence[CacheEntry], pattern: str) -> dict[Path, int]:
-    """The size of each of their files that matches."""
-    return {
-        entry.folder / name: file["size"]
-        for entry in entries
-        for name, file in entry.files.items()
-        if fnmatch(name, pattern)
-    }

@@ -19,13 +19,8 @@ from archive_indexer.engine.tasks import Runner
 from archive_indexer.engine.ulimits import is_refused_memory, memory_remedy
 from archive_indexer.errors import CheckFailed, DiskFull, InputError, OutOfResources, UsageError
 from archive_indexer.progress import TimedProgress
-from archive_indexer.scanning.identity import (
-    FolderIdentity,
-    Identity,
-    absent_part_warnings,
-    checksum_warnings,
-    identify,
-)
+from archive_indexer.scanning.checksum_lists import absent_part_warnings
+from archive_indexer.scanning.identity import FolderIdentity, Identity, checksum_warnings, identify
 from archive_indexer.scanning.inputs import Inputs
 from archive_indexer.scanning.release import scanning_code, step_code
 from archive_indexer.scanning.room import RESUME, prune, with_remedies
@@ -129,6 +124,7 @@ class Update:
         from archive_indexer.scanning.archives import ScannedArchives
         from archive_indexer.scanning.record import describe_scan, list_problems
         from archive_indexer.scanning.steps import STEPS, Scan, empty_tables, row_counts
+        from archive_indexer.scanning.text_steps import TEXT_STEPS
         from archive_indexer.scanning.views import plan_tables, table_batch
 
         inputs, settings = self.inputs, self.settings
@@ -147,7 +143,7 @@ class Update:
 
             run_templates(archives, settings, engine)
         scan = Scan(inputs, settings, archives, tables, list_problems(archives, tables, inputs))
-        results = engine.run_steps(STEPS, scan)
+        results = engine.run_steps([*STEPS, *TEXT_STEPS], scan)
         files = [
             file for step in STEPS for entry in entries_of(results[step]) for file in _table_files(entry)
         ]

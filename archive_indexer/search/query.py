@@ -9,6 +9,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from archive_indexer.search import tokens
+from archive_indexer.search.characters import is_han
 
 #: Tokens beyond these are left out. A question in Thai has about one for each character.
 MOST_TOKENS = 1000
@@ -181,7 +182,7 @@ def _tokens_of(text: str, is_literal: bool, may_be_prefix: bool) -> tuple[list[T
                     each.term, each.position, each.spelled or each.term, each.spelling, is_literal=is_literal
                 )
             )
-        elif each.is_extra and not is_literal and not tokens.is_han(ord(each.term[0])):
+        elif each.is_extra and not is_literal and not is_han(ord(each.term[0])):
             parts, term = [word.term for word in words if each.start <= word.start < each.end], each.term[:-1]
             fragments = len(parts) * all(len(part) == 1 or part.isdigit() for part in parts)
             found.append(Token(term, each.position, term, role=Role.JOINED, fragments=fragments))
@@ -218,7 +219,7 @@ def _characters(found: list[Token]) -> list[Token]:
         for token in found
         if len(token.term) == 2 and token.role is Role.WORD
         for offset, character in enumerate(token.term)
-        if tokens.is_han(ord(character))
+        if is_han(ord(character))
     }
     return [
         Token(

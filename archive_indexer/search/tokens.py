@@ -14,13 +14,24 @@ import threading
 import unicodedata
 from array import array
 from collections.abc import Iterator
-from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from archive_indexer.search.characters import GROWTH as GROWTH
+from archive_indexer.search.characters import (
+    IGNORED,
+    SEPARATOR,
+    UNSPACED,
+    is_han,
+    kind_of,
+    loses_accent,
+    put_folded,
+    put_unspaced,
+)
+from archive_indexer.search.characters import LETTER as LETTER
+from archive_indexer.search.characters import kind_at as kind_at
 from archive_scanners.native import (
-    Bytes,
     Ints,
     Ints32,
     Text,
@@ -36,89 +47,6 @@ from archive_scanners.native import (
 from archive_scanners.native import chars as c
 from archive_scanners.native.columns import Strings, new_strings
 
-#: An UNSPACED character belongs to a script that does not mark where words end.
-SEPARATOR, LETTER, UNSPACED, IGNORED = range(4)
-#: No letters lie beyond this.
-LIMIT = 0x32400
-#: Sorts after every term that starts with what stands before it.
-LAST_CHARACTER = "\U0010ffff"
-
-# Marks that are accents or optional vowels. Those of Indic scripts are letters, and stay.
-_ACCENTS = (
-    *((0x300, 0x36F), (0x483, 0x489), (0x591, 0x5C7), (0x610, 0x61A), (0x64B, 0x65F), (0x670, 0x670)),
-    *((0x6D6, 0x6ED), (0x1AB0, 0x1AFF), (0x1DC0, 0x1DFF), (0x20D0, 0x20FF), (0xFE00, 0xFE2F)),
-)
-# The soft hyphen, the Arabic stretch, joiners and direction marks.
-_INVISIBLE = "\u00ad\u0640\u200c\u200d\u200e\u200f\u2060\ufeff"
-# Thai and Lao, Myanmar, Khmer, kana, Han, and Hangul, whose words carry their particles.
-UNSPACED_RANGES = (
-    *(
-        (0xE01, 0xEFF),
-        (0x1000, 0x109F),
-        (0x1780, 0x17FF),
-        (0x3005, 0x3007),
-        (0x3041, 0x31FF),
-        (0x3400, 0x9FFF),
-    ),
-    *((0xAC00, 0xD7A3), (0xF900, 0xFAFF), (0xFF66, 0xFF9F), (0x20000, LIMIT)),
-)
-# Letters that readers take for accented ones, though Unicode does not decompose them.
-_PLAIN = str.maketrans(
-    {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ħ": "h", "ŧ": "t", "ı": "i", "æ": "ae", "œ": "oe"}
-)
-
-
-#: Marks a character of which folding removes more than the case.
-_ACCENTED = 1 << 8
-
-
-def _within(character: str, ranges: tuple[tuple[int, int], ...]) -> bool:
-    return any(low <= ord(character) <= high for low, high in ranges)
-
-
-def _is_ignored(character: str) -> bool:
-    return character in _INVISIBLE or (
-        unicodedata.category(character)[0] == "M" and _within(character, _ACCENTS)
-    )
-
-
-def _describe(character: str) -> tuple[int, str]:
-    category = unicodedata.category(character)
-    if _is_ignored(character):
-        return IGNORED, character
-    if category[0] not in "LMN":
-        return SEPARATOR, character
-    if category != "Nd" and _within(character, UNSPACED_RANGES):
-        composed = unicodedata.normalize("NFKC", character)
-        return UNSPACED, composed if len(composed) == 1 else character
-    parts = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", character).casefold()).translate(
-        _PLAIN
-    )
-    folded = "".join(
-        each for each in parts if unicodedata.category(each)[0] in "LMN" and not _is_ignored(each)
-    )
-    return (LETTER, folded) if folded else (IGNORED, character)
-
-
-@cache
-def _tables() -> tuple[np.ndarray, np.ndarray]:
-    entries, spellings = np.empty(LIMIT, np.int32), bytearray()
-    for code in range(LIMIT):
-        kind, folded = _describe(chr(code))
-        spelling = b"" if folded == chr(code) else folded.encode()
-        is_lost = kind == LETTER and bool(spelling) and folded != chr(code).lower()[0]
-        is_accent = kind == IGNORED and chr(code) not in _INVISIBLE
-        entries[code] = kind | len(spelling) << 2 | (is_lost or is_accent) * _ACCENTED | len(spellings) << 9
-        spellings += spelling
-    return entries, np.frombuffer(spellings, np.uint8)
-
-
-#: Per code point: its kind, _ACCENTED, and the length and start in _FOLDED of a folded form that differs.
-_ENTRIES = table(lambda: _tables()[0])
-_FOLDED = table(lambda: _tables()[1])
-#: No character's folded form is more than this many times as long as it is.
-GROWTH = 11
-
 _SIGN, _NEWLINE, _OTHER = range(3)
 
 
@@ -133,23 +61,8 @@ def _word_bytes() -> np.ndarray:
 _WORD_BYTES = table(_word_bytes)
 
 
-@routine
-def kind_of(code: int) -> int:
-    return _ENTRIES[code] & 3 if code < LIMIT else SEPARATOR
-
-
-@routine
-def put_folded(code: int, text: Text, start: int, end: int, out: Bytes, size: int) -> int:
-    """Writes the folded form of the character `code`, which is `text[start:end]`."""
-    if code < 0x80:
-        return c.put(out, size, c.lower_code(code))
-    entry = _ENTRIES[code] if code < LIMIT else 0
-    length = entry >> 2 & 63
-    if length:
-        return copy(out, size, _FOLDED, entry >> 9, (entry >> 9) + length)
-    return copy(out, size, text, start, end)
-
-
+#: Sorts after every term that starts with what stands before it.
+LAST_CHARACTER = "\U0010ffff"
 #: A longer token is cut at the first character beyond this many bytes.
 LONGEST_TERM = 64
 #: Positions skipped between lines, so that no phrase spans two.
@@ -224,12 +137,18 @@ def _word(text: Text, start: int, out: Tokens, cursor: Ints) -> int:
             size = put_folded(code, text, at, after, data, size)
         elif kind in (SEPARATOR, UNSPACED):
             break
-        at, accents = after, accents | _ENTRIES[code] & _ACCENTED
+        at, accents = after, accents | loses_accent(code)
     _emit(out, cursor, size, start, at)
-    symbol = _symbol(text, start, at)
+    symbol = _symbol(text, start, at) if _may_have_symbol(text, start, at) else PLAIN
     if (accents or symbol) and at - start <= LONGEST_TERM:
         _spell(text, start, at, symbol, out, cursor[COUNT] - 1)
     return at
+
+
+@routine
+def _may_have_symbol(text: Text, start: int, end: int) -> bool:
+    following = c.peek(text, end)
+    return (following == c.PLUS) | (following == c.HASH) | (c.peek(text, start - 1) == c.DOT)
 
 
 @routine
@@ -250,7 +169,7 @@ def _spell(text: Text, at: int, end: int, symbol: int, out: Tokens, token: int) 
     size = c.put(data, first, c.DOT) if symbol == DOTTED else first
     while at < end:
         code, at = c.read_code(text, at)
-        if kind_of(code) == LETTER or _ENTRIES[code] & _ACCENTED:
+        if kind_of(code) == LETTER or loses_accent(code):
             size = c.put_code(data, size, c.lower_code(code))
     if symbol in (PLUSES, SHARP):
         size = c.put_all(data, size, b"++" if symbol == PLUSES else b"#")
@@ -265,13 +184,20 @@ def _joined_words(text: Text, start: int, out: Tokens, cursor: Ints) -> int:
     first, following, end = cursor[COUNT], start, start
     while following >= 0:
         end = _word(text, following, out, cursor)
-        following = _after_sign(text, following, end) if end < len(text) and text[end] > c.SPACE else -1
+        following = _after_sign(text, following, end) if _may_be_joined(text, end) else -1
     words, low, high = cursor[COUNT] - first, out.terms.offsets[first], out.terms.offsets[cursor[COUNT]]
     if words > 1 and high - low <= LONGEST_JOINED:
         are_initials = end - start <= 3 * words
         if words <= MOST_JOINED or are_initials or c.is_digit(text[start]):
             _emit_extra(out, cursor, copy(out.terms.data, high, out.terms.data, low, high), start, end)
     return end
+
+
+@routine
+def _may_be_joined(text: Text, end: int) -> bool:
+    """False of a word that ends before white space, or before an ASCII sign that no word follows."""
+    sign, after = max(0, c.peek(text, end)), max(0, c.peek(text, end + 1))
+    return (sign > c.SPACE) & ((_WORD_BYTES[sign] != _SIGN) | (_WORD_BYTES[after] > _NEWLINE))
 
 
 @routine
@@ -300,28 +226,6 @@ def _after_sign(text: Text, start: int, end: int) -> int:
 
 
 @routine
-def _put_unspaced(text: Text, at: int, out: Bytes, size: int) -> tuple[int, int]:
-    """Writes one character, and joins a kana to a voicing mark written after it."""
-    code, after = c.read_code(text, at)
-    end = put_folded(code, text, at, after, out, size)
-    while after < len(text):
-        mark, beyond = c.read_code(text, after)
-        base, _ = c.read_code(out, size)
-        if mark in (0x3099, 0x309A, 0xFF9E, 0xFF9F) and 0x3041 <= base <= 0x30FA:
-            voiced = base + 0x4E if base in (0x3046, 0x30A6) else base + 1 + (mark in (0x309A, 0xFF9F))
-            end = c.put_code(out, size, voiced)
-        elif kind_of(mark) != IGNORED:
-            break
-        after = beyond
-    return after, end
-
-
-@routine
-def kind_at(text: Text, at: int) -> int:
-    return kind_of(c.read_code(text, at)[0]) if at < len(text) else SEPARATOR
-
-
-@routine
 def _follows_word(text: Text, at: int, out: Tokens, cursor: Ints) -> bool:
     """With at most a space between."""
     last = (cursor[COUNT] - 1) * FIELDS
@@ -331,20 +235,15 @@ def _follows_word(text: Text, at: int, out: Tokens, cursor: Ints) -> bool:
 
 
 @routine
-def is_han(code: int) -> bool:
-    return 0x3400 <= code <= 0x9FFF or 0xF900 <= code <= 0xFAFF or code >= 0x20000
-
-
-@routine
 def _pairs(text: Text, start: int, out: Tokens, cursor: Ints) -> int:
     data, first = out.terms.data, cursor[COUNT]
-    at, size = _put_unspaced(text, start, data, out.terms.offsets[first])
+    at, size = put_unspaced(text, start, data, out.terms.offsets[first])
     if _follows_word(text, start, out, cursor) and kind_at(text, at) == UNSPACED:
         _emit(out, cursor, size, start, at)
         cursor[NEXT_POSITION] -= 1
         size = copy(data, size, data, out.terms.offsets[first], size)
     while kind_at(text, at) == UNSPACED:
-        after, end = _put_unspaced(text, at, data, size)
+        after, end = put_unspaced(text, at, data, size)
         _emit(out, cursor, end, start, after)
         start, at, size = at, after, copy(data, end, data, size, end)
     if cursor[COUNT] == first or kind_at(text, at + (c.peek(text, at) == c.SPACE)) == LETTER:
@@ -399,9 +298,7 @@ def next_piece(text: Text, start: int) -> tuple[int, int]:
         while c.peek(text, end + 1) >= 0x80:
             end += 1
         return end + 1, 0
-    sign, after = max(0, c.peek(text, end)), _WORD_BYTES[max(0, c.peek(text, end + 1))]
-    is_plain = (_WORD_BYTES[sign] == _SIGN) & (sign != c.PLUS) & (sign != c.HASH) & (after <= _NEWLINE)
-    return end, hashed * (((sign <= c.SPACE) | is_plain) & (c.peek(text, start - 1) != c.DOT))
+    return end, hashed * (not (_may_be_joined(text, end) | _may_have_symbol(text, start, end)))
 
 
 @kernel
@@ -451,7 +348,7 @@ def fold_into(names: Strings, out: Strings) -> int:
             elif kind_of(code) != IGNORED:
                 size, gap = c.put(out.data, size, c.SPACE) if gap else size, False
                 if kind_of(code) == UNSPACED:
-                    after, size = _put_unspaced(name, at, out.data, size)
+                    after, size = put_unspaced(name, at, out.data, size)
                 else:
                     size = put_folded(code, name, at, after, out.data, size)
             at = after

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from archive_indexer.search.tokens import GROWTH, LETTER, LIMIT, UNSPACED, kind_of, put_folded
+from archive_indexer.search.characters import GROWTH, LETTER, LIMIT, UNSPACED, kind_of, put_folded
 from archive_scanners.native import Bytes, Ints, Text, kernel, new_ints, part, routine, table
 from archive_scanners.native import chars as c
 from archive_scanners.native.columns import Strings, new_strings, to_numpy

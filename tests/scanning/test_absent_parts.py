@@ -5,7 +5,7 @@ import hashlib
 import pytest
 
 from archive_indexer import open_index, scan
-from archive_indexer.scanning.identity import absent_part_warnings
+from archive_indexer.scanning.checksum_lists import absent_part_warnings
 from support.dumps import dump, page
 
 FIRST, SECOND = "w-2026-10-01-p1p1.xml", "w-2026-10-01-p2r5r9.xml"

@@ -5,9 +5,9 @@ import unicodedata
 import pytest
 
 from archive_indexer.search import tokens
+from archive_indexer.search.characters import GROWTH, LIMIT
 from archive_indexer.search.names import folded
 from archive_indexer.search.query import MOST_TOKENS, Role, parse_query
-from archive_indexer.search.tokens import GROWTH, LIMIT
 from archive_scanners.native.columns import from_list
 
 

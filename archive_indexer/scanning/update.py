@@ -143,9 +143,10 @@ class Update:
 
             run_templates(archives, settings, engine)
         scan = Scan(inputs, settings, archives, tables, list_problems(archives, tables, inputs))
-        results = engine.run_steps([*STEPS, *TEXT_STEPS], scan)
+        steps = [*STEPS, *TEXT_STEPS]
+        results = engine.run_steps(steps, scan)
         files = [
-            file for step in STEPS for entry in entries_of(results[step]) for file in _table_files(entry)
+            file for step in steps for entry in entries_of(results[step]) for file in _table_files(entry)
         ]
         # Queries written for any index then run on this one. Only `texts` may be absent.
         missing = sorted(TABLES.keys() - {file.table for file in files} - {"texts"})

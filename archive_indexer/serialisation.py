@@ -17,6 +17,7 @@ _UNSAFE_IN_JSON = re.compile(UNSAFE.pattern.replace("\x00-\x1f", ""))
 #: Marks a result's field whose entries stand in its JSON as if they were fields themselves.
 INLINE = {"inline": True}
 _ROWS_AT_ONCE = 1000
+_AS_THEY_ARE = {type(None), str, int}
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,11 @@ class Rows:
     def __iter__(self) -> Iterator[dict[str, Any]]:
         keys = _distinct_keys(self.columns)
         return (dict(zip(keys, row, strict=True)) for row in self.tuples)
+
+
+def to_json_line(result: object) -> str:
+    """As `to_json`, without the indentation, which takes Python several times as long."""
+    return _dumps(result, ensure_ascii=False) + "\n"
 
 
 def to_json(result: object, *, ensure_ascii: bool = False) -> str:
@@ -89,7 +95,12 @@ def _plain(value: Any) -> Any:
         case Decimal():
             return _exact_number(value)
         case dict():
-            return {key if type(key) is str else as_text(key): _plain(item) for key, item in value.items()}
+            return {
+                key if type(key) is str else as_text(key): item
+                if type(item) in _AS_THEY_ARE
+                else _plain(item)
+                for key, item in value.items()
+            }
         case list() | tuple() | Rows():
             return [_plain(item) for item in value]
         case datetime() if value.tzinfo:

@@ -62,13 +62,14 @@ class Database:
     ) -> None:
         generation = open_generation(Path(index))
         self.folder, self.manifest = generation.path, generation.manifest
+        self._tables = frozenset(self.manifest.tables)
         self._release = weakref.finalize(self, generation.close)
         self._connection: duckdb.DuckDBPyConnection | None = None
         self._guard = threading.Lock()
         self._bounded, self._temp_dir, self._padded = bounded, temp_dir, padded
 
     def has(self, table: str) -> bool:
-        return table in self.manifest.tables
+        return table in self._tables
 
     def source(self, table: str, files: slice = _ALL_FILES) -> str:
         """SQL that reads a table, or some of its files, on any connection while this generation is held."""

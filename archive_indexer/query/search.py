@@ -93,7 +93,7 @@ class Search:
 
     def highlights(self, query: str, texts: Iterable[str], exact: bool) -> list[list[tuple[int, int]]]:
         with self._opened() as searcher:
-            return list(map(searcher.highlighter(query, exact).spans, texts))
+            return searcher.highlighter(query, exact).spans(list(texts))
 
     def previews(self, doc_ids: Sequence[int], snippets: bool) -> list[dict[str, Any]]:
         from archive_indexer.search.previews import previews
@@ -128,7 +128,7 @@ class Search:
             searcher, self._searcher = self._searcher, None
         self._allowed.cache_clear()
         if searcher:
-            searcher.collection.close()
+            searcher.close()
 
     def _among_last_hits(self, query: str, options: Options) -> "Found | None":
         """A longer list starts with the shorter one."""

@@ -20,8 +20,6 @@ from archive_scanners.native.columns import to_numpy
 BEST_STANDING = 1 << 16
 #: With neither views nor links, pages are ordered by little more than their length, and that counts less.
 TRUST_WITHOUT_SIGNALS = 0.1
-#: The postings are given more room than other tables, since a common word's take megabytes.
-POSTINGS_ROOM = 3
 _READ = (
     *FIELDS,
     DOCS,
@@ -74,7 +72,6 @@ class Collection:
                 dictionaries.get(table, ()),
                 first_keys.get(table, ()),
                 table in (*FIELDS, "texts") and WORDS in files,
-                POSTINGS_ROOM if table == "postings" else 1,
             )
             for table in _READ
             if table in files

@@ -44,15 +44,13 @@ class Blobs(NamedTuple):
 class Column:
     """One column of one row group, in the forms that kernels take. A dictionary of strings has both."""
 
-    __slots__ = ("array", "numbers", "rows", "strings")
+    __slots__ = ("array", "numbers", "strings")
 
     def __init__(self, numbers: Any, strings: Any, array: Any = None) -> None:
         self.numbers: memoryview = numbers
         self.strings: Blobs = strings
         #: For NULLs and other types. Columns that are decoded directly have neither.
         self.array: pa.Array = array
-        #: On the doc ids of postings: the group's counts, ready for kernels and kept as long as they are.
-        self.rows: Any = None
 
     def rows_from(self, low: bytes, high: bytes) -> range:
         """Of sorted strings: the rows from `low` up to, but not including, `high`."""

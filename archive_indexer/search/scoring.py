@@ -43,7 +43,7 @@ def field_factors(collection: Collection, weights: Weights) -> Any:
         row[doc_ids] = np.ceil(weight * UNIT / np.maximum(1 - b + b * relative, 0.01))
     # Arrow would keep what reading these columns took, which in a large index is more than the factors.
     pa.default_memory_pool().release_unused()
-    return factors.ravel()
+    return factors
 
 
 class Sought(NamedTuple):
@@ -89,7 +89,7 @@ class Scorer:
         up only for the pages that still have a chance. Copies do not count towards the `most`.
         """
         tally, weights = self._tally, self._weights
-        pages = self._pages if allowed is None else self._pages._replace(allowed=allowed)
+        pages = self._pages if allowed is None else self._pages.only(allowed)
         bounds = [share + 1 for share in self._shares.values()]
         heap, candidates = new_ints(min(most, len(tally.scores))), np.asarray(tally.candidates)
         within = (
@@ -101,7 +101,7 @@ class Scorer:
         for (word, share), bound in zip(self._shares.items(), bounds, strict=True):
             if word in self._hints and len(self._hints) < len(self._shares):
                 tally.state[IS_CLOSED] = 1
-            if tally.state[IS_CLOSED]:
+            if tally.state[IS_CLOSED] and (word.has_many_pieces or word.is_sparse(tally.state[CANDIDATES])):
                 within = np.sort(candidates[: tally.state[CANDIDATES]]).astype(np.int64)
             word.count(pages, tally, within)
             remaining -= bound
@@ -126,12 +126,12 @@ class Scorer:
         """Divides the relevance of ascending docs. A word's score goes to the fields as its count does."""
         allowed = np.zeros(len(self._tally.scores), bool)
         allowed[docs] = True
-        pages, counted = self._pages._replace(allowed=allowed.data), np.asarray(self._tally.counts)
+        pages, counted = self._pages.only(allowed), np.asarray(self._tally.counts)
         fields = np.zeros((len(ALL_FIELDS), len(docs)))
         for word, share in self._shares.items():
             counts = np.zeros_like(fields)
-            for field, row in enumerate(counts):
-                word.count(pages, self._tally, docs, 1 << field)
+            for field, row in zip(ALL_FIELDS, counts, strict=True):
+                word.count(pages, self._tally, docs, field)
                 row[:], counted[docs], self._tally.state[TOUCHED] = counted[docs], 0, 0
             fields += share * counts / (counts.sum(axis=0) + self._weights.k1 * UNIT)
         whole = fields.astype(np.int64)
@@ -167,9 +167,8 @@ def add_word(tally: Tally, share: int, k1: int) -> int:
     for at in range(tally.state[TOUCHED]):
         doc = tally.touched[at]
         count, tally.counts[doc] = tally.counts[doc], 0
-        if not tally.scores[doc]:
-            tally.candidates[candidates] = doc
-            candidates += 1
+        tally.candidates[candidates] = doc
+        candidates += tally.scores[doc] == 0
         tally.scores[doc] += share * count // (count + k1) + 1
     tally.state[TOUCHED], tally.state[CANDIDATES] = 0, candidates
     return candidates
@@ -193,28 +192,24 @@ def prune(tally: Tally, standing: Ints32, static: int, remaining: int, heap: Int
         heap[at] = 0
     for at in range(count):
         doc = tally.candidates[at]
-        if _boosted(tally.scores[doc], BEST_STANDING, static) > heap[0] and not (
-            len(is_copy) and is_copy[doc]
-        ):
-            _replace_least(heap, _boosted(tally.scores[doc], standing[doc], static))
+        score = _boosted(tally.scores[doc], standing[doc], static)
+        if score > heap[0] and not (len(is_copy) and is_copy[doc]):
+            _replace_least(heap, score)
     if _boosted(remaining, BEST_STANDING, static) >= heap[0] and not tally.state[IS_CLOSED]:
         return count
-    kept = 0
+    kept, least = 0, heap[0]
     for at in range(count):
         doc = tally.candidates[at]
-        if _boosted(tally.scores[doc] + remaining, standing[doc], static) >= heap[0]:
-            tally.candidates[kept] = doc
-            kept += 1
-        else:
-            tally.scores[doc] = 0
+        stays = _boosted(tally.scores[doc] + remaining, standing[doc], static) >= least
+        tally.candidates[kept] = doc
+        tally.scores[doc] *= stays
+        kept += stays
     tally.state[CANDIDATES], tally.state[IS_CLOSED] = kept, 1
     return kept
 
 
 @routine
 def _replace_least(heap: Ints, value: int) -> None:
-    if value <= heap[0]:
-        return
     at = 0
     while 2 * at + 1 < len(heap):
         child = 2 * at + 1

@@ -13,6 +13,7 @@ from archive_indexer.search.duplicates import Groups
 from archive_indexer.search.highlights import Highlighter
 from archive_indexer.search.names import Wanted, name_tiers
 from archive_indexer.search.nearness import COVERAGE, FIRST, LAST, PROXIMITY
+from archive_indexer.search.posting_rows import Postings
 from archive_indexer.search.postings import (
     PAGES_AT_ONCE,
     TOUCHED,
@@ -89,10 +90,9 @@ class Searcher:
             collection,
             weights._replace(static=weights.static * collection.trust),
         )
-        self._vocabulary = Vocabulary(collection, self._weights.likeness)
-        self._pages = pinned(
-            Pages(field_factors(collection, self._weights), collection.languages, new_bytes(0))
-        )
+        self._postings = Postings(collection, field_factors(collection, self._weights))
+        self._vocabulary = Vocabulary(self._postings, self._weights.likeness)
+        self._pages = pinned(Pages(collection.languages, new_bytes(0)))
         self._tallies: list[Tally] = []
 
     def find(self, request: Request) -> Found:
@@ -136,6 +136,10 @@ class Searcher:
             if groups:
                 self._fold(shown, groups, scorers, allowed if query.lists_sites else None, tally)
         return Found(shown, text if corrections else None)
+
+    def close(self) -> None:
+        self._postings.close()
+        self.collection.close()
 
     def highlighter(self, text: str, exact: bool) -> Highlighter:
         return Highlighter(parse_query(text, exact=exact), self._vocabulary, self.collection.pages)
@@ -194,7 +198,7 @@ class Searcher:
             word.count(self._pages, tally)
         else:
             word.count(
-                self._pages._replace(allowed=allowed),
+                self._pages.only(allowed),
                 tally,
                 np.flatnonzero(allowed) if word.has_many_pieces else None,
             )
@@ -250,7 +254,7 @@ class Searcher:
             is_reranked = np.append(is_reranked, np.ones(len(more[0]), bool))
         rows = docs.argsort()
         docs, relevance, is_reranked = docs[rows], relevance[rows], is_reranked[rows]
-        is_named = np.isin(docs, named) if named else np.zeros(len(docs), bool)
+        is_named = np.fromiter(map(set(named).__contains__, docs.tolist()), bool, len(docs))
         nearness = scorer.nearness(docs)
         proximity, words = (nearness[:, each] * (is_reranked | is_named) for each in (PROXIMITY, COVERAGE))
         static = scorer.static(docs, relevance + proximity + words)

@@ -1,8 +1,6 @@
 """Reads only the row groups that it must from a table sorted by one column. Threads may share it."""
 
-import threading
 from bisect import bisect_left, bisect_right
-from collections import OrderedDict
 from collections.abc import Iterator, Sequence
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
@@ -12,14 +10,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from archive_indexer.search.kept import Kept
 from archive_indexer.search.parquet_pages import Blobs, Column, decode
 from archive_scanners.native.columns import to_numpy
 
 # Per table. Only the texts and the postings have many files, so the system's limit is far off.
 OPEN_FILES = 32
 KEPT_BOUNDS = 256
-#: The row groups used last are kept, since most queries share a common word with earlier ones.
-KEPT_BYTES = 48 << 20
 #: Up to so many rows of a file are found without listing the bounds of all its row groups.
 _FEW_VISITS = 8
 #: The row groups of this many keys are decoded together, but for those that are larger than this as stored.
@@ -46,22 +43,16 @@ class SortedTable:
         dictionaries: Sequence[str] = (),
         first_keys: Sequence[int] = (),
         is_direct: bool = False,
-        room: int = 1,
     ) -> None:
         """`first_keys` has that of each file, where it is known without opening them.
 
         With `is_direct`, the row groups are as a rule of the kind that `parquet_pages` decodes.
-        It keeps up to `room` times KEPT_BYTES.
         """
-        self._is_direct, self._room = is_direct, room
+        self._is_direct = is_direct
         self._first_keys = first_keys
         self._paths, self._dictionaries = paths, list(dictionaries) or None
-        #: The group that was used longest ago comes first.
-        self._kept: OrderedDict[Group, dict[str, Column]] = OrderedDict()
-        self._sizes: dict[Group, int] = {}
-        self._kept_bytes = 0
+        self._kept = Kept[dict[str, Column]]()
         self._visits = [0] * len(paths)
-        self._keeping = threading.Lock()
         # A file that drops out is closed once the last thread has done with it.
         self.file = lru_cache(OPEN_FILES)(self._open)
         self.bounds = lru_cache(KEPT_BOUNDS)(self._read_bounds)
@@ -112,17 +103,25 @@ class SortedTable:
         return (found.min, found.max) if found and found.has_min_max else None
 
     def read(self, group: Group, *names: str) -> list[Column]:
-        kept = self._kept.get(group, {})
+        kept = self._kept.get(group) or {}
         try:
-            # One step for the interpreter, so a use needs no lock.
-            self._kept.move_to_end(group)
             return [kept[name] for name in names]
         except KeyError:
-            if missing := [name for name in dict.fromkeys(names) if name not in kept]:
-                columns, size = self._load(group, missing)
-                self._keep(group, columns, size)
-                kept = kept | columns
+            columns, size = self.load(group, [name for name in dict.fromkeys(names) if name not in kept])
+        self._kept.put(group, kept := kept | columns, self._kept.size_of(group) + size)
         return [kept[name] for name in names]
+
+    def load(self, group: Group, names: Sequence[str]) -> tuple[dict[str, Column], int]:
+        """Columns that are not kept, and the bytes that they take."""
+        indices = [self.names.index(name) for name in names]
+        # With those between them, since they lie side by side.
+        span = slice(min(indices), max(indices) + 1)
+        stored, rows = self._stored(group, span.start, span.stop - 1)
+        if stored and (found := decode(stored, [rows] * (span.stop - span.start), self._are_strings[span])):
+            return dict(zip(self.names[span], found[0], strict=True)), found[1]
+        table = self.file(group[0])[1].reader.read_row_group(group[1], indices, False)
+        arrays = [each.chunk(0) if each.num_chunks == 1 else each.combine_chunks() for each in table.columns]
+        return dict(zip(names, map(_column_of, arrays), strict=True)), 2 * table.get_total_buffer_size()
 
     def strings(self, keys: Sequence[int], name: str) -> Iterator[bytes]:
         return (string for (string,) in self.string_rows(keys, name))
@@ -135,7 +134,7 @@ class SortedTable:
         for start in range(0, len(keys), _BATCH_KEYS):
             places = [self.place(key) for key in keys[start : start + _BATCH_KEYS]]
             together = self._read_together(
-                [group for group in dict(places) if group not in self._kept], names
+                [group for group in dict(places) if not self._kept.size_of(group)], names
             )
             for group, row in places:
                 yield [each.strings.row(row) for each in together.get(group) or self.read(group, *names)]
@@ -146,19 +145,8 @@ class SortedTable:
         return [table[name] for name in names]
 
     def close(self) -> None:
-        with self._keeping:
-            self._kept.clear()
-            self._sizes.clear()
-            self._kept_bytes = 0
+        self._kept.clear()
         self.file.cache_clear()
-
-    def _keep(self, group: Group, columns: dict[str, Column], size: int) -> None:
-        with self._keeping:
-            self._kept[group] = self._kept.get(group, {}) | columns
-            self._sizes[group] = self._sizes.get(group, 0) + size
-            self._kept_bytes += size
-            while self._kept_bytes > self._room * KEPT_BYTES:
-                self._kept_bytes -= self._sizes.pop(self._kept.popitem(last=False)[0])
 
     def _read_together(self, groups: Sequence[Group], names: Sequence[str]) -> dict[Group, list[Column]]:
         """Of those that can be."""
@@ -181,17 +169,6 @@ class SortedTable:
             end = _start_of(chunk := chunks.column(last))
         size = end + chunk.total_compressed_size - start
         return source.read_at(size, start) if 0 <= size <= most else b"", chunks.num_rows
-
-    def _load(self, group: Group, names: Sequence[str]) -> tuple[dict[str, Column], int]:
-        indices = [self.names.index(name) for name in names]
-        # With those between them, since they lie side by side.
-        span = slice(min(indices), max(indices) + 1)
-        stored, rows = self._stored(group, span.start, span.stop - 1)
-        if stored and (found := decode(stored, [rows] * (span.stop - span.start), self._are_strings[span])):
-            return dict(zip(self.names[span], found[0], strict=True)), found[1]
-        table = self.file(group[0])[1].reader.read_row_group(group[1], indices, False)
-        arrays = [each.chunk(0) if each.num_chunks == 1 else each.combine_chunks() for each in table.columns]
-        return dict(zip(names, map(_column_of, arrays), strict=True)), 2 * table.get_total_buffer_size()
 
     @cached_property
     def _are_strings(self) -> list[bool]:

@@ -434,16 +434,6 @@ def listed_as_written(data: bytes) -> list[Listed]:
     ]
 
 
-def terms_with_places(data: bytes) -> list[tuple[bytes, int, int]]:
-    """Only the term, start and end of each token of `listed_as_written`, for much less work."""
-    out = scratch(len(data))
-    count = tokenise_into(one_row(data), out, array("q", bytes(32)))
-    fields, offsets = out.fields[: count * FIELDS].tolist(), out.terms.offsets[: count + 1].tolist()
-    terms = bytes(out.terms.data[: offsets[-1]])
-    places = zip(offsets, offsets[1:], fields[START::FIELDS], fields[END::FIELDS], strict=False)
-    return [(terms[low:high], start, end) for low, high, start, end in places]
-
-
 def field(tokens: Tokens, which: int) -> Any:
     return np.asarray(tokens.fields)[which::FIELDS]
 

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from archive_indexer.search import tokens
-from archive_indexer.search.collection import Collection
 from archive_indexer.search.parquet_pages import Column
+from archive_indexer.search.posting_rows import Postings
 from archive_indexer.search.postings import ANY_LANGUAGE, FULL, Variant, Weighting, Word
 from archive_indexer.search.query import Role, Token
 from archive_indexer.search.tables import FIELDS, WORDS
@@ -19,7 +19,7 @@ from archive_indexer.search.weights import Likeness
 from archive_indexer.search.words import LANGUAGES, characters_like, keys_of, stems
 from archive_scanners.native.columns import from_list
 
-KEPT_WORDS = 4096
+KEPT_WORDS = 8192
 #: Kana, Han and Hangul, in which one character can be a word, start here.
 _CJK = "\u3005"
 
@@ -51,19 +51,19 @@ class Form(NamedTuple):
 class Vocabulary:
     """In an index of the first release, which has no such table, a token stands for its term alone."""
 
-    def __init__(self, collection: Collection, likeness: Likeness) -> None:
-        self._collection, self._likeness = collection, likeness
-        self.table = collection.tables.get(WORDS)
+    def __init__(self, postings: Postings, likeness: Likeness) -> None:
+        self._postings, self._collection, self._likeness = postings, postings.collection, likeness
+        self.table = self._collection.tables.get(WORDS)
         self._word = lru_cache(KEPT_WORDS)(self._look_up)
 
     def word(self, token: Token) -> Word:
-        return self._word(token._replace(position=0, fragments=0))
+        return self._word(Token(token.term, 0, token.spelled, token.spelling, token.role, token.is_literal))
 
     def _look_up(self, token: Token) -> Word:
         if self.table is None:
             terms = [token.term] if token.role in (Role.WORD, Role.PREFIX) else []
             tables = self._collection.postings
-            return Word(self._collection, [Variant(table, term, term) for term in terms for table in tables])
+            return Word(self._postings, [Variant(table, term, term) for term in terms for table in tables])
         if token.role in (Role.PREFIX, Role.ROOT):
             return self._starting({token.term: 1})
         if len(token.term) == 1 and token.term >= _CJK:
@@ -78,7 +78,7 @@ class Vocabulary:
             for start, weight in starts.items()
             for table in self._collection.postings
         ]
-        return Word(self._collection, variants)
+        return Word(self._postings, variants)
 
     def _forms(self, token: Token) -> Iterator[Form]:
         is_inflected = not token.is_literal and token.spelling not in SYMBOLS
@@ -131,7 +131,7 @@ class Vocabulary:
 
     def _group(self, token: Token, forms: Sequence[Form]) -> Word:
         if not (best := max((form.weight for form in forms), default=0)):
-            return Word(self._collection, [], 0)
+            return Word(self._postings, [], 0)
         by_term: dict[str, list[Form]] = {}
         for form in forms:
             by_term.setdefault(form.term, []).append(form)
@@ -164,7 +164,7 @@ class Vocabulary:
         without = total - commonest
         for pages in others:
             without *= 1 - self._likeness.other_pages * pages / total
-        return Word(self._collection, variants, total - without)
+        return Word(self._postings, variants, total - without)
 
     @cached_property
     def _all_languages(self) -> list[int]:

@@ -66,6 +66,7 @@ def use_every_kernel(folder):
     with open_index(folder / "index") as index:
         assert index.search('"forked tail" Kite').num_rows
         assert index.search("forkd tail 雨").num_rows
+        assert index.highlights("kite fork* 雨", ["Kites, forked", "雨天"]) == [[(0, 5), (7, 13)], [(0, 1)]]
         assert index.export(folder / "passages.jsonl", passages=True, passage_words=9, top=3).rows
     assert len(list(blocks("## Kites\n\nKite | Wing\nRed | 2"))) == 2
 

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from archive_indexer import open_index
-from archive_indexer.search import postings, results, scoring, snippets, sorted_table, tokens
+from archive_indexer.search import kept, postings, results, scoring, snippets, sorted_table, tokens
 from archive_indexer.search.query import parse_query
 from archive_scanners.native.columns import from_list
 from support.dumps import dump, page, scan_text
@@ -106,7 +106,7 @@ def test_the_positions_of_a_word_that_is_everywhere_count_only_in_phrases(index,
 
 def test_threads_share_a_handle_that_keeps_little(index, folder, monkeypatch):
     expected = [index.search(query) for query in QUERIES]
-    monkeypatch.setattr(sorted_table, "KEPT_BYTES", 50_000)
+    monkeypatch.setattr(kept, "KEPT_BYTES", 50_000)
     with open_index(folder) as shared, ThreadPoolExecutor(4) as pool:
         assert list(pool.map(shared.search, QUERIES * 4)) == expected * 4
 
@@ -130,14 +130,14 @@ def test_a_slow_query_does_not_hold_up_another(index, monkeypatch):
 
 
 def test_a_rare_word_reads_one_row_group_of_postings(index, monkeypatch):
-    read, groups = sorted_table.SortedTable.read, set()
+    load, groups = sorted_table.SortedTable.load, set()
 
-    def recorded(table, group, *columns):
+    def recorded(table, group, columns):
         if "body" in columns:
             groups.add(group)
-        return read(table, group, *columns)
+        return load(table, group, columns)
 
-    monkeypatch.setattr(sorted_table.SortedTable, "read", recorded)
+    monkeypatch.setattr(sorted_table.SortedTable, "load", recorded)
     assert index.sql("SELECT count(*) FROM postings")[0][0].as_py() > 50_000
     assert (index.search("vacuum").num_rows, len(groups)) == (2, 1)
 

@@ -6,7 +6,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from archive_indexer.search import sorted_table
+from archive_indexer.search import kept
 from archive_indexer.search.build.merge import postings_writer
 from archive_indexer.search.parquet_pages import decode
 from archive_indexer.search.sorted_table import SortedTable
@@ -66,7 +66,7 @@ def test_other_forms_of_a_text_are_left_to_pyarrow(tmp_path, options, is_direct)
 
 
 def test_nulls_and_texts_larger_than_what_is_kept(tmp_path, monkeypatch):
-    monkeypatch.setattr(sorted_table, "KEPT_BYTES", 10)
+    monkeypatch.setattr(kept, "KEPT_BYTES", 10)
     texts = ["a" * 50, None, "", "b" * 50]
     pq.write_table(pa.table({"doc_id": range(4), "text": texts}), tmp_path / "t", 2, use_dictionary=False)
     found = SortedTable([tmp_path / "t"], is_direct=True).strings(range(4), "text")
@@ -89,7 +89,7 @@ def test_null_strings_are_decoded_directly_as_empty(tmp_path, share, group_rows)
 
 
 def test_a_row_group_in_use_outlasts_those_read_after_it(tmp_path, monkeypatch):
-    monkeypatch.setattr(sorted_table, "KEPT_BYTES", 5000)
+    monkeypatch.setattr(kept, "KEPT_BYTES", 5000)
     pq.write_table(pa.table({"doc_id": range(2000)}), tmp_path / "t", 100)
     table = SortedTable([tmp_path / "t"])
     used, unused = table.read((0, 0), "doc_id")[0], table.read((0, 1), "doc_id")[0]

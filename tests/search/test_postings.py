@@ -12,6 +12,7 @@ import pytest
 from archive_indexer.search import tokens
 from archive_indexer.search.build import inverter, merge
 from archive_indexer.search.build.sorting import sorted_rows
+from archive_indexer.search.posting_rows import Postings
 from archive_indexer.search.postings import PAGE_SHIFT, POSITION_SHIFT, Pages, Variant, Word
 from archive_indexer.search.sorted_table import SortedTable
 from archive_scanners.native.columns import from_list
@@ -52,9 +53,12 @@ def test_merged_runs_hold_every_occurrence_in_order(tmp_path, monkeypatch, seed)
     collection = SimpleNamespace(
         tables={"postings": table}, pages=150, size=5_000_000, languages=np.zeros(5_000_000, np.uint8)
     )
-    pages = Pages(np.zeros(0, np.int32), collection.languages, b"")
+    pages, postings = (
+        Pages(collection.languages, b""),
+        Postings(collection, np.ones((2, 5_000_000), np.int32)),
+    )
     for term in [*vocabulary[::7], "", "a", "я"]:
-        word, docs = Word(collection, [Variant("postings", term, term)]), expected[term]
+        word, docs = Word(postings, [Variant("postings", term, term)]), expected[term]
         assert word.pages == len(docs)
         some = np.array(list(docs)[::2], np.int64)
         found = [each for piece in word.occurrences(0, some, pages) for each in piece.tolist()]

@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass
 from ipaddress import ip_address
-from typing import Any, Self
-from urllib.parse import urlencode
+from typing import Any, NamedTuple, Self
+from urllib.parse import quote_plus
 
 from aiohttp import web
 from yarl import URL
@@ -45,20 +45,29 @@ class PublicUrl:
 PUBLIC_URL = web.AppKey("public_url", PublicUrl)
 
 
-def url_for(request: web.Request, path: str, /, **parameters: Any) -> str:
-    """A link to one of our routes. A list repeats its parameter; None, False and "" leave it out."""
-    given = {
-        name: "true" if value is True else value
-        for name, value in parameters.items()
-        if value is not None and value is not False and value != ""
-    }
-    query = urlencode(given, doseq=True)
-    return request.app[PUBLIC_URL].prefix + path + (f"?{query}" if query else "")
+class Site(NamedTuple):
+    """Our address as one visitor sees it."""
 
+    #: What makes a link of `url` absolute.
+    origin: str
+    prefix: str
 
-def origin_of(request: web.Request) -> str:
-    """What makes a link of `url_for` absolute."""
-    return request.app[PUBLIC_URL].origin or f"http://{request.host}"
+    @classmethod
+    def of(cls, request: web.Request) -> Self:
+        public = request.app[PUBLIC_URL]
+        return cls(public.origin or f"http://{request.host}", public.prefix)
+
+    def url(self, path: str, /, **parameters: Any) -> str:
+        """A link to one of our routes. A list repeats its parameter; None, False and "" leave it out."""
+        if not parameters:
+            return self.prefix + path
+        query = "&".join(
+            f"{name}={'true' if each is True else quote_plus(str(each))}"
+            for name, value in parameters.items()
+            if value is not None and value is not False and value != ""
+            for each in (value if isinstance(value, list) else [value])
+        )
+        return self.prefix + path + (f"?{query}" if query else "")
 
 
 def web_url(url: object) -> str | None:

@@ -28,6 +28,8 @@ from archive_indexer.serve.workers import Workers, worker_count
 LONGEST_REQUEST_LINE = 128 << 10
 #: How long the requests under way get when the server stops.
 GRACE_SECONDS = 5
+#: And how long it then waits for a thread whose SQL nothing can stop. The rest is closed when that ends.
+_LAST_SECONDS = 1
 
 _LOG = logging.getLogger("archive_indexer.serve")
 # A client's malformed request gets its 400, and is no fault of ours.
@@ -70,10 +72,10 @@ class Server:
             listener = stack.enter_context(endpoint.listen())
             started = Workers(Path(path), count, progress)
             stack.callback(started.close)
-            self._workers = started
-            calls = Calls(follower, started)
+            calls = self._calls = Calls(follower, started)
             loop = stack.enter_context(_running_loop())
-            stack.callback(calls.close)
+            stack.callback(lambda: _await(loop, calls.close()))
+            stack.callback(calls.abandon)
             own_hosts = {endpoint.name, public.host} if endpoint.is_loopback else None
             runner = _await(loop, _start(build_app(calls, public, own_hosts, progress), listener))
             stack.callback(lambda: _await(loop, _stop(runner, listener)))
@@ -90,15 +92,12 @@ class Server:
             self._stack = stack.pop_all()
 
     def close(self) -> None:
-        """Takes no more connections, finishes the requests under way, and lets go of the index."""
-        self._stack.close()
-
-    def _close_within(self, seconds: float) -> None:
-        """Then the workers are ended. A thread cannot be, so a call in this process is left to run out."""
+        """Takes no more connections, gives the requests under way five seconds, and lets go of the index."""
         closing = threading.Thread(target=self._stack.pop_all().close, name="closing", daemon=True)
         closing.start()
-        closing.join(seconds)
-        self._workers.close()
+        closing.join(GRACE_SECONDS)
+        self._calls.abandon()
+        closing.join(_LAST_SECONDS)
 
     def __enter__(self) -> Self:
         return self
@@ -133,7 +132,8 @@ def serve(
         # A signal that lands on another thread would not end a wait without a timeout.
         while not received:
             time.sleep(0.1)
-        server._close_within(GRACE_SECONDS)
+        # While a second signal is still only noted.
+        server.close()
     return server.serving
 
 

@@ -13,10 +13,10 @@ from archive_indexer.errors import IndexerError, InputError, PageNotFound, Usage
 from archive_indexer.progress import Progress
 from archive_indexer.serialisation import to_json
 from archive_indexer.serve import json_routes, openapi, reading, search_pages
-from archive_indexer.serve.addresses import PUBLIC_URL, PublicUrl, host_name, is_loopback, url_for
+from archive_indexer.serve.addresses import PUBLIC_URL, PublicUrl, Site, host_name, is_loopback
 from archive_indexer.serve.calls import CALLS, Calls, Overloaded
 from archive_indexer.serve.parameters import BadParameter
-from archive_indexer.serve.rendering import render
+from archive_indexer.serve.rendering import fill, respond
 
 _STATIC = Path(__file__).with_name("static")
 _HEADERS = {
@@ -61,7 +61,9 @@ def _under(prefix: str, routes: list[web.RouteDef]) -> list[web.RouteDef]:
 
     async def add_slash(request: web.Request) -> web.Response:
         query = request.rel_url.raw_query_string.encode(errors="replace").decode()
-        return web.Response(status=308, headers={"Location": url_for(request, "/") + (query and f"?{query}")})
+        return web.Response(
+            status=308, headers={"Location": Site.of(request).url("/") + (query and f"?{query}")}
+        )
 
     taken = {route.path for route in routes}
     if any(prefix + path in taken for path in taken) or set(prefix) & set("{}"):
@@ -109,9 +111,8 @@ def _errors(progress: Progress) -> Middleware:
             response = _json_error(status, message, parameter)
         else:
             reason = HTTPStatus(status).phrase
-            response = render(
-                request, "error.html", status=status, code=status, reason=reason, message=message
-            )
+            page = fill(Site.of(request), "error.html", code=status, reason=reason, message=message)
+            response = respond(page, status)
         response.headers.update({405: {"Allow": "GET, HEAD"}, 503: {"Retry-After": "2"}}.get(status, {}))
         return response
 

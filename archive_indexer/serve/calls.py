@@ -1,7 +1,9 @@
 """Runs the handlers' library calls off the event loop, so that a slow one holds up no other."""
 
 import asyncio
-from collections.abc import Callable
+import math
+import threading
+from collections.abc import Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any, Concatenate, ParamSpec, TypeVar
@@ -10,6 +12,7 @@ from aiohttp import web
 
 from archive_indexer.errors import IndexerError
 from archive_indexer.index import Index
+from archive_indexer.search.pacing import TooSlow, within
 from archive_indexer.serve.following import Follower
 from archive_indexer.serve.workers import Workers
 
@@ -20,23 +23,24 @@ _T = TypeVar("_T")
 #: With workers, there is a turn for each instead.
 TURNS, TURN_SECONDS = 4, 0.1
 MOST_RUNNING, MOST_WAITING = 32, 512
+#: A search that has used this much CPU is given up, and starts again in the lane of the slow ones.
+QUICK_SECONDS = 0.05
+MOST_WAITING_SLOW = 64
 
 
 class Overloaded(IndexerError):
     """Becomes a 503."""
 
 
-class Calls:
-    """Only the event loop's thread may use it."""
+class _Lane:
+    """A queue of calls, and the bounds on those that run."""
 
-    def __init__(self, follower: Follower, workers: Workers) -> None:
-        self.follower, self._workers = follower, workers
-        self.waiting = 0
-        self._pool = ThreadPoolExecutor(MOST_RUNNING, "call")
-        self._turns = asyncio.Semaphore(workers.count or TURNS)
-        self._threads = asyncio.Semaphore(MOST_RUNNING)
+    def __init__(self, turns: int, most_running: int, most_waiting: int) -> None:
+        self.waiting, self._most_waiting = 0, most_waiting
+        self.running: set[asyncio.Task[Any]] = set()
+        self._turns, self._places = asyncio.Semaphore(turns), asyncio.Semaphore(most_running)
 
-    async def run(self, call: Callable[[Index], _T]) -> _T:
+    async def run(self, work: Callable[[], Coroutine[Any, Any, _T]]) -> _T:
         """If its client hangs up, a waiting call is dropped, and a running one counts until it ends."""
         await self._wait_for_turn()
         loop, has_turn = asyncio.get_running_loop(), True
@@ -47,39 +51,82 @@ class Calls:
                 has_turn = False
                 self._turns.release()
 
-        def end(future: "asyncio.Future[_T]") -> None:
-            future.exception()  # Nobody may be left to read it, which asyncio would log.
+        def end(task: "asyncio.Task[_T]") -> None:
+            task.exception()  # Nobody may be left to read it, which asyncio would log.
             timer.cancel()
             end_turn()
-            self._threads.release()
+            self._places.release()
+            self.running.remove(task)
 
-        timer = loop.call_later(TURN_SECONDS, end_turn)
-        future = loop.run_in_executor(self._pool, self._on_current, call)
-        future.add_done_callback(end)
-        await asyncio.wait([future])  # Unlike a plain await, this does not pass a cancellation on.
-        return future.result()
-
-    def close(self) -> None:
-        """Waits for the running calls."""
-        self._pool.shutdown()
+        timer, task = loop.call_later(TURN_SECONDS, end_turn), loop.create_task(work())
+        self.running.add(task)
+        task.add_done_callback(end)
+        await asyncio.wait([task])  # Unlike a plain await, this does not pass a cancellation on.
+        return task.result()
 
     async def _wait_for_turn(self) -> None:
-        if self.waiting >= MOST_WAITING:
+        if self.waiting >= self._most_waiting:
             raise Overloaded("The server has too many requests. Try again in a moment.")
         self.waiting += 1
         try:
             await self._turns.acquire()
             try:
-                await self._threads.acquire()
+                await self._places.acquire()
             except asyncio.CancelledError:
                 self._turns.release()
                 raise
         finally:
             self.waiting -= 1
 
-    def _on_current(self, call: Callable[[Index], _T]) -> _T:
+
+class Calls:
+    """Only the event loop's thread may use it, but for `abandon`."""
+
+    def __init__(self, follower: Follower, workers: Workers) -> None:
+        self.follower, self._workers = follower, workers
+        slow = workers.spares or 1
+        self._quick = _Lane(workers.count or TURNS, MOST_RUNNING, MOST_WAITING)
+        self._slow = _Lane(slow, slow, MOST_WAITING_SLOW)
+        self._pool = ThreadPoolExecutor(MOST_RUNNING + slow, "call")
+        self._abandoned = threading.Event()
+
+    @property
+    def waiting(self) -> int:
+        return self._quick.waiting + self._slow.waiting
+
+    async def run(self, call: Callable[[Index], _T]) -> _T:
+        try:
+            return await self._quick.run(partial(self._answer, call, QUICK_SECONDS))
+        except TooSlow:
+            return await self._slow.run(partial(self._answer, call, math.inf))
+
+    def abandon(self) -> None:
+        """Ends all calls with a 503. Only SQL that runs in this process is left to run out."""
+        self._abandoned.set()
+        self._workers.close()
+
+    async def close(self) -> None:
+        """Waits for the running calls."""
+        if running := self._quick.running | self._slow.running:
+            await asyncio.wait(running)
+        self._pool.shutdown()
+
+    async def _answer(self, call: Callable[[Index], _T], seconds: float) -> _T:
         with self.follower.held() as index:
-            return self._workers.run(call, index)
+            if answer := await self._workers.ask(call, index, seconds):
+                return answer[0]
+            loop = asyncio.get_running_loop()
+            return await loop.run_in_executor(self._pool, self._answer_here, call, index, seconds)
+
+    def _answer_here(self, call: Callable[[Index], _T], index: Index, seconds: float) -> _T:
+        try:
+            if not self._abandoned.is_set():
+                with within(seconds, self._abandoned):
+                    return call(index)
+        except TooSlow:
+            if not self._abandoned.is_set():
+                raise
+        raise Overloaded("The server is stopping. Try again in a moment.")
 
 
 CALLS = web.AppKey("calls", Calls)
@@ -91,8 +138,8 @@ async def ask(
     """The result of `call(index, ...)` on the current generation.
 
     A handler asks once, so that all it shows is of one generation. `call` is a module's function or a method
-    of `Index`, and takes and gives plain data: it may run in another process, and the handle may be closed
-    once it returns.
+    of `Index`, and takes and gives plain data: it may run in another process or twice, and the handle may be
+    closed once it returns.
     """
     return await request.app[CALLS].run(partial(_apply, call, args, keywords))
 

@@ -9,7 +9,7 @@ from archive_indexer.errors import PageNotFound
 from archive_indexer.index import Index
 from archive_indexer.progress import Progress
 from archive_indexer.search.results import result_type
-from archive_indexer.serialisation import to_json
+from archive_indexer.serialisation import to_json, to_json_line
 from archive_indexer.serve import parameters as p
 from archive_indexer.serve.calls import CALLS, ask
 
@@ -78,7 +78,7 @@ def _hits(index: Index, /, q: str, **keywords: Any) -> str:
     else:
         hits = index.search_rows(q, progress=warnings, **keywords)
     notices = {"warnings": warnings.messages} if warnings.messages else {}
-    return to_json({"hits": hits, "generation": index.generation} | notices)
+    return to_json_line({"hits": hits, "generation": index.generation} | notices)
 
 
 def _page(index: Index, key: str) -> str:

@@ -1,15 +1,12 @@
 """A page to read, and the lists of the pages that link to it and from it."""
 
-import asyncio
-from typing import Any
-
 from aiohttp import web
 
 from archive_indexer.index import Index
-from archive_indexer.query.neighbours import Direction
+from archive_indexer.serve.addresses import Site
 from archive_indexer.serve.calls import ask
 from archive_indexer.serve.parameters import KEY, Flag, Number, read
-from archive_indexer.serve.rendering import TEMPLATES, render
+from archive_indexer.serve.rendering import TEMPLATES, fill, respond
 from archive_indexer.serve.typesetting import direction_of, lay_out, with_formulas
 
 routes = web.RouteTableDef()
@@ -23,25 +20,29 @@ TEMPLATES.filters |= {"direction_of": direction_of, "with_formulas": with_formul
 
 @routes.get("/page")
 async def page(request: web.Request) -> web.Response:
-    values = await ask(request, _page, read(request, KEY)["key"])
-    # A long article would hold up the other requests.
-    return await asyncio.to_thread(render, request, "page.html", **values)
+    return respond(await ask(request, _page, Site.of(request), **read(request, KEY)))
 
 
 @routes.get("/links")
 async def links(request: web.Request) -> web.Response:
-    given = read(request, KEY, _OUT, _OFFSET)
-    values = await ask(request, _links, given["key"], "out" if given["out"] else "in", given["offset"])
-    return render(request, "links.html", size=LINKS_PER_PAGE, last_offset=_OFFSET.most, **given, **values)
+    return respond(await ask(request, _links, Site.of(request), **read(request, KEY, _OUT, _OFFSET)))
 
 
-def _page(index: Index, key: str) -> dict[str, Any]:
+def _page(index: Index, site: Site, key: str) -> bytes:
     report, blocks = index.show(key, by_key=True), index.article(key)
-    return {"page": report, "has_text": blocks is not None, "layout": lay_out(report.title, blocks or [])}
+    layout = lay_out(report.title, blocks or [])
+    return fill(site, "page.html", page=report, has_text=blocks is not None, layout=layout)
 
 
-def _links(index: Index, key: str, direction: Direction, offset: int) -> dict[str, Any]:
-    return {
-        "page": index.show(key, by_key=True),
-        "linked": index.links(key, direction, LINKS_PER_PAGE, offset=offset),
-    }
+def _links(index: Index, site: Site, key: str, out: bool, offset: int) -> bytes:
+    return fill(
+        site,
+        "links.html",
+        key=key,
+        out=out,
+        offset=offset,
+        page=index.show(key, by_key=True),
+        linked=index.links(key, "out" if out else "in", LINKS_PER_PAGE, offset=offset),
+        size=LINKS_PER_PAGE,
+        last_offset=_OFFSET.most,
+    )

@@ -1,12 +1,11 @@
 """Fills the templates, which escape every value."""
 
-from functools import partial
 from typing import Any
 
 from aiohttp import web
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from archive_indexer.serve.addresses import origin_of, url_for, web_url
+from archive_indexer.serve.addresses import Site, web_url
 
 TEMPLATES = Environment(
     loader=PackageLoader("archive_indexer.serve"),
@@ -19,19 +18,14 @@ TEMPLATES = Environment(
 TEMPLATES.filters["web_url"] = web_url
 
 
-def render(
-    request: web.Request,
-    template: str,
-    /,
-    *,
-    status: int = 200,
-    content_type: str = "text/html",
-    **values: Any,
-) -> web.Response:
-    """Besides `values`, a template and those it includes see `url(path, **parameters)` and `origin`."""
-    text = TEMPLATES.get_template(template).render(
-        url=partial(url_for, request), origin=origin_of(request), **values
-    )
-    return web.Response(
-        body=text.encode(errors="replace"), status=status, content_type=content_type, charset="utf-8"
-    )
+def fill(site: Site, template: str, /, **values: Any) -> bytes:
+    """Besides `values`, a template and those it includes see `url(path, **parameters)` and `origin`.
+
+    A page that shows the index is filled within its call, since the event loop has only one core.
+    """
+    text = TEMPLATES.get_template(template).render(url=site.url, origin=site.origin, **values)
+    return text.encode(errors="replace")
+
+
+def respond(body: bytes, status: int = 200, content_type: str = "text/html") -> web.Response:
+    return web.Response(body=body, status=status, content_type=content_type, charset="utf-8")

@@ -8,51 +8,72 @@ from urllib.parse import unquote
 
 from aiohttp import web
 
+from archive_indexer.index import Index
 from archive_indexer.serve import parameters as p
-from archive_indexer.serve.addresses import url_for
+from archive_indexer.serve.addresses import Site
 from archive_indexer.serve.calls import ask
 from archive_indexer.serve.listings import PAGE_SIZE, Asked, listing, overview
-from archive_indexer.serve.rendering import TEMPLATES, render
+from archive_indexer.serve.rendering import TEMPLATES, fill, respond
 
 routes = web.RouteTableDef()
 
 _THEME = files("archive_indexer.report").joinpath("theme.css").read_bytes()
-_PARAMETERS = p.HOST, p.CATEGORY, p.CATEGORY_DEPTH, p.ALL, p.EXACT, p.KEEP_DUPLICATES, p.OFFSET
+_OPTIONAL_QUERY = replace(p.QUERY, required=False)
+_PARAMETERS = (
+    _OPTIONAL_QUERY,
+    p.HOST,
+    p.CATEGORY,
+    p.CATEGORY_DEPTH,
+    p.ALL,
+    p.EXACT,
+    p.KEEP_DUPLICATES,
+    p.OFFSET,
+)
 
 
 @routes.get("/")
 async def front(request: web.Request) -> web.Response:
-    return render(request, "front.html", overview=await ask(request, overview))
+    return respond(await ask(request, _front, Site.of(request)))
 
 
 @routes.get("/search")
 async def results(request: web.Request) -> web.Response:
-    asked = Asked(**p.read(request, replace(p.QUERY, required=False), *_PARAMETERS))
-
-    def changed(**changes: Any) -> str:
-        """The address of this search with some changes, from its first page unless they name another."""
-        state = asked._replace(offset=0)._replace(**changes)._asdict()
-        return url_for(request, "/search", **{name: value for name, value in state.items() if value})
-
-    return render(
-        request,
-        "results.html",
-        asked=asked,
-        found=await ask(request, listing, asked),
-        changed=changed,
-        page_size=PAGE_SIZE,
-        last_offset=p.OFFSET.most,
-    )
+    asked = Asked(**p.read(request, *_PARAMETERS))
+    return respond(await ask(request, _results, Site.of(request), asked))
 
 
 @routes.get("/opensearch.xml")
 async def opensearch(request: web.Request) -> web.Response:
-    return render(request, "opensearch.xml", content_type="application/opensearchdescription+xml")
+    return respond(
+        fill(Site.of(request), "opensearch.xml"), content_type="application/opensearchdescription+xml"
+    )
 
 
 @routes.get("/theme.css")
 async def theme(request: web.Request) -> web.Response:
     return web.Response(body=_THEME, content_type="text/css", headers={"Cache-Control": "max-age=600"})
+
+
+def _front(index: Index, site: Site) -> bytes:
+    return fill(site, "front.html", overview=overview(index))
+
+
+def _results(index: Index, site: Site, asked: Asked) -> bytes:
+    first_page = asked._asdict() | {"offset": 0}
+
+    def changed(**changes: Any) -> str:
+        """The address of this search with some changes, from its first page unless they name another."""
+        return site.url("/search", **{name: value for name, value in (first_page | changes).items() if value})
+
+    return fill(
+        site,
+        "results.html",
+        asked=asked,
+        found=listing(index, asked),
+        changed=changed,
+        page_size=PAGE_SIZE,
+        last_offset=p.OFFSET.most,
+    )
 
 
 def _pieces(text: str, marks: list[tuple[int, int]]) -> Iterator[tuple[str, str]]:

@@ -3,6 +3,8 @@
 They only save time. Whatever one of them does not answer, the server answers itself.
 """
 
+import asyncio
+import math
 import os
 import pickle
 import subprocess
@@ -12,11 +14,13 @@ from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.connection import Connection, Pipe
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
+from weakref import WeakKeyDictionary
 
 from archive_indexer.errors import UsageError
 from archive_indexer.index import Index
 from archive_indexer.progress import Progress
+from archive_indexer.search.pacing import TooSlow
 
 _T = TypeVar("_T")
 
@@ -29,10 +33,11 @@ _SETTINGS = {
     "MIMALLOC_ALLOW_THP": "0",
     "MALLOC_MMAP_THRESHOLD_": str(4 << 20),
     "MALLOC_TRIM_THRESHOLD_": str(32 << 20),
-    # Or each thread that takes over after a slow call would grow a heap of its own.
+    # Or the thread for slow calls would grow a heap of its own.
     "MALLOC_ARENA_MAX": "1",
     "OPENBLAS_NUM_THREADS": "1",
 }
+_identities: WeakKeyDictionary[Index, tuple[str, str]] = WeakKeyDictionary()
 
 
 def worker_count(asked: int | None) -> int:
@@ -46,28 +51,50 @@ def worker_count(asked: int | None) -> int:
 
 def identity(index: Index) -> tuple[str, str]:
     """The same in two processes if they have the same generation open."""
-    return os.path.realpath(index.path), index.generation
+    if index not in _identities:
+        _identities[index] = os.path.realpath(index.path), index.generation
+    return _identities[index]
 
 
 class Workers:
-    """`count` of them, and one that stands in while another has a slow call. Threads may share them."""
+    """`count` of them, and some `spares` for slow calls."""
 
     def __init__(self, path: Path, count: int, progress: Progress) -> None:
         self.count, self._path, self._progress = count, path.absolute(), progress
+        self.spares = (count + 1) // 2
         self._idle: list[Connection] = []
         self._processes: set[subprocess.Popen[bytes]] = set()
         self._starting, self._closing = threading.Lock(), threading.Event()
         self._keepers = [
             threading.Thread(target=self._keep_one, name="keeper", daemon=True)
-            for _ in range(count + 1 if count else 0)
+            for _ in range(count + self.spares)
         ]
         for keeper in self._keepers:
             keeper.start()
 
-    def run(self, call: Callable[[Index], _T], index: Index) -> _T:
-        """`call(index)`, by an idle worker if one has that generation open."""
-        answer = self._ask(call, index)
-        return answer[0] if answer else call(index)
+    async def ask(self, call: Callable[[Index], _T], index: Index, seconds: float) -> list[_T]:
+        """`[call(index)]` if an idle worker has that generation open, or else an empty list.
+
+        Raises `TooSlow` if a search needs more than `seconds` of CPU. It must not be cancelled.
+        """
+        # Quick calls take the one used last, whose caches are warm. Slow ones would flush those.
+        is_slow = seconds == math.inf
+        try:
+            request = pickle.dumps((identity(index), call, seconds))
+            connection = self._idle.pop(0 if is_slow else -1)
+        except (IndexError, pickle.PicklingError, AttributeError, TypeError):
+            return []
+        try:
+            connection.send_bytes(request)
+            await _readable(connection)
+            answer: list[_T] | None = connection.recv()
+        except (EOFError, OSError):
+            connection.close()
+            return []
+        self._idle.insert(0 if is_slow else len(self._idle), connection)
+        if answer is None:
+            raise TooSlow
+        return answer
 
     def close(self) -> None:
         """Workers only read, so they need no warning, even during a call."""
@@ -77,25 +104,9 @@ class Workers:
                 process.kill()
         for keeper in self._keepers:
             keeper.join()
-        while self._idle:
-            self._idle.pop().close()
-
-    def _ask(self, call: Callable[[Index], _T], index: Index) -> list[_T]:
-        try:
-            # The one used last, so that the others' caches stay empty until they are needed.
-            connection = self._idle.pop()
-        except IndexError:
-            return []
-        answer: list[Any] = []
-        try:
-            with suppress(pickle.PicklingError, AttributeError, TypeError):
-                connection.send((identity(index), call))
-                answer = connection.recv()
-        except (EOFError, OSError):
-            connection.close()
-            return []
-        self._idle.append(connection)
-        return answer
+        with suppress(IndexError):
+            while True:
+                self._idle.pop().close()
 
     def _keep_one(self) -> None:
         """Replaces its worker when that dies. One that cannot even start is not tried again."""
@@ -135,3 +146,12 @@ class Workers:
             self._idle.append(ours)
         with self._starting:
             self._processes.remove(process)
+
+
+async def _readable(connection: Connection) -> None:
+    loop, ready = asyncio.get_running_loop(), asyncio.Event()
+    loop.add_reader(connection.fileno(), ready.set)
+    try:
+        await ready.wait()
+    finally:
+        loop.remove_reader(connection.fileno())

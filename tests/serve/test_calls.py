@@ -9,14 +9,15 @@ from urllib.parse import urlsplit
 import pytest
 
 from archive_indexer import Index, Server
-from archive_indexer.serve import calls
+from archive_indexer.search.pacing import check_pace
+from archive_indexer.serve import api, calls
 from support import wait_until
 from support.serving import Client, serving
 
 
 @pytest.fixture
 def slow(monkeypatch):
-    """The query `slow` lasts until `end` is set."""
+    """The query `slow` lasts until `end` is set, and `busy` also uses CPU until then, as a search does."""
     state = SimpleNamespace(started=[], end=threading.Event(), calls=None)
     real_search, real_init = Index.search_rows, calls.Calls.__init__
 
@@ -24,6 +25,10 @@ def slow(monkeypatch):
         if query == "slow":
             state.started.append(query)
             assert state.end.wait(60)
+        if query == "busy":
+            state.started.append(query)
+            while not state.end.is_set():
+                check_pace()
         return real_search(index, query, *arguments, **options)
 
     def init(self, *arguments):
@@ -87,3 +92,29 @@ def test_closing_finishes_the_requests_under_way(birds_index, slow):
         slow.end.set()
         closing.result()
         assert answer.result().status == 200
+
+
+def test_slow_searches_start_again_one_at_a_time_and_let_quick_ones_pass(birds_index, slow, monkeypatch):
+    monkeypatch.setattr(calls, "MOST_RUNNING", 1)
+    with serving(birds_index) as client, ThreadPoolExecutor(4) as pool:
+        answers = [pool.submit(client.get, "/api/search", q="busy") for _ in range(4)]
+        wait_until(lambda: (len(slow.started), slow.calls.waiting) == (5, 3))
+        monkeypatch.setattr(calls, "QUICK_SECONDS", 60)
+        assert client.get("/api/search", q="owl").json["hits"]
+        assert not any(each.done() for each in answers)
+        slow.end.set()
+        assert {each.result().status for each in answers} == {200}
+
+
+@pytest.mark.parametrize("query", ["busy", "slow"])
+def test_closing_does_not_wait_for_an_endless_query(birds_index, slow, monkeypatch, query):
+    monkeypatch.setattr(api, "GRACE_SECONDS", 0.2)
+    with Server(birds_index, port=0) as server, ThreadPoolExecutor() as pool:
+        answer = pool.submit(Client(server.url).get, "/api/search", q=query)
+        wait_until(lambda: slow.started)
+        try:
+            pool.submit(server.close).result(30)
+            assert answer.exception(30) or answer.result().status == 503
+        finally:
+            slow.end.set()
+    wait_until(lambda: not any(each.name == "closing" for each in threading.enumerate()))

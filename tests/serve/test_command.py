@@ -48,13 +48,16 @@ def test_it_prints_its_address_writes_nothing_and_ends_quietly_at_sigterm(birds_
 
 ENDLESS_SEARCH = """
 import archive_indexer, archive_indexer.__main__, archive_indexer.serve.api
-from archive_indexer.serve.workers import Workers
+from archive_indexer.serve.calls import Calls
 
-def run(self, call, index):
+def run(self, call, index, seconds):
     print("searching", flush=True)
     index.sql("SELECT sum(hash(range)) FROM range(1000000000000)")
 
-Workers.run = run
+async def decline(*arguments):
+    return []
+
+archive_indexer.serve.workers.Workers.ask, Calls._answer_here = decline, run
 archive_indexer.serve.api.GRACE_SECONDS = 0.3
 archive_indexer.__main__.main()
 """

@@ -1,10 +1,11 @@
 """Worker processes answer as the server would, and it does without them when they cannot."""
 
+import asyncio
+import math
 import os
 import shutil
 import subprocess
 import sys
-import time
 from contextlib import closing, suppress
 from functools import partial
 from operator import methodcaller
@@ -12,7 +13,8 @@ from operator import methodcaller
 import psutil
 import pytest
 
-from archive_indexer import Index, PageNotFound, Server, UsageError, open_index
+from archive_indexer import Index, Server, UsageError, open_index
+from archive_indexer.search.pacing import TooSlow
 from archive_indexer.serve import workers as module
 from archive_indexer.serve.workers import Workers
 from archive_indexer.store.generation import discard_unless_held
@@ -25,25 +27,20 @@ def answering(index):
     return os.getpid(), index.generation
 
 
-def end_unless_in(pid, index):
-    if os.getpid() != pid:
-        os._exit(1)
-    return "answered"
+def end(index):
+    os._exit(1)
 
 
 def niceness(index):
     return os.getpid(), os.nice(0)
 
 
-def work_until_lowered(index):
-    usual, deadline = os.nice(0), time.monotonic() + 30
-    while os.nice(0) == usual and time.monotonic() < deadline:
-        pass
-    return niceness(index)
+def ask(workers, call, index, seconds=60):
+    return asyncio.run(workers.ask(call, index, seconds))
 
 
 def wait_for_worker(workers, index):
-    wait_until(lambda: workers.run(answering, index)[0] != os.getpid())
+    wait_until(lambda: ask(workers, answering, index))
 
 
 @pytest.fixture(scope="module")
@@ -52,33 +49,40 @@ def started(birds_index):
         yield workers, index
 
 
-def test_a_worker_gives_the_same_rows_and_errors(started):
+def test_a_worker_gives_the_same_rows_and_leaves_errors_to_the_server(started):
     workers, index = started
     wait_for_worker(workers, index)
-    assert workers.run(methodcaller("search_rows", "owl"), index) == index.search_rows("owl") != []
-    with pytest.raises(PageNotFound, match="No such bird"):
-        workers.run(partial(Index.show, title_or_url="No such bird"), index)
-    assert workers.run(lambda index: os.getpid(), index) == os.getpid()
+    assert ask(workers, methodcaller("search_rows", "owl"), index) == [index.search_rows("owl")] != [[]]
+    assert ask(workers, partial(Index.show, title_or_url="No such bird"), index) == []
+    assert ask(workers, lambda index: "cannot be sent", index) == []
+
+
+def test_a_search_that_is_given_up_leaves_its_worker_as_it_was(started):
+    workers, index = started
+    search = methodcaller("search_rows", "red ki* of prey")
+    wait_for_worker(workers, index)
+    with pytest.raises(TooSlow):
+        ask(workers, search, index, seconds=0)
+    assert ask(workers, search, index) == [search(index)] != [[]]
 
 
 @pytest.mark.skipif(sys.platform != "linux" or os.nice(0) == 19, reason="Needs a thread's own priority")
-def test_a_slow_call_gives_way_and_the_next_one_does_not(started):
+def test_slow_calls_have_a_worker_of_their_own_and_give_way(started):
     workers, index = started
-    wait_for_worker(workers, index)
-    pid, lowered = workers.run(work_until_lowered, index)
-    assert lowered > os.nice(0)
     wait_until(lambda: len(workers._idle) == 2)
-    for _ in range(2):
-        workers._idle.reverse()
-        assert workers.run(niceness, index)[1] == os.nice(0)
-    assert psutil.pid_exists(pid)
+    [slow], [quick], [again] = (ask(workers, niceness, index, each) for each in (math.inf, 60, math.inf))
+    assert slow == again
+    assert slow[0] != quick[0]
+    assert slow[1] > quick[1] == os.nice(0)
+    workers._idle.reverse()
+    assert ask(workers, niceness, index) == [(slow[0], os.nice(0))]
 
 
-def test_workers_that_die_lose_no_call_and_are_replaced(started):
+def test_workers_that_die_leave_their_call_to_the_server_and_are_replaced(started):
     workers, index = started
     for _ in range(3):
         wait_for_worker(workers, index)
-        assert workers.run(partial(end_unless_in, os.getpid()), index) == "answered"
+        assert ask(workers, end, index) == []
 
 
 def test_they_answer_only_of_the_servers_generation_and_let_go_of_it(tmp_path):
@@ -89,16 +93,21 @@ def test_they_answer_only_of_the_servers_generation_and_let_go_of_it(tmp_path):
     with scan_night(1) as old, closing(Workers(tmp_path / "index", 1, Log())) as workers:
         wait_for_worker(workers, old)
         with scan_night(2) as new:
-            assert workers.run(answering, new)[1] == new.generation
+            assert all(each[1] == new.generation for each in ask(workers, answering, new))
             wait_for_worker(workers, new)
-            assert workers.run(answering, old)[1] == old.generation
+            assert all(each[1] == old.generation for each in ask(workers, answering, old))
         old.close()
         wait_until(lambda: discard_unless_held(old.path, tmp_path / "trash"))
 
 
 def test_the_pages_and_the_api_are_answered_by_workers(birds, birds_index, monkeypatch):
-    answers, real = [], Workers._ask
-    monkeypatch.setattr(Workers, "_ask", lambda *given: answers.append(real(*given)) or answers[-1])
+    answers, real = [], Workers.ask
+
+    async def recorded(*given):
+        answers.append(await real(*given))
+        return answers[-1]
+
+    monkeypatch.setattr(Workers, "ask", recorded)
     key = birds.get("/api/search", q="owl").json["hits"][0]["key"]
     asked = {"/": {}, "/search": {"q": "owl"}, "/page": {"key": key}, "/api/search": {"q": "owl"}}
     with serving(birds_index, workers=1) as client:
@@ -125,7 +134,7 @@ def test_a_number_of_workers_past_the_limits_is_refused(birds_index, count):
 
 
 KILLED_DURING_A_CALL = """
-import operator, pathlib, sys, time
+import asyncio, operator, pathlib, sys, time
 from archive_indexer import Progress, open_index
 from archive_indexer.serve.workers import Workers
 workers = Workers(pathlib.Path(sys.argv[1]), 1, Progress())
@@ -133,7 +142,7 @@ while not workers._idle:
     time.sleep(0.01)
 print(flush=True)
 endless = operator.methodcaller("sql", "SELECT max(hash(range)) FROM range(1000000000000000)")
-workers.run(endless, open_index(sys.argv[1]))
+asyncio.run(workers.ask(endless, open_index(sys.argv[1]), 60))
 """
 
 

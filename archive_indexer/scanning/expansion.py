@@ -17,6 +17,7 @@ from archive_indexer.scanning.settings import Settings
 from archive_indexer.scanning.splits import watch_disk
 from archive_ranking.expansion import list_stored_pages
 from archive_ranking.splits import Scanned
+from archive_scanners.formats import WIKITEXT_FILE
 
 EXPAND_SPLIT = "archive_scanners.mediawiki.expansion.split:expand_split"
 WRITE_DIRECTORY = "archive_scanners.mediawiki.expansion.store:write_directory"
@@ -47,7 +48,7 @@ def run_templates(archives: ScannedArchives, settings: Settings, engine: Engine)
                 settings.text,
                 Keyed((listed.folder, folders, day), None),
             ),
-            split.entry.files["sources.parquet"]["size"],
+            split.entry.files[WIKITEXT_FILE]["size"],
             f"{split.archive.path}, running its templates",
         )
         for split, day in zip(splits, days, strict=True)

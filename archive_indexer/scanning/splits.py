@@ -15,6 +15,7 @@ from archive_indexer.engine.cache import CacheEntry, digest, seal
 from archive_indexer.engine.tasks import Task, Watch, largest_first
 from archive_indexer.errors import DiskFull, InputError
 from archive_scanners.errors import BadInput
+from archive_scanners.formats import WIKITEXT_FILE
 from archive_scanners.io.folders import Group
 from archive_scanners.job import Job, Split
 
@@ -220,7 +221,7 @@ class DiskEstimate:
         """Takes in a finished split, and raises DiskFull if the rest cannot fit beside it."""
         sizes = {path.name: path.stat().st_size for path in folder.iterdir()}
         self._text += sizes.pop("texts.parquet", 0)
-        self._sources += sizes.pop("sources.parquet", 0)
+        self._sources += sizes.pop(WIKITEXT_FILE, 0)
         self._other += sum(sizes.values())
         self._splits, self._scanned = self._splits + 1, self._scanned + input_bytes
         if self._splits < SAMPLE_SPLITS and self._scanned < SAMPLE_SHARE * self._input_bytes:

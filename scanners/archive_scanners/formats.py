@@ -24,6 +24,8 @@ Counts = Mapping[str, int]
 #: For a format that applies --as-of as it scans: the reason under which it skips records, and the name in a
 #: split's counts of the second at which the first later version of a page was made.
 AFTER_AS_OF, FIRST_LATER = "after --as-of", "first_later"
+#: Where a split keeps its wikitext until templates are run. Its size foretells the work and the disk needed.
+WIKITEXT_FILE = "wikitext.lz4"
 
 
 class Format(NamedTuple):

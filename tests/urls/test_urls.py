@@ -70,7 +70,7 @@ def test_the_column_agrees_and_normal_forms_are_fixed_points():
         "page",
     ]
     typed = [
-        f"{rng.choice(['http', 'https'])}://{rng.choice(hosts)}/"
+        f"{rng.choice(['http', 'https'])}://{rng.choice(hosts)}{rng.choice(['/', '/', ''])}"
         + "".join(rng.choices(pieces, k=rng.randrange(6)))
         for _ in range(20_000)
     ]

@@ -12,7 +12,7 @@ from archive_scanners.job import Job
 from archive_scanners.mediawiki import graph, tables
 from archive_scanners.mediawiki.dump.pages import PageReader
 from archive_scanners.mediawiki.entries import ClassifiedPages, write_entries
-from archive_scanners.mediawiki.expansion.store import open_sources, write_sources
+from archive_scanners.mediawiki.expansion.sources import open_sources
 from archive_scanners.mediawiki.format import Dump, DumpOptions
 from archive_scanners.mediawiki.infoboxes.kinds import infobox_by_name
 from archive_scanners.mediawiki.infoboxes.write import write_infoboxes
@@ -41,7 +41,7 @@ def scan_dump(job: Job, dump: Dump, options: DumpOptions) -> None:
         for batch in (batch for _ in files for batch in PageReader(job, dump.encoding, options.until)):
             pages = write_entries(batch, dump, options.namespaces, options.limit, job, out["entries"])
             if sources:
-                write_sources(pages, sources)
+                sources.write(pages)
             else:
                 links = graph.GraphWriter(pages, dump.site, out, lists_calls=bool(rules))
                 links.finish()

@@ -35,19 +35,22 @@ ENTRIES = pa.schema(
     ]
 )
 
-#: sources.parquet: the same rows with their wikitext, where templates are to be run. The split then has no
-#: other table, and running the templates gives the rest.
+#: sources.parquet: the same rows with the place of their wikitext, where templates are to be run. The split
+#: then has no other table, and running the templates gives the rest.
 SOURCES = pa.schema(
     [
+        ("title", pa.string()),
         # -1 for an entry that is no candidate.
         ("doc", pa.int64()),
         ("key", pa.int64()),
         ("namespace", pa.int64()),
         # 1 if including the page brings its own text: it is wikitext, and no redirect.
         ("has_wikitext", pa.int64()),
-        ("title", pa.string()),
-        # NULL for talk pages that are no candidates.
-        ("text", pa.string()),
+        # Of the text, in bytes. 0 for talk pages that are no candidates.
+        ("length", pa.int64()),
+        # The texts of consecutive rows make one LZ4 block, which lies at these bytes of WIKITEXT_FILE.
+        ("block_start", pa.int64()),
+        ("block_end", pa.int64()),
     ]
 )
 

@@ -169,10 +169,11 @@ def decode_lines(titles: Strings, out: Bytes, decode: int) -> int:
     size = 0
     for row in range(len(titles.offsets) - 1):
         text, start = part(titles.data, titles.offsets[row], titles.offsets[row + 1]), size
-        size = _unquote(text, out, size) if decode else c.put_all(out, size, text)
+        is_quoted = decode and find_byte(text, c.PERCENT, 0, len(text)) < len(text)
+        size = _unquote(text, out, size) if is_quoted else c.put_all(out, size, text)
         if decode and find_byte(out, c.AMPERSAND, start, size) < size:
             size = _decode_entities(out, start, size)
-        for at in range(start, size):
+        for at in range(find_byte(out, c.NEWLINE, start, size), size):
             if out[at] == c.NEWLINE:
                 out[at] = c.TAB
         size = c.put(out, size, c.NEWLINE)
@@ -192,6 +193,9 @@ def _collapse_gaps(text: Text, out: Bytes) -> int:
     at = size = 0
     gap = False
     while at < len(text):
+        if not gap and c.SPACE < text[at] < 0x80 and text[at] != c.UNDERSCORE:
+            size, at = c.put(out, size, text[at]), at + 1
+            continue
         code, at = c.read_code(text, at)
         if _is_gap(code):
             gap = size > 0

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from archive_scanners.native import Bytes, Ints
+from archive_scanners.native import Bytes, Ints, copy, kernel
 
 
 class Strings(NamedTuple):
@@ -27,10 +27,18 @@ class Strings(NamedTuple):
     def take(self, rows: Any, wanted: Any = True) -> "Strings":
         """A copy of the given rows, in which those that are not wanted are empty."""
         starts = np.asarray(self.offsets)[rows]
-        lengths = (np.asarray(self.offsets)[rows + 1] - starts) * wanted
-        offsets = offsets_of(lengths)
-        positions = np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
-        return Strings(np.asarray(self.data)[positions].data, offsets.data)
+        offsets = offsets_of((np.asarray(self.offsets)[rows + 1] - starts) * wanted)
+        taken = Strings(np.empty(offsets[-1], np.uint8).data, offsets.data)
+        gather_rows(self.data, starts, taken)
+        return taken
+
+
+@kernel
+def gather_rows(data: Bytes, starts: Ints, out: Strings) -> int:
+    for row in range(len(starts)):
+        at = out.offsets[row]
+        copy(out.data, at, data, starts[row], starts[row] + out.offsets[row + 1] - at)
+    return 0
 
 
 def offsets_of(lengths: Any) -> Any:

@@ -16,7 +16,7 @@ from archive_scanners.mediawiki.infoboxes.kinds import has_infobox_name, renders
 from archive_scanners.mediawiki.site import CATEGORY, FILE, TEMPLATE, Site
 from archive_scanners.mediawiki.templates import rules as r
 from archive_scanners.mediawiki.templates.expand import expand_pages
-from archive_scanners.mediawiki.templates.program import compile_rules, find_action
+from archive_scanners.mediawiki.templates.program import compile_names, find_action
 from archive_scanners.mediawiki.text.render import holds_box, mark_infoboxes, render_pages
 from archive_scanners.native.columns import from_list
 
@@ -37,10 +37,7 @@ class RuleNames:
         self.action = lru_cache(NAMES_HELD)(self._action)
 
     def _action(self, name: str, users_only: bool = False) -> int:
-        rules, site = self._rules, self._site
-        return find_action(
-            compile_rules(rules, site, True) if users_only else compile_rules(rules, site), name
-        )
+        return find_action(compile_names(self._rules, self._site, users_only), name)
 
     def overrides(self, name: str) -> bool:
         return bool(self._rules.files) and self.action(name, True) != r.UNKNOWN

@@ -1,29 +1,23 @@
-"""The pages of a scanned dump, by title: each split's `sources`, and a directory of all splits.
+"""The pages of a scanned dump, by title, through a directory of every split's `sources`.
 
 The directory is two files that are mapped and never loaded, since it has a row for every page of a wiki.
 """
 
 import hashlib
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
-from itertools import pairwise
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.parquet as pq
 
-from archive_scanners.mediawiki.entries import ClassifiedPages
-from archive_scanners.mediawiki.tables import SOURCES
-from archive_scanners.native.columns import Strings, from_arrow, numbers, to_arrow, to_numpy
+from archive_scanners.mediawiki.expansion.sources import SOURCES_FILE, SourceGroup
+from archive_scanners.native.columns import Strings, to_numpy
 
-SOURCES_FILE = "sources.parquet"
-#: Small, since whoever wants one template must decompress its whole row group.
-ROW_GROUP_BYTES = 128 << 10
-BATCH_BYTES = 2 << 20
-OPEN_FILES, HELD_ROW_GROUPS = 32, 64
+OPEN_FILES, HELD_ROW_GROUPS, HELD_BLOCKS = 32, 32, 64
 
 #: The title keys in ascending order, and for each a row of the fields below. All are 64-bit integers.
 KEYS_FILE, ROWS_FILE = "keys.bin", "rows.bin"
@@ -32,57 +26,6 @@ POSITION, PAGE_ID, IS_REDIRECT, TARGET, DIGEST, FIELDS = range(6)
 #: Title keys: the number of those whose existence a split's templates asked about, then those, and then
 #: the ones whose text they read.
 READS_FILE = "reads.bin"
-
-
-def open_sources(folder: Path) -> pq.ParquetWriter:
-    """LZ4 takes a third more room than zstd, and less than half its time to write and to read."""
-    options = {"use_dictionary": False, "write_statistics": False}
-    return pq.ParquetWriter(folder / SOURCES_FILE, SOURCES, compression="lz4", **options)
-
-
-def write_sources(pages: ClassifiedPages, out: pq.ParquetWriter) -> None:
-    count = len(pages.keys)
-    columns = [
-        numbers(np.where(pages.is_candidate, pages.docs, -1), pa.int64()),
-        *(numbers(each, pa.int64()) for each in (pages.keys, pages.namespaces, pages.has_wikitext)),
-        to_arrow(pages.titles, count),
-        to_arrow(pages.texts, count, pages.has_source),
-    ]
-    batch = pa.record_batch(columns, SOURCES)
-    groups = np.where(pages.is_entry, np.asarray(pages.texts.offsets[:count]) // ROW_GROUP_BYTES, -1)
-    for start, end in pairwise([0, *np.flatnonzero(np.diff(groups)) + 1, count]):
-        if start < end and groups[start] >= 0:
-            out.write_batch(batch[start:end])
-
-
-def read_sources(folder: Path) -> Iterator[ClassifiedPages]:
-    """A split's pages again, a few megabytes at a time."""
-    with pq.ParquetFile(folder / SOURCES_FILE) as file:
-        groups, size, first_row = [], 0, 0
-        for group in range(file.num_row_groups):
-            groups.append(group)
-            size += file.metadata.row_group(group).total_byte_size
-            if size >= BATCH_BYTES or group == file.num_row_groups - 1:
-                table = file.read_row_groups(groups, use_threads=False)
-                yield _classified([column.combine_chunks() for column in table.columns], first_row)
-                groups, size, first_row = [], 0, first_row + len(table)
-
-
-def _classified(columns: list[pa.Array], first_row: int) -> ClassifiedPages:
-    docs, keys, namespaces, has_wikitext = map(to_numpy, columns[:4])
-    everyone = np.ones(len(docs), bool)
-    return ClassifiedPages(
-        titles=from_arrow(columns[4]),
-        texts=from_arrow(columns[5]),
-        namespaces=namespaces,
-        is_entry=everyone,
-        is_candidate=docs >= 0,
-        docs=docs,
-        keys=keys,
-        has_wikitext=has_wikitext != 0,
-        has_source=everyone,
-        rows=first_row + np.arange(len(docs)),
-    )
 
 
 def write_directory(ordered: Path, out: Path) -> None:
@@ -137,27 +80,39 @@ class StoredPages:
         self._directory, self._splits = directory, splits
         self._open = lru_cache(OPEN_FILES)(self._open_split)
         self._group = lru_cache(HELD_ROW_GROUPS)(self._read_group)
+        self._block = lru_cache(HELD_BLOCKS)(self._read_block)
 
     def find(self, key: int) -> "StoredPage | None":
         fields = self._directory.find(key)
         return StoredPage(self, fields) if fields else None
 
-    def read(self, position: int) -> tuple[str, str]:
-        """The title and the text at a position."""
+    def title(self, position: int) -> str:
+        group, row = self._place(position)
+        return self._group(*group).titles.row(row).decode(errors="replace").replace("_", " ")
+
+    def text(self, position: int) -> str:
+        group, row = self._place(position)
+        first, texts = self._block(group, self._group(*group).block_of(row))
+        return texts.row(row - first).decode(errors="replace")
+
+    def _place(self, position: int) -> tuple[tuple[int, int], int]:
+        """The numbers of the split and of its row group, and the row in that."""
         split, row = divmod(position, 1 << 32)
         starts = self._open(split)[1]
         group = bisect_left(starts, row + 1) - 1
-        title, text = (each.row(row - starts[group]) for each in self._group(split, group))
-        return title.decode(errors="replace").replace("_", " "), text.decode(errors="replace")
+        return (split, group), row - starts[group]
 
     def _open_split(self, split: int) -> tuple[pq.ParquetFile, list[int]]:
         file = pq.ParquetFile(Path(self._splits[split], SOURCES_FILE))
         sizes = (file.metadata.row_group(group).num_rows for group in range(file.num_row_groups))
-        return file, [0, *np.cumsum(np.fromiter(sizes, np.int64)).tolist()]
+        return file, [0, *accumulate(sizes)]
 
-    def _read_group(self, split: int, group: int) -> list[Strings]:
-        table = self._open(split)[0].read_row_group(group, ["title", "text"], use_threads=False)
-        return [from_arrow(column.combine_chunks()) for column in table.columns]
+    def _read_group(self, split: int, group: int) -> SourceGroup:
+        return SourceGroup(Path(self._splits[split]), self._open(split)[0], group)
+
+    def _read_block(self, group: tuple[int, int], block: int) -> tuple[int, Strings]:
+        sources = self._group(*group)
+        return sources.firsts[block], sources.texts(block, block + 1)
 
 
 class StoredPage:
@@ -168,7 +123,7 @@ class StoredPage:
 
     @property
     def title(self) -> str:
-        return self._pages.read(self._position)[0]
+        return self._pages.title(self._position)
 
     def source(self) -> str | None:
-        return self._pages.read(self._position)[1] if self._has_source else None
+        return self._pages.text(self._position) if self._has_source else None

@@ -31,26 +31,47 @@ class Program(NamedTuple):
 
 
 @lru_cache(maxsize=8)
-def compile_rules(rules: Rules, site: Site, users_only: bool = False) -> Program:
+def compile_rules(rules: Rules, site: Site) -> Program:
     from archive_scanners.mediawiki.templates.bodies import Bodies
 
     layers, bodies = rules.layers(site.language), Bodies()
-    meanings = _meanings(layers)
-    if users_only:
-        meanings = {name: r.DROP for each in rules.users(site.language) for name in each.names}
-    if rules.scoped and not _is_wikipedia(site):
-        meanings = _reached(meanings, rules.users(site.language))
-    meanings |= {f"{each.name.lower()}:": r.SKIP for each in site.namespaces if each.id == TEMPLATE}
+    meanings = _serving(_meanings(layers), rules, site)
     starts = {body: bodies.add(body) for body in dict.fromkeys(meanings.values()) if isinstance(body, str)}
     actions = {name: starts[each] if isinstance(each, str) else each for name, each in meanings.items()}
-    keyed = {hash_word(name): action for name, action in actions.items() if "*" not in name}
-    keyed |= {key: bodies.add(value, literal=True) for key, value in _table_values(layers).items()}
-    patterns = _patterns(actions, bodies.text)
-    jump = np.zeros(len(bodies.text), np.int32)
-    jump[list(bodies.jumps)] = list(bodies.jumps.values())
-    keys, values = np.array(sorted(keyed.items()), np.int64).T.copy()
-    fields = np.array(patterns, np.int64)
-    return pinned(Program(bytes(bodies.text), jump.data, keys.data, values.data, fields.data))
+    values = {key: bodies.add(value, literal=True) for key, value in _table_values(layers).items()}
+    return _program(actions, values, bodies.text, bodies.jumps)
+
+
+@lru_cache(maxsize=8)
+def compile_names(rules: Rules, site: Site, users_only: bool) -> Program:
+    """Enough for `find_action`, in which every body is 0. Parsing the bodies is most of a compile."""
+    meanings: dict[str, str | int] = (
+        {name: r.DROP for each in rules.users(site.language) for name in each.names}
+        if users_only
+        else _meanings(rules.layers(site.language))
+    )
+    served = _serving(meanings, rules, site).items()
+    return _program(
+        {name: 0 if isinstance(each, str) else each for name, each in served}, {}, bytearray(), {}
+    )
+
+
+def _program(
+    actions: dict[str, int], values: dict[int, int], text: bytearray, jumps: dict[int, int]
+) -> Program:
+    keyed = {hash_word(name): action for name, action in actions.items() if "*" not in name} | values
+    patterns = np.array(_patterns(actions, text), np.int64)
+    jump = np.zeros(len(text), np.int32)
+    jump[list(jumps)] = list(jumps.values())
+    keys, found = np.array(sorted(keyed.items()), np.int64).T.copy()
+    return pinned(Program(bytes(text), jump.data, keys.data, found.data, patterns.data))
+
+
+def _serving(meanings: dict[str, str | int], rules: Rules, site: Site) -> dict[str, str | int]:
+    """Those that serve this wiki, and its own name for the templates' namespace."""
+    if rules.scoped and not _is_wikipedia(site):
+        meanings = _reached(meanings, rules.users(site.language))
+    return meanings | {f"{each.name.lower()}:": r.SKIP for each in site.namespaces if each.id == TEMPLATE}
 
 
 def _meanings(layers: list[RuleFile]) -> dict[str, str | int]:
@@ -71,14 +92,14 @@ def _is_wikipedia(site: Site) -> bool:
 
 def _reached(meanings: dict[str, str | int], users: list[RuleFile]) -> dict[str, str | int]:
     """Only the functions, the users' rules, and the built-in ones that those call."""
-    from archive_scanners.mediawiki.templates.bodies import Bodies
-
     kept: dict[str, str | int] = dict(r.FUNCTIONS)
     waiting = [name for each in users for name in each.names]
     for name in waiting:
         if name in meanings and name not in kept:
             kept[name] = meaning = meanings[name]
             if isinstance(meaning, str):
+                from archive_scanners.mediawiki.templates.bodies import Bodies
+
                 bodies = Bodies()
                 bodies.add(meaning)
                 waiting += [

@@ -44,6 +44,7 @@ from archive_scanners.native.columns import Strings, new_strings
 SWITCH = DISAMBIGUATION + 1
 #: Added to the kind of a mention that stands in a branch or in a parameter's default.
 CONDITIONAL = 64
+SHORTEST_MENTION = len("__a")
 LONGEST_SWITCH = 64
 LONGEST_LABEL = 200
 MAY_START = table(lambda: byte_set(b"[|_" + bytes([m.TEMPLATE, m.PARAMETER])))
@@ -67,12 +68,13 @@ class Found(NamedTuple):
 
 def new_found(pages: int, size: int, annotations: int = UNLIKELY) -> Found:
     """Room for whatever that many pages, of that many bytes in all, can mention."""
-    external = ExternalLinks(new_strings(size, 3 * size), new_ints32(size), np.zeros(1, np.int64).data)
+    rows = size // SHORTEST_MENTION + 1
+    external = ExternalLinks(new_strings(rows, 3 * size), new_ints32(rows), np.zeros(1, np.int64).data)
     return Found(
-        new_strings(size, 2 * size),
-        new_strings(size, 2 * size),
-        new_ints32(size),
-        new_bytes(size),
+        new_strings(rows, 2 * size),
+        new_strings(rows, 2 * size),
+        new_ints32(rows),
+        new_bytes(rows),
         np.zeros(pages, np.uint8).data,
         external,
         new_addresses(size),

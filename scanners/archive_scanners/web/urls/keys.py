@@ -1,6 +1,7 @@
 """Turns a column of URLs into their normal forms, their hosts, and the keys that `web.tables` describes.
 
-A kernel spots the URLs that are in normal form already, as most are, and only the rest are parsed.
+Most URLs are in normal form but for a fragment or an empty path. A kernel spots those, and only the rest
+are parsed.
 """
 
 from typing import Any, NamedTuple
@@ -70,9 +71,15 @@ def _may_be_noise(url: Text, at: int) -> bool:
 
 
 @routine
+def _without_fragment(urls: Strings, row: int) -> Text:
+    start = urls.offsets[row]
+    return part(urls.data, start, find_byte(urls.data, c.HASH, start, urls.offsets[row + 1]))
+
+
+@routine
 def _is_plain(url: Text) -> bool:
     host = 8 if c.starts(url, 0, b"https://") else 7
-    if len(url) > LONGEST_PLAIN or not (host == 8 or c.starts(url, 0, b"http://")):
+    if not (host == 8 or c.starts(url, 0, b"http://")):
         return False
     path = find_byte(url, c.SLASH, host, len(url))
     query = find_byte(url, c.QUESTION, path, len(url))
@@ -88,24 +95,29 @@ def _is_plain(url: Text) -> bool:
             plain = byte in b"-._~/=&+,:@!$*()?" and not (byte in b".(" and url[at - 1] == c.SLASH)
         if not plain:
             return False
-    return path < len(url) and _is_plain_host(part(url, host, path))
+    return _is_plain_host(part(url, host, path))
 
 
 @kernel
 def mark_plain(urls: Strings, is_plain: Bytes) -> int:
     for row in range(len(is_plain)):
-        is_plain[row] = _is_plain(part(urls.data, urls.offsets[row], urls.offsets[row + 1]))
+        is_short = urls.offsets[row + 1] - urls.offsets[row] <= LONGEST_PLAIN
+        is_plain[row] = is_short and _is_plain(_without_fragment(urls, row))
     return 0
 
 
 @kernel
-def interleave(first: Strings, from_first: Bytes, second: Strings, out: Strings) -> int:
+def write_normal_forms(urls: Strings, is_plain: Bytes, parsed: Strings, out: Strings) -> int:
+    """`parsed` has a row for each URL that is not plain."""
     size = taken = 0
-    for row in range(len(from_first)):
-        if from_first[row]:
-            size = copy(out.data, size, first.data, first.offsets[row], first.offsets[row + 1])
+    for row in range(len(is_plain)):
+        if is_plain[row]:
+            url = _without_fragment(urls, row)
+            size = c.put_all(out.data, size, url)
+            if find_byte(url, c.SLASH, len(b"https://"), len(url)) == len(url):
+                size = c.put(out.data, size, c.SLASH)
         else:
-            size = copy(out.data, size, second.data, second.offsets[taken], second.offsets[taken + 1])
+            size = copy(out.data, size, parsed.data, parsed.offsets[taken], parsed.offsets[taken + 1])
             taken += 1
         out.offsets[row + 1] = size
     return size
@@ -118,8 +130,8 @@ def normalise_urls(urls: Strings) -> tuple[Strings, Any]:
     mark_plain(urls, is_plain)
     others = (urls.row(row).decode(errors="replace") for row in np.flatnonzero(is_plain == 0).tolist())
     parsed = from_list([(normalise_url(url) or "").encode() for url in others])
-    merged = new_strings(rows, len(urls.data) + len(parsed.data))
-    interleave(urls, is_plain, parsed, merged)
+    merged = new_strings(rows, len(urls.data) + rows + len(parsed.data))
+    write_normal_forms(urls, is_plain, parsed, merged)
     return merged.head(rows), np.diff(merged.offsets) > 0
 
 

@@ -58,6 +58,9 @@ class TimedProgress(Progress):
     def warn(self, message: str) -> None:
         self._shown.warn(message)
 
+    def note(self, message: str) -> None:
+        self._shown.note(message)
+
     def seconds(self) -> dict[str, float]:
         timings = {**self._stages, "total": time.monotonic() - self._start}
         return {name: round(seconds, 3) for name, seconds in timings.items()}

@@ -10,7 +10,7 @@ from urllib.parse import unquote
 
 import archive_indexer
 from benchmarks import markdown
-from benchmarks.dumps import ENGLISH, LATGALIAN
+from benchmarks.dumps import ENGLISH, LATGALIAN, WITH_MODULES
 from benchmarks.peers import output_of, wikiextractor
 from benchmarks.text_quality import (
     Rendered,
@@ -39,10 +39,7 @@ RENDERED_HEADER = (
 #: Each dump, and what MediaWiki renders of it.
 RENDERED = {
     "Latgalian": (LATGALIAN.source, "data/wiki/expected/ltgwiki-rendered.jsonl.gz"),
-    "English with modules": (
-        "data/wiki/enwiki-with-modules.xml.bz2",
-        "data/wiki/expected/enwiki-with-modules-rendered.jsonl.gz",
-    ),
+    "English with modules": (WITH_MODULES, "data/wiki/expected/enwiki-with-modules-rendered.jsonl.gz"),
 }
 CATEGORIES = "SELECT title, category FROM categories JOIN pages USING (doc_id)"
 LINKS = "SELECT a.title, b.title FROM links JOIN pages a ON a.doc_id = src JOIN pages b ON b.doc_id = dst"

@@ -6,14 +6,13 @@ from pathlib import Path
 
 from selectolax.lexbor import LexborHTMLParser
 
-from benchmarks import markdown
-from benchmarks.crawl_site import Site, read_pages, serve
+from benchmarks import archives, markdown
+from benchmarks.crawl_site import Site, serve
 from benchmarks.errors import BenchmarkError
 from benchmarks.measure import Command, Cost, best, measure
 from benchmarks.peers import peer_python
 from benchmarks.workspace import PRODUCT, Workspace
 
-MANUAL = "data/web/postgresql-manual.warc.gz"
 HOST = "postgresql.test"
 SEED = f"http://{HOST}/index.html"
 CRAWL: Command = (PRODUCT, "crawl", SEED, "--domain", HOST, "--delay", "0", "-o", "crawl")
@@ -35,7 +34,7 @@ def run(workspace: Workspace) -> str:
         "Scrapy with XPath and a set of URLs": [python, SPIDER, SEED, "lean"],
         "`crawl`": CRAWL,
     }
-    with serve(read_pages(workspace.data_file(MANUAL))) as site:
+    with serve(archives.read_pages(workspace.data_file(archives.CRAWL))) as site:
         return f"{speed(site, commands, workspace)}\n\n{harvest(site, workspace)}"
 
 

@@ -4,9 +4,6 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from pathlib import Path
-
-from warcio.archiveiterator import ArchiveIterator
 
 
 class Site(ThreadingHTTPServer):
@@ -39,17 +36,6 @@ class _Handler(BaseHTTPRequestHandler):
 
     def log_message(self, format: str, *args: object) -> None:
         """Requests are not logged."""
-
-
-def read_pages(archive: Path) -> dict[str, bytes]:
-    with archive.open("rb") as file:
-        return {
-            record.rec_headers["WARC-Target-URI"]: record.content_stream().read()
-            for record in ArchiveIterator(file)
-            if record.rec_type == "response"
-            and record.http_headers.get_statuscode() == "200"
-            and "html" in record.http_headers.get("Content-Type", "")
-        }
 
 
 @contextmanager

@@ -1,7 +1,9 @@
 """Real dumps grown to a size at which start-up no longer decides the result."""
 
+import bz2
 import hashlib
 import logging
+import re
 import subprocess
 import sys
 import tempfile
@@ -34,6 +36,7 @@ class ScaledDump:
 
 ENGLISH = Recipe("English", "data/wiki/enwiki-articles.xml.bz2", 8)
 LATGALIAN = Recipe("Latgalian", "data/wiki/ltgwiki-201709-pages-articles.xml.bz2", 36)
+WITH_MODULES = "data/wiki/enwiki-with-modules.xml.bz2"
 
 
 def scaled_dump(recipe: Recipe, workspace: Workspace) -> ScaledDump:
@@ -46,6 +49,12 @@ def scaled_dump(recipe: Recipe, workspace: Workspace) -> ScaledDump:
         log.info("Generating %s in %s", label, folder)
         _generate([sys.executable, str(scaler), str(source), str(recipe.copies)], folder)
     return ScaledDump(label, folder / DUMP, folder / VIEWS)
+
+
+def title_words(workspace: Workspace) -> list[str]:
+    """Real words with a capital, of which to make up titles."""
+    with bz2.open(workspace.data_file(ENGLISH.source), "rt", encoding="utf-8") as source:
+        return sorted(set(re.findall(r"[A-Z][a-z]{2,12}", source.read())))
 
 
 def _generate(scaler_command: list[str], folder: Path) -> None:

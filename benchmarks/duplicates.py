@@ -3,16 +3,13 @@
 import random
 import re
 import tempfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
-
-from warcio.archiveiterator import ArchiveIterator
 
 from archive_indexer import open_index, scan
 from benchmarks import markdown
+from benchmarks.archives import CRAWL, read_pages, write_crawl
 from benchmarks.measure import best_of
-from benchmarks.search_site import RECORD, RESPONSE
-from benchmarks.web import CRAWL
 from benchmarks.workspace import PRODUCT, Workspace
 
 GROUPS = """
@@ -60,23 +57,6 @@ KINDS: dict[str, Callable[[str, str], Page]] = {
 }
 
 
-def _read(crawl: Path) -> dict[str, str]:
-    with crawl.open("rb") as file:
-        return {
-            record.rec_headers["WARC-Target-URI"].strip("<>"): record.content_stream().read().decode()
-            for record in ArchiveIterator(file)
-            if record.rec_type == "response" and "html" in record.http_headers.get("Content-Type", "")
-        }
-
-
-def _pack(pages: Iterable[Page], archive: Path) -> Path:
-    with archive.open("wb") as out:
-        for number, (url, html) in enumerate(pages):
-            block = RESPONSE + html.encode()
-            out.write(RECORD.format(url=url, number=number, size=len(block)).encode() + block + b"\r\n\r\n")
-    return archive
-
-
 def _scanned(archive: Path, folder: Path) -> dict[str, dict[str, str]]:
     with open_index(scan(archive, output=folder / f"{archive.name}.index").path) as index:
         return {row["url"]: row for row in index.sql(GROUPS).to_pylist()}
@@ -87,14 +67,16 @@ def _merged(rows: dict[str, dict[str, str]]) -> str:
 
 
 def quality(crawl: Path, folder: Path) -> str:
-    manual, everything = _scanned(crawl, folder), _read(crawl)
-    pages = {url: everything[url] for url in sorted(manual)}
+    manual, everything = _scanned(crawl, folder), read_pages(crawl)
+    pages = {url: everything[url].decode() for url in sorted(manual)}
     copies = [
         (kind, url, KINDS[kind](url, html))
         for number, (url, html) in enumerate(pages.items())
         for kind in random.Random(number).sample(list(KINDS), KINDS_PER_PAGE)
     ]
-    found = _scanned(_pack([*pages.items(), *(copy for *_, copy in copies)], folder / "copies.warc"), folder)
+    found = _scanned(
+        write_crawl(folder / "copies.warc", [*pages.items(), *(copy for *_, copy in copies)]), folder
+    )
     origins = {url: url for url in pages} | {copy[0]: url for _, url, copy in copies}
     strays = sum(origins[row["standing"]] != origins[url] for url, row in found.items())
 
@@ -110,10 +92,13 @@ def quality(crawl: Path, folder: Path) -> str:
     homed = ((url, html.replace("<title>", f"{link}<title>")) for url, html in pages.items())
     negatives = [
         ["The manual", _merged(manual)],
-        ["Every page names the home page", _merged(_scanned(_pack(homed, folder / "home.warc"), folder))],
+        [
+            "Every page names the home page",
+            _merged(_scanned(write_crawl(folder / "home.warc", homed), folder)),
+        ],
         [
             f"Each page's title and first 15 words, in a frame of {FRAME_WORDS}",
-            _merged(_scanned(_pack(_framed(pages, manual), folder / "framed.warc"), folder)),
+            _merged(_scanned(write_crawl(folder / "framed.warc", _framed(pages, manual)), folder)),
         ],
         ["The manual with the copies below", f"{strays:,} of {len(found):,}"],
     ]
@@ -142,7 +127,7 @@ def cost(folder: Path, runs: int) -> str:
             pages = (
                 (f"http://site.test/{at}", f"<title>A</title>{text} {ending(at)}") for at in range(count)
             )
-            commands = {name: [str(PRODUCT), "scan", str(_pack(pages, folder / "crowd.warc"))]}
+            commands = {name: [str(PRODUCT), "scan", str(write_crawl(folder / "crowd.warc", pages))]}
             rows[-1].append(f"{best_of(commands, runs, folder)[name].cpu_seconds:.1f}")
     return markdown.table(("CPU s of a whole scan", *(f"{count:,} pages" for count in CROWDS)), rows, 1)
 

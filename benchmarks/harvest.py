@@ -3,19 +3,18 @@
 import re
 from collections.abc import Mapping
 from itertools import islice
-from pathlib import Path
 
 from selectolax.lexbor import LexborHTMLParser
-from warcio.archiveiterator import ArchiveIterator
 
 from archive_indexer.crawl.policies import make_policy
 from archive_indexer.crawl.simulation.replay import Fetched, replay
 from archive_indexer.crawl.topic import RELEVANT, read_topical, topic_words
 from archive_scanners.web.http import Headers
 from benchmarks import markdown
+from benchmarks.archives import CRAWL, read_pages
 from benchmarks.workspace import Workspace
 
-MANUAL, ROOT = "data/web/postgresql-manual.warc.gz", "http://postgresql.test/index.html"
+ROOT = "http://postgresql.test/index.html"
 PAGES = 60
 TOPICS = (
     *("replication", "index", "trigger", "transaction", "authentication", "backup", "vacuum", "partition"),
@@ -25,7 +24,7 @@ HEADER = ("Topic", "Relevant pages", "bfs", "topic", "topic, bundles of 16", "to
 
 
 def run(workspace: Workspace) -> str:
-    site = read_site(workspace.data_file(MANUAL))
+    site = read_pages(workspace.data_file(CRAWL))
     rows = []
     for topic in TOPICS:
         relevant = {url for url, body in site.items() if is_about(topic, body)}
@@ -36,17 +35,6 @@ def run(workspace: Workspace) -> str:
         rows.append([topic, str(len(relevant)), *(f"{count / PAGES:.2f}" for count in counts)])
     title = f"The PostgreSQL manual: the harvest rate of the first {PAGES} of {len(site):,} pages."
     return f"{title}\n\n{markdown.table(HEADER, rows, text_columns=1)}"
-
-
-def read_site(path: Path) -> dict[str, bytes]:
-    with path.open("rb") as file:
-        return {
-            record.rec_headers["WARC-Target-URI"].strip("<>"): record.content_stream().read()
-            for record in ArchiveIterator(file)
-            if record.rec_type == "response"
-            and record.http_headers.get_statuscode() == "200"
-            and "html" in record.http_headers.get("Content-Type", "")
-        }
 
 
 def is_about(topic: str, body: bytes) -> bool:

@@ -9,6 +9,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from benchmarks import harvest, markdown
+from benchmarks.archives import write_crawl, write_dump
 from benchmarks.peers import output_of
 from benchmarks.workspace import PRODUCT, Workspace
 
@@ -32,12 +33,13 @@ Graph = dict[str, list[str]]
 def run(workspace: Workspace) -> str:
     sections = []
     with tempfile.TemporaryDirectory(dir=workspace.work) as folder:
-        for name, file, parts, seed_sets in (
-            ("Wikispeedia", "a.xml", _dump(_wikispeedia(workspace)), [[each] for each in WIKISPEEDIA_SEEDS]),
-            ("Hollins", "a.warc", _warc(_hollins(workspace)), [list(HOLLINS_SEEDS)]),
+        wiki = _dump(_wikispeedia(workspace), Path(folder, "a.xml"))
+        site = _crawl(_hollins(workspace), Path(folder, "a.warc"))
+        for name, archive, seed_sets in (
+            ("Wikispeedia", wiki, [[each] for each in WIKISPEEDIA_SEEDS]),
+            ("Hollins", site, [list(HOLLINS_SEEDS)]),
         ):
-            archive, index = Path(folder, file), Path(folder, name)
-            archive.write_bytes("".join(parts).encode())
+            index = Path(folder, name)
             scanned = json.loads(output_of([PRODUCT, "scan", archive, "--no-text", "-o", index, "--json"]))
             results = [_simulate(index, seeds) for seeds in seed_sets]
             sections.append(
@@ -89,29 +91,15 @@ def _hollins(workspace: Workspace) -> Graph:
     return graph
 
 
-def _dump(graph: Graph) -> Iterator[str]:
-    yield (
-        '<mediawiki xmlns="http://www.mediawiki.org/xml/export-0.11/" version="0.11" xml:lang="en">\n'
-        "<siteinfo><base>https://wikispeedia.test/wiki/Main_Page</base><case>first-letter</case>"
-        '<namespaces><namespace key="0" case="first-letter" /></namespaces></siteinfo>\n'
+def _dump(graph: Graph, path: Path) -> Path:
+    texts = (" ".join(["An article.", *(f"[[{to}]]" for to in targets)]) for targets in graph.values())
+    return write_dump(path, zip(graph, texts, strict=True))
+
+
+def _crawl(graph: Graph, path: Path) -> Path:
+    # Pages with the same bytes could be taken for copies of one page.
+    bodies = (
+        f"<title>Page {number}</title>" + "".join(f'<a href="{escape(to)}">link</a>' for to in targets)
+        for number, targets in enumerate(graph.values())
     )
-    for number, (title, targets) in enumerate(graph.items(), 1):
-        text = " ".join(["An article.", *(f"[[{target}]]" for target in targets)])
-        yield (
-            f"<page><title>{escape(title)}</title><ns>0</ns><id>{number}</id><revision><id>{number}</id>"
-            f"<timestamp>2007-01-01T00:00:00Z</timestamp><text>{escape(text)}</text></revision></page>\n"
-        )
-    yield "</mediawiki>\n"
-
-
-def _warc(graph: Graph) -> Iterator[str]:
-    for number, (url, targets) in enumerate(graph.items()):
-        # Pages with the same bytes could be taken for copies of one page.
-        body = f"<title>Page {number}</title>" + "".join(f'<a href="{escape(to)}">link</a>' for to in targets)
-        block = f"HTTP/1.1 200 OK\r\nContent-Type: text/html; charset=utf-8\r\n\r\n{body}"
-        yield (
-            f"WARC/1.1\r\nWARC-Type: response\r\nWARC-Record-ID: <urn:hollins:{number}>\r\n"
-            f"WARC-Date: 2004-01-15T00:00:00Z\r\nWARC-Target-URI: {url}\r\n"
-            "Content-Type: application/http; msgtype=response\r\n"
-            f"Content-Length: {len(block.encode())}\r\n\r\n{block}\r\n\r\n"
-        )
+    return write_crawl(path, zip(graph, bodies, strict=True))

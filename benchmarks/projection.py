@@ -13,13 +13,12 @@ from typing import NamedTuple
 
 from archive_indexer import open_index
 from benchmarks import machine, markdown, results
-from benchmarks.dumps import ENGLISH, scaled_dump
+from benchmarks.archives import numbered, write_dump
+from benchmarks.dumps import ENGLISH, WITH_MODULES, scaled_dump
 from benchmarks.errors import BenchmarkError
 from benchmarks.measure import best, measure
 from benchmarks.scale import GENERATING, STEPS
-from benchmarks.search_cost import DUMP_HEAD, DUMP_PAGE
 from benchmarks.speed import SAMPLE, warm_up
-from benchmarks.templates import WITH_MODULES
 from benchmarks.workspace import PRODUCT, Workspace
 
 XML_BYTES, DISTINCT_WORDS, DAYS, DAY_MB = 115e9, 30e6, 30, 600
@@ -168,9 +167,7 @@ def _write_words(path: Path, distinct: int) -> Path:
     rng = random.Random(0)
     words = ["".join(rng.choices(string.ascii_lowercase, k=7)) + rng.choice(ENDINGS) for _ in range(distinct)]
     starts = (at % distinct for at in range(0, SAMPLE_WORDS, PAGE_WORDS))
-    pages = (DUMP_PAGE.format(n, " ".join(words[at : at + PAGE_WORDS])) for n, at in enumerate(starts, 1))
-    path.write_text("".join([DUMP_HEAD, *pages, "</mediawiki>"]), encoding="utf-8")
-    return path
+    return write_dump(path, numbered(" ".join(words[at : at + PAGE_WORDS]) for at in starts))
 
 
 def _number(cell: str) -> float:

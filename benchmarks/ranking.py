@@ -6,10 +6,10 @@ from pathlib import Path
 
 from archive_indexer import JudgedOrder, open_index, scan
 from benchmarks import markdown
+from benchmarks.archives import CRAWL
 from benchmarks.dumps import LATGALIAN
 from benchmarks.search import MANUAL_QUERIES
 from benchmarks.search_queries import read_queries
-from benchmarks.web import CRAWL
 from benchmarks.workspace import Workspace
 
 EARLIER, LATER = (f"data/views/ltg.wikipedia-{year}.json" for year in (2017, 2018))

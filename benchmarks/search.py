@@ -9,11 +9,11 @@ from archive_indexer import open_index
 from archive_indexer.search.query import parse_query
 from benchmarks import markdown, search_site
 from benchmarks import search_queries as queries
+from benchmarks.archives import CRAWL
 from benchmarks.dumps import ENGLISH, LATGALIAN
 from benchmarks.errors import BenchmarkError
 from benchmarks.peers import peer_python
 from benchmarks.search_engines import ENGINES, OURS, Engines
-from benchmarks.web import CRAWL
 from benchmarks.workspace import Workspace
 
 SETS = "data/search"

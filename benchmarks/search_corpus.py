@@ -25,7 +25,7 @@ from archive_ranking import pages as ranked_pages
 from archive_ranking import search as search_sorts
 from archive_ranking.database import Database
 from archive_ranking.schema import new_part
-from benchmarks.search_cost import write_dump
+from benchmarks.archives import numbered, write_dump
 
 #: The word of rank r is this share of all tokens, over r.
 ZIPF = 0.065
@@ -83,7 +83,11 @@ class Corpus:
     def write_tables(self, queried: Iterable[int]) -> dict[int, int]:
         """With no text but the sample's. Returns how many pages' texts have each of the queried ranks."""
         self.generation.mkdir()
-        scan(write_dump(self.folder / "sample.xml", 1, "A page."), output=self.sample.parent, workers=1)
+        scan(
+            write_dump(self.folder / "sample.xml", numbered(["A page."])),
+            output=self.sample.parent,
+            workers=1,
+        )
         ranks = sorted(set(queried), key=lambda rank: words([rank])[0].as_py())
         rows = {
             table: {rank: self._write_postings(table, rank, number) for number, rank in enumerate(ranks)}

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from archive_indexer import open_index
 from benchmarks import markdown
+from benchmarks.archives import numbered, write_dump
 from benchmarks.dumps import ENGLISH, LATGALIAN, Recipe, ScaledDump, scaled_dump
 from benchmarks.measure import Command, Cost, measure
 from benchmarks.peers import output_of, peer_python
@@ -25,15 +26,6 @@ SAMPLE = "SELECT text FROM texts WHERE doc_id IN (SELECT doc_id FROM pages ORDER
 #: Just over 100,000 pages.
 LARGE = replace(LATGALIAN, copies=125)
 PHRASE_PAGES, PAGE_REPEATS, PHRASE_REPEATS = 50_000, 100, (2, 64)
-DUMP_HEAD = (
-    '<mediawiki xmlns="http://www.mediawiki.org/xml/export-0.11/" version="0.11" xml:lang="en">\n'
-    "<siteinfo><base>https://wiki.test/wiki/Main_Page</base><case>first-letter</case>"
-    '<namespaces><namespace key="0" case="first-letter" /></namespaces></siteinfo>\n'
-)
-DUMP_PAGE = (
-    "<page><title>Page {0}</title><ns>0</ns><id>{0}</id><revision><id>{0}</id>"
-    "<timestamp>2024-01-01T00:00:00Z</timestamp><text>{1} {0}</text></revision></page>\n"
-)
 
 
 def run(workspace: Workspace, recipe: Recipe = ENGLISH) -> str:
@@ -70,7 +62,8 @@ def cost_table(engines: Engines, scaled: ScaledDump, runs: int) -> str:
 
 def phrase_memory(folder: Path, pages: int) -> str:
     """Every page holds the phrase, so no page can be ruled out before its last word."""
-    dump, index = write_dump(folder / "repeats.xml", pages, "the " * PAGE_REPEATS), folder / "repeats"
+    dump = write_dump(folder / "repeats.xml", numbered(["the " * PAGE_REPEATS] * pages))
+    index = folder / "repeats"
     output_of([PRODUCT, "scan", dump, "-o", index])
     rows = []
     for repeats in PHRASE_REPEATS:
@@ -80,13 +73,6 @@ def phrase_memory(folder: Path, pages: int) -> str:
         f"{markdown.table(('Phrase', 'CPU s', 'Peak MB'), rows, text_columns=1)}\n\n"
         f'The whole `search` command, on {pages:,} pages that each hold "the" {PAGE_REPEATS} times in a row.'
     )
-
-
-def write_dump(path: Path, pages: int, text: str) -> Path:
-    """Each page has the text, and then its own number."""
-    with path.open("w", encoding="utf-8") as out:
-        out.writelines([DUMP_HEAD, *(DUMP_PAGE.format(n, text) for n in range(1, pages + 1)), "</mediawiki>"])
-    return path
 
 
 def _throughput(folder: Path, queries: list[str], threads: int) -> float:

@@ -13,9 +13,9 @@ from pathlib import Path
 from xml.sax.saxutils import escape
 
 from archive_indexer import open_index
+from benchmarks.archives import DUMP_HEAD, DUMP_PAGE
 from benchmarks.dumps import ENGLISH
 from benchmarks.peers import output_of
-from benchmarks.search_cost import DUMP_HEAD
 from benchmarks.search_queries import words_of
 from benchmarks.workspace import PRODUCT, Workspace
 
@@ -30,10 +30,6 @@ QUERY_LENGTHS = (25, 35, 22, 10, 5, 3)
 TITLES, PHRASES, SLIPS = 0.1, 0.05, 0.05
 SLOW_STARTS = 40
 _SENTENCE = re.compile(r"(?:^|(?<=\. ))[A-Z][^\n.\[\]{}<>|=]{40,300}\.(?= |$)", re.MULTILINE)
-_PAGE = (
-    "<page><title>{1}</title><ns>0</ns><id>{0}</id><revision><id>{0}</id>"
-    "<timestamp>2024-01-01T00:00:00Z</timestamp><text>{2}</text></revision></page>\n"
-)
 _SAMPLE = """
 SELECT title, text FROM pages JOIN texts USING (doc_id)
 WHERE doc_id IN (SELECT doc_id FROM pages ORDER BY md5(url) LIMIT 10000) ORDER BY doc_id
@@ -70,7 +66,9 @@ def _write(articles: list[list[str]], pages: int, dump: Path, views: Path) -> No
             size = min(len(articles[topic]), 3 + int(SENTENCES * rng.lognormvariate(-0.35, 0.9)))
             lines = list(_sections(rng, rng.sample(articles[topic], size)))
             lines += [f"* [[{titles[int(pages * rng.random() ** 3)]}]]" for _ in range(LINKS)]
-            out.write(_PAGE.format(number, title, escape("\n".join([*lines, f"[[Category:Topic {topic}]]"]))))
+            out.write(
+                DUMP_PAGE.format(number, title, escape("\n".join([*lines, f"[[Category:Topic {topic}]]"])))
+            )
             counts.write(f"{title.replace(' ', '_')}\t{int(3 * rng.paretovariate(0.8))}\n")
         out.write("</mediawiki>\n")
 

@@ -1,6 +1,5 @@
 """Reading MediaWiki's SQL tables into Parquet, beside `gzip -dc`."""
 
-import bz2
 import gzip
 import logging
 import random
@@ -12,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks import markdown
-from benchmarks.dumps import ENGLISH
+from benchmarks.dumps import title_words
 from benchmarks.measure import Command, best_of, measure
 from benchmarks.workspace import Workspace
 
@@ -90,8 +89,7 @@ def run(workspace: Workspace) -> str:
 
 def _generate(workspace: Workspace, path: Path, recipe: Recipe) -> None:
     log.info("Generating %s", path)
-    with bz2.open(workspace.data_file(ENGLISH.source), "rt", encoding="utf-8") as source:
-        words = sorted(set(re.findall(r"[A-Z][a-z]{2,12}", source.read())))
+    words = title_words(workspace)
     rng, draft = random.Random(1), path.with_suffix(".part")
     rows = islice(recipe.row_source(rng, lambda: "_".join(rng.choices(words, k=3))), recipe.rows)
     columns = ",\n".join(f"  `{name}` varbinary(255)" for name in recipe.columns.split())

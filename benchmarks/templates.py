@@ -7,17 +7,17 @@ import bz2
 import logging
 
 from benchmarks import markdown
+from benchmarks.dumps import ENGLISH, LATGALIAN, WITH_MODULES
 from benchmarks.measure import Command, best_of
 from benchmarks.speed import warm_up
 from benchmarks.workspace import PRODUCT, Workspace
 
 log = logging.getLogger(__name__)
 
-WITH_MODULES = "data/wiki/enwiki-with-modules.xml.bz2"
 DUMPS = {
     "English with modules": WITH_MODULES,
-    "English, without templates": "data/wiki/enwiki-articles.xml.bz2",
-    "Latgalian": "data/wiki/ltgwiki-201709-pages-articles.xml.bz2",
+    "English, without templates": ENGLISH.source,
+    "Latgalian": LATGALIAN.source,
 }
 HEADER = ("Dump", "XML, MB", "`rules`, CPU s", "`run`, CPU s", "More, CPU s", "`run`, peak MB")
 

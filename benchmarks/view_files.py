@@ -3,11 +3,10 @@
 import bz2
 import logging
 import random
-import re
 from pathlib import Path
 
 from benchmarks import markdown
-from benchmarks.dumps import ENGLISH
+from benchmarks.dumps import title_words
 from benchmarks.measure import Command, best_of, measure
 from benchmarks.speed import BASELINE, HEADER, cost_rows
 from benchmarks.workspace import PRODUCT, ROOT, Workspace
@@ -53,8 +52,7 @@ def run(workspace: Workspace) -> str:
 
 def _generate(workspace: Workspace, path: Path, titles: int, letters: int) -> None:
     log.info("Generating %s", path)
-    with bz2.open(workspace.data_file(ENGLISH.source), "rt", encoding="utf-8") as source:
-        words = sorted(set(re.findall(r"[A-Z][a-z]{2,12}", source.read())))
+    words = title_words(workspace)
     rng, draft = random.Random(1), path.with_suffix(".part")
     series = [_series(rng, letters) for _ in range(50_000)]
     with bz2.open(draft, "wt", encoding="utf-8") as file:

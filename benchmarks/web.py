@@ -5,11 +5,11 @@ import tempfile
 from pathlib import Path
 
 from benchmarks import markdown
+from benchmarks.archives import CRAWL
 from benchmarks.measure import Command, best_of
 from benchmarks.peers import output_of, peer_python
 from benchmarks.workspace import PRODUCT, Workspace
 
-CRAWL = "data/web/postgresql-manual.warc.gz"
 SCRIPT = Path(__file__).with_name("peer_soup_links.py")
 HEADER = ("Command", "CPU s", "Pages per CPU second", "Times the first", "Peak MB")
 

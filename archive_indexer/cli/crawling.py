@@ -74,8 +74,8 @@ def crawl(
     contact: Annotated[
         str | None, option("--contact", "URL", "Your page or email address, for the User-Agent.")
     ] = None,
-    clients: Annotated[int, option("--clients", "N", "Schedules that are fetched at once.")] = 8,
-    bundle_size: Annotated[int, option("--bundle-size", "N", "The most URLs in one schedule.")] = 16,
+    clients: Annotated[int, option("--clients", "N", "Batches of requests under way at once.")] = 8,
+    bundle_size: Annotated[int, option("--bundle-size", "N", "The most URLs in one batch.")] = 16,
     timeout: Annotated[str, option("--timeout", "SECONDS", "For one whole request.")] = "30",
     max_bytes: Annotated[str, option("--max-bytes", "SIZE", "Cut a response after this.")] = "10MB",
     warc_size: Annotated[str, option("--warc-size", "SIZE", "Start a new file after this.")] = "1GB",
@@ -197,7 +197,7 @@ def simulate(
     ] = None,
     topic: Annotated[
         str | None,
-        typer.Option("--topic", metavar="WORDS", parser=as_typed, help="Adds the topic policy and harvest."),
+        typer.Option("--topic", metavar="WORDS", parser=as_typed, help="Also try the topic policy on these."),
     ] = None,
     max_pages: Annotated[
         int | None, typer.Option("--max-pages", metavar="N", min=1, help="End each crawl after N pages.")
@@ -253,8 +253,8 @@ def _print_simulation(result: "library.Simulation") -> None:
     relevant = "" if result.relevant is None else f", {result.relevant:,} of them on the topic"
     say(f"Pages reachable from {clean(', '.join(result.seeds))}: {result.reachable:,}{relevant}.")
     aside = " Views leave out main pages." if result.orderings[0].views else ""
-    after = result.checkpoints[at]
-    say(f"Means are over a crawl of {result.fetched:,}. The rest is after {after:,}.{aside}\n")
+    after, means = result.checkpoints[at], f"Means are over a crawl of {counted(result.fetched, 'page')}."
+    say(f"{means} The other figures are taken after {counted(after, 'page')}.{aside}\n")
     figures = [_figures(ordering, at, result.top_pages) for ordering in result.orderings]
     print_table(
         [Column("policy"), *(Column(name, numeric=True) for name in ("bundle", *figures[0]))],

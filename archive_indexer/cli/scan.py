@@ -52,7 +52,7 @@ def scan(
         str, option("--templates", "run|rules", "Run the wiki's own templates and Lua, or use only rules.")
     ] = "run",
     template_rules: Annotated[
-        list[str] | None, option("--template-rules", "FILE", "How more inline templates read. Repeatable.")
+        list[str] | None, option("--template-rules", "FILE", "Rules for what templates show. Repeatable.")
     ] = None,
     namespaces: Annotated[str, option("--namespaces", "IDS", "The namespaces to index, such as 0,14.")] = "0",
     profile: options.Profile = None,

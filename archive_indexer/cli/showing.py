@@ -34,7 +34,7 @@ def show(
         str,
         typer.Argument(metavar="TITLE_OR_URL", parser=as_typed, help="A page's title, alias, URL or key."),
     ],
-    text: Annotated[bool, typer.Option("--text", help="Print the article instead. --json gains it.")] = False,
+    text: Annotated[bool, typer.Option("--text", help="Print its text, or add that to --json.")] = False,
     index: IndexOption = DEFAULT_INDEX,
     as_json: JsonOption = False,
 ) -> None:

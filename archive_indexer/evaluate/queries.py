@@ -121,11 +121,7 @@ def evaluate_queries(
     resources: Resources,
     progress: Progress,
 ) -> QueriesEvaluation:
-    if not database.has("postings"):
-        raise UsageError(
-            f"The index at {database.folder} was built with --no-text or from SQL tables alone, so it has no "
-            "search to judge. Scan again without --no-text, and with the wiki's XML dump beside any tables."
-        )
+    database.require_text("search")
     tried = chosen_profile(database, profile, weights) if profile is not None or weights else None
     if len(named := find_files(files.queries)) != 1:
         raise InputError(f"{files.queries}: it stands for {len(named)} files. Name one file of queries.")

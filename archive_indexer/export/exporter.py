@@ -146,7 +146,11 @@ def _changed_rows(
     progress: Progress,
 ) -> Iterator[pa.Table]:
     if passage_words:
-        _require_text(old, "Make a full export, without --since.")
+        if not old.has("texts"):
+            raise UsageError(
+                f"The generation {old.manifest.generation} was built with --no-text or from SQL tables "
+                "alone, so it has no passages to compare with. Make a full export, without --since."
+            )
         ranks = selection.ranks(old), selection.ranks(new)
         watcher = _watcher(progress, ranks[1])
         return passages.changed_passage_rows(old, new, ranks, passage_words, spill, watcher)
@@ -166,16 +170,7 @@ def _check(generation: Database, format: Format, text: bool, cut: bool, since: P
         option, what = (option, "text") if option else ("--since", "the kind of change")
         raise UsageError(f"A title list has no room for {what}. Use {option} with JSONL, CSV or Parquet.")
     if option:
-        remedy = "or scan again without --no-text, and with the wiki's XML dump beside any tables."
-        _require_text(generation, f"Leave out {option}, {remedy}")
-
-
-def _require_text(generation: Database, remedy: str) -> None:
-    if not generation.has("texts"):
-        raise UsageError(
-            f"The index at {generation.folder} was built with --no-text or from SQL tables alone, so it has "
-            f"no text to export. {remedy}"
-        )
+        generation.require_text("export", f"Leave out {option}")
 
 
 def _temp_dir(output: Path | None, chosen: Path | None) -> Path:

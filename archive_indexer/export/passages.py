@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from archive_indexer.errors import UsageError
 from archive_indexer.export.cutting import Cut, cut
 from archive_indexer.export.reordering import POSITION, Reordered, Spill, spans
-from archive_indexer.export.rows import Keys, counted_rows, one_each, read_rows, table_schema
+from archive_indexer.export.rows import Keys, counted_rows, doc_keys, one_each, read_rows, table_schema
 from archive_indexer.progress import Progress
 from archive_indexer.query.database import Database
 from archive_indexer.search.sections import fragments
@@ -126,12 +126,10 @@ def _fragments(found: Cut, pages: dict[str, Any]) -> pa.Array:
 
 def _texts(database: Database, ranks: Any) -> Iterator[pa.Table]:
     """`text` and `anchors` of the pages, with their positions in `ranks`."""
-    doc_ids = np.full(len(ranks), -1, np.int64)
-    for pages in read_rows(database, "pages", Keys("rank", ranks), ["doc_id"]):
-        doc_ids[pages[POSITION].to_numpy()] = pages["doc_id"].to_numpy()
+    by_doc = doc_keys(database, Keys("rank", ranks))
     has_anchors = "anchors" in table_schema(database, "texts").names
     columns = ["text", "anchors"] if has_anchors else ["text"]
-    for texts in read_rows(database, "texts", Keys("doc_id", doc_ids), columns):
+    for texts in read_rows(database, "texts", by_doc, columns):
         yield texts if has_anchors else texts.append_column("anchors", pa.nulls(len(texts), pa.string()))
 
 

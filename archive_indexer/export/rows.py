@@ -33,6 +33,9 @@ class Keys:
         self._positions = np.argsort(values, kind="stable").astype(np.uint32)
         self._sorted = values[self._positions]
 
+    def __len__(self) -> int:
+        return len(self._sorted)
+
     def any_between(self, low: int, high: int) -> bool:
         return bool(self._sorted.searchsorted(low) < self._sorted.searchsorted(high, "right"))
 
@@ -86,10 +89,7 @@ def _gather(
     database: Database, by_rank: Keys, text: bool, spill: Spill, sizes: Any, progress: Progress
 ) -> dict[str, Reordered]:
     """Reads what the other tables hold of the pages, each table in one pass."""
-    doc_ids = np.zeros(len(sizes), np.int64)
-    for pages in read_rows(database, "pages", by_rank, ["doc_id"]):
-        doc_ids[pages[POSITION].to_numpy()] = pages["doc_id"].to_numpy()
-    by_doc = Keys("doc_id", doc_ids)
+    by_doc = doc_keys(database, by_rank)
     with progress.stage("Sorting aliases and categories"):
         aliases = map(_alias, read_rows(database, "redirects", by_doc, ["title", "url"]))
         details = {
@@ -101,6 +101,14 @@ def _gather(
             texts = counted_rows(read_rows(database, "texts", by_doc, _TEXTS), advance)
             details["texts"] = Reordered(texts, spill, sizes)
     return details
+
+
+def doc_keys(database: Database, by_rank: Keys) -> Keys:
+    """The same pages by their doc ids. A rank that no page has gets an id that none has."""
+    doc_ids = np.full(len(by_rank), -1, np.int64)
+    for pages in read_rows(database, "pages", by_rank, ["doc_id"]):
+        doc_ids[pages[POSITION].to_numpy()] = pages["doc_id"].to_numpy()
+    return Keys("doc_id", doc_ids)
 
 
 def _alias(redirects: pa.Table) -> pa.Table:

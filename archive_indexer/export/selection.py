@@ -104,11 +104,6 @@ class Changes:
     #: The ranks that the deleted pages had in the old generation.
     deleted: Any
 
-    @property
-    def counts(self) -> dict[str, int]:
-        edited = int(self.edited.sum())
-        return {"added": len(self.ranks) - edited, "edited": edited, "deleted": len(self.deleted)}
-
 
 def changes_between(old: Database, new: Database, selection: Selection) -> Changes:
     """What turns the selection from one generation into the same selection from another."""

@@ -159,6 +159,15 @@ class Database:
             if size != entry["size"]:
                 raise self.damaged(f"{name} has {size:,} bytes instead of {entry['size']:,}")
 
+    def require_text(self, purpose: str, otherwise: str = "") -> None:
+        """`purpose` completes "no text to". `otherwise` is a remedy that needs no new scan."""
+        if not self.has("texts"):
+            raise UsageError(
+                f"The index at {self.folder} was built with --no-text or from SQL tables alone, so it has no "
+                f"text to {purpose}. {f'{otherwise}, or scan' if otherwise else 'Scan'} again without "
+                "--no-text, and with the wiki's XML dump beside any tables."
+            )
+
     def damaged(self, cause: str) -> InputError:
         return InputError(
             f"The index at {self.folder} is damaged: {cause.rstrip('.')}. "

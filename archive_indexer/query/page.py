@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
-from archive_indexer.errors import PageNotFound, UsageError
+from archive_indexer.errors import PageNotFound
 from archive_indexer.query.database import Database, require_unicode, terms_of
 from archive_indexer.query.lookup import find_page
 from archive_indexer.query.neighbours import LinkedPage, best_linked, best_pages
@@ -130,11 +130,7 @@ def _file_of(database: Database, table: str, doc_id: int) -> str:
 
 
 def _article(database: Database, doc_id: int) -> dict[str, Any]:
-    if not database.has("texts"):
-        raise UsageError(
-            f"The index at {database.folder} was built with --no-text or from SQL tables alone, so it has "
-            "no text to show. Leave out --text, or scan again with the pages' text."
-        )
+    database.require_text("show", "Leave out --text")
     source = _file_of(database, "texts", doc_id)
     rows = database.rows(f"SELECT summary, text FROM {source} WHERE doc_id = $id", id=doc_id)
     if not rows:

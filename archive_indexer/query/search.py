@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
-from archive_indexer.errors import UsageError
 from archive_indexer.query.database import Database, Query
 from archive_indexer.query.facets import Hit
 from archive_indexer.query.listings import checked_count, checked_offset, page_filter
@@ -186,12 +185,7 @@ class Search:
 
         with self._opening:
             if self._searcher is None:
-                if not self._database.has("postings"):
-                    raise UsageError(
-                        f"The index at {self._database.folder} was built with --no-text or from SQL tables "
-                        "alone, so it cannot be searched. Scan again without --no-text, and with the wiki's "
-                        "XML dump beside any tables."
-                    )
+                self._database.require_text("search")
                 self._database.require_files()
                 self._searcher = Searcher(Collection(self._database.folder, self._database.manifest))
             return self._searcher

@@ -29,8 +29,9 @@ from archive_indexer.store.layout import (
     next_id,
 )
 from archive_indexer.store.manifest import TABLE_FILE, DamagedManifest, Manifest, read_intact
+from archive_indexer.store.spill import SPILL_PREFIX
 
-SPILL_PREFIX, TRASH_PREFIX = "archive-indexer-", ".discarded-"
+TRASH_PREFIX = ".discarded-"
 
 
 class TableFile(NamedTuple):

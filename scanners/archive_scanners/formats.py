@@ -46,8 +46,8 @@ FORMATS = [
         r"\.zim",
     ),
     Format(
-        "archive_scanners.mediawiki.rendered.enterprise_format:EnterpriseFile",
-        "archive_scanners.mediawiki.rendered.enterprise:scan_enterprise",
+        "archive_scanners.mediawiki.rendered.enterprise.format:EnterpriseFile",
+        "archive_scanners.mediawiki.rendered.enterprise.scan:scan_enterprise",
         r"json|\.tar",
     ),
     Format(

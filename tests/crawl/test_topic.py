@@ -4,7 +4,8 @@ from archive_indexer.crawl.messages import Link
 from archive_indexer.crawl.topic import RELEVANT, read_topical, topic_words
 from archive_indexer.errors import UsageError
 from archive_scanners.web.http import Headers
-from benchmarks.harvest import PAGES, ROOT, first_pages, is_about, read_site
+from benchmarks.archives import read_pages
+from benchmarks.harvest import PAGES, ROOT, first_pages, is_about
 from support import real
 
 SITE = "http://a.test/"
@@ -107,7 +108,7 @@ def test_a_crawl_follows_the_topic_through_a_dull_page():
 
 @pytest.fixture(scope="module")
 def manual():
-    return read_site(real("web/postgresql-manual.warc.gz"))
+    return read_pages(real("web/postgresql-manual.warc.gz"))
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ from archive_scanners.errors import Damage
 from archive_scanners.formats import recognise
 from archive_scanners.io import read_head, whole
 from archive_scanners.job import Split
-from archive_scanners.mediawiki.rendered.records import HEAD_BYTES, read_records
+from archive_scanners.mediawiki.rendered.enterprise.records import HEAD_BYTES, read_records
 from archive_scanners.mediawiki.rendered.text import read_text
 from support.dumps import column, dump, links, page, rows, write
 from support.enterprise import named, ndjson, record, tar
@@ -79,6 +79,14 @@ DAMAGED = {
 @pytest.mark.parametrize("fault", DAMAGED)
 def test_damage_is_reported(tmp_path, fault):
     assert sum(isinstance(each, Damage) for each in read(write(tmp_path / "file", DAMAGED[fault]))) == 1
+
+
+@pytest.mark.parametrize(("code", "language", "keeps_case"), [("simple", "en", False), ("jbo", "jbo", True)])
+def test_a_wiki_is_known_by_its_address(tmp_path, code, language, keeps_case):
+    bare = {"article_body": {"html": "<p>A"}, "in_language": {"identifier": code}}
+    records = ndjson([record("A", id=1, wiki=f"{code}.wikipedia.org", **bare)])
+    site = recognise(write(tmp_path / "a.ndjson", records)).site
+    assert (site.language, site.namespaces[0].case_sensitive) == (language, keeps_case)
 
 
 def test_a_bad_line_stops_the_scan_or_costs_only_itself(tmp_path):

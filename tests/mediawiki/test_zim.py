@@ -236,6 +236,8 @@ def test_splits_share_out_every_page_and_redirect(tmp_path):
         (article("A", base="https://example.org/"), {}, "https://example.org/", None, False),
         ("<p>A", {"Source": "de.wikipedia.org"}, "https://de.wikipedia.org/wiki/", "de", False),
         ("<p>A", {"Name": "wikipedia_en-simple_all"}, "https://simple.wikipedia.org/wiki/", "en", False),
+        ("<p>A", {"Name": "wikipedia_zh-yue_all"}, "https://zh-yue.wikipedia.org/wiki/", "yue", False),
+        ("<p>A", {"Name": "wikipedia_jbo_all"}, "https://jbo.wikipedia.org/wiki/", "jbo", True),
         ('<html lang="lv"><p>A', {"Scraper": "mwoffliner 1.17"}, "https://wiki.invalid/wiki/", "lv", False),
     ],
 )

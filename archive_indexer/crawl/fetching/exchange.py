@@ -20,7 +20,7 @@ from yarl import URL
 
 from archive_indexer.crawl.fetching.addresses import PrivateAddress, Proxies, check_answers, check_host
 from archive_indexer.crawl.messages import FetchRules, Request, Response
-from archive_scanners.web.http import MAX_HEAD_BYTES, REDIRECT_STATUSES
+from archive_scanners.web.http import MAX_HEAD_BYTES, REDIRECT_STATUSES, header_text
 from archive_scanners.web.urls.normalise import host_of, normalise_url
 
 #: Under Apache's five seconds, so that a request seldom meets a connection as it is being closed.
@@ -173,7 +173,7 @@ async def exchange(sessions: Sessions, request: Request, rules: FetchRules, cook
     return replace(
         response,
         status=answer.status,
-        headers=tuple((_text(name), _text(value)) for name, value in answer.raw_headers),
+        headers=tuple((header_text(name), header_text(value)) for name, value in answer.raw_headers),
         request_head="\r\n".join(lines).encode(),
         head=head,
         body=body,
@@ -210,13 +210,6 @@ def _head(answer: Answer, is_cut: bool) -> bytes:
     for name, value in answer.raw_headers:
         lines.append(b"%s%s: %s" % (b"X-Crawler-" if name.lower() in stale else b"", name, value))
     return b"\r\n".join(lines) + b"\r\n\r\n"
-
-
-def _text(field: bytes) -> str:
-    try:
-        return field.decode()
-    except UnicodeDecodeError:
-        return field.decode("latin-1")
 
 
 def _location(answer: Answer, url: str) -> str | None:

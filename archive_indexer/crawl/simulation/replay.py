@@ -166,8 +166,7 @@ def _fetcher(graph: Graph, relevance: Any) -> Callable[[int], Fetched]:
 
 
 def _relevance(database: Database, graph: Graph, topic: Topic, progress: Progress) -> Any:
-    if not database.has("texts"):
-        raise UsageError("--topic needs the pages' text, and this index has none. Scan without --no-text.")
+    database.require_text("compare with a topic", "Leave out --topic")
     pages = {doc_id: page for page, doc_id in enumerate(graph.doc_ids.tolist())}
     relevance, done = np.zeros(len(pages)), 0
     query = Query("SELECT doc_id, left(coalesce(text, ''), $most) FROM texts", {"most": MAX_CHARACTERS})

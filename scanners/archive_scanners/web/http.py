@@ -108,12 +108,12 @@ def _head_at(block: bytes, start: int) -> Head | None:
         return None
     end = _END.search(block, status.end())
     size = end.end() if end else len(block)
-    lines = _FOLD.sub(" ", _decode(block[status.end() : size])).split("\n")
+    lines = _FOLD.sub(" ", header_text(block[status.end() : size])).split("\n")
     fields = (line.partition(":") for line in lines)
     return Head(int(status[1]), Headers((name, value) for name, colon, value in fields if colon), size)
 
 
-def _decode(fields: bytes) -> str:
+def header_text(fields: bytes) -> str:
     try:
         return fields.decode()
     except UnicodeDecodeError:

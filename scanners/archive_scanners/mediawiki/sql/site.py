@@ -3,19 +3,7 @@
 import re
 
 from archive_scanners.mediawiki.site import UNKNOWN_BASE_URL, Namespace, Site
-
-#: Wikimedia's subdomains that are not their language's code.
-_LANGUAGES = {
-    "als": "gsw",
-    "bat-smg": "sgs",
-    "fiu-vro": "vro",
-    "no": "nb",
-    "roa-rup": "rup",
-    "simple": "en",
-    "zh-classical": "lzh",
-    "zh-min-nan": "nan",
-    "zh-yue": "yue",
-}
+from archive_scanners.mediawiki.wikimedia import SUBDOMAIN_LANGUAGES, keeps_case, language_of
 
 
 def site_of(dbname: str | None, base_url: str | None = None) -> Site:
@@ -32,13 +20,12 @@ def site_of(dbname: str | None, base_url: str | None = None) -> Site:
     code = None
     if project and (project.subdomain == "www" or project.family == "wikimedia"):
         code = "en"
-    elif project and project.subdomain in (*wiki_languages(), *_LANGUAGES):
-        code = _LANGUAGES.get(project.subdomain, project.subdomain)
+    elif project and project.subdomain in (*wiki_languages(), *SUBDOMAIN_LANGUAGES):
+        code = language_of(project.subdomain)
     else:
         project = None
     own_name = project.family.capitalize() if project and project.family != "wikimedia" else "Project"
     names = language(code).namespace_names | {0: "", 4: own_name, 5: "Project talk"}
-    keeps_case = bool(project and (project.family == "wiktionary" or project.subdomain == "jbo"))
     address = f"https://{project.subdomain}.{project.family}.org/wiki/" if project else UNKNOWN_BASE_URL
-    namespaces = tuple(Namespace(id, name, keeps_case) for id, name in sorted(names.items()))
+    namespaces = tuple(Namespace(id, name, keeps_case(address)) for id, name in sorted(names.items()))
     return Site(base_url or address, namespaces, code, language(code).message("mainpage"), dbname)

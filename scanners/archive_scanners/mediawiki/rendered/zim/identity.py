@@ -16,11 +16,10 @@ from archive_scanners.mediawiki.site import (
     base_url_of,
     split_main_page_url,
 )
+from archive_scanners.mediawiki.wikimedia import keeps_case, language_of
 
 _SAMPLED_ENTRIES, _SAMPLED_PAGES = 512, 8
 _FAMILY = "wikipedia|wiktionary|wikibooks|wikinews|wikiquote|wikisource|wikiversity|wikivoyage"
-#: The hosts whose first label is not their language's code.
-_LANGUAGES = {"simple": "en", "no": "nb", "www": None}
 
 
 @dataclass(frozen=True)
@@ -45,10 +44,10 @@ def identify(zim: Zim) -> ZimWiki:
     language = next((page.language for page in pages if page.language), None)
     if wikimedia := re.fullmatch(rf"https?://([\w-]+)\.(?:m\.)?({_FAMILY})\.org/.*", base_url):
         base_url = f"https://{wikimedia[1]}.{wikimedia[2]}.org/wiki/"
-        language = language or _LANGUAGES.get(wikimedia[1], wikimedia[1])
-    keeps_case = ".wiktionary.org/" in base_url or _has_lower_case_titles(zim)
+        language = language or (None if wikimedia[1] == "www" else language_of(wikimedia[1]))
+    is_case_sensitive = keeps_case(base_url) or _has_lower_case_titles(zim)
     main_page = title_of_entry(main) if main and main.path not in INDEX_PATHS else None
-    site = Site(base_url, (Namespace(0, "", keeps_case),), language, main_page)
+    site = Site(base_url, (Namespace(0, "", is_case_sensitive),), language, main_page)
     return ZimWiki(site, day_in(facts["Date"]))
 
 

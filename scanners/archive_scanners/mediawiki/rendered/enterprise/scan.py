@@ -9,15 +9,15 @@ from archive_scanners.errors import Damage
 from archive_scanners.io import read_head
 from archive_scanners.io.folders import each_file
 from archive_scanners.job import Job
-from archive_scanners.mediawiki.rendered.enterprise_format import (
+from archive_scanners.mediawiki.rendered.enterprise.format import (
     DELETED,
     OTHER_WIKI,
     WITHOUT_HTML,
     base_url_in,
 )
+from archive_scanners.mediawiki.rendered.enterprise.records import HEAD_BYTES, Record, field, read_records
 from archive_scanners.mediawiki.rendered.options import RenderedOptions
 from archive_scanners.mediawiki.rendered.pages import PageWriter, RenderedPage, open_pages
-from archive_scanners.mediawiki.rendered.records import HEAD_BYTES, Record, field, read_records
 from archive_scanners.mediawiki.site import UNKNOWN_BASE_URL, Site
 
 

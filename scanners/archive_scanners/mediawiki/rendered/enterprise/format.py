@@ -13,6 +13,7 @@ from archive_scanners.job import Split
 from archive_scanners.mediawiki.format import HEAD_BYTES, why_no_wiki_pages, wiki_warnings
 from archive_scanners.mediawiki.rendered.options import TABLES, RenderedOptions
 from archive_scanners.mediawiki.site import UNKNOWN_BASE_URL, Namespace, Site, split_main_page_url
+from archive_scanners.mediawiki.wikimedia import keeps_case, language_of
 
 #: Reasons for which a record is skipped.
 OTHER_WIKI, WITHOUT_HTML, DELETED = "another wiki", "no HTML", "deleted"
@@ -56,7 +57,7 @@ class EnterpriseFile(Archive):
             return None
         if not (_START.match(head) and _KEY.search(head.replace(b"\0", b""))):
             return None
-        from archive_scanners.mediawiki.rendered.records import can_split
+        from archive_scanners.mediawiki.rendered.enterprise.records import can_split
 
         if not (sites := _first_sites(path, head)):
             return None
@@ -103,7 +104,7 @@ class EnterpriseFile(Archive):
 
 def _first_sites(path: Path, head: bytes) -> list[Site]:
     """The wikis of the records up to the first that repeats one. A snapshot has no other."""
-    from archive_scanners.mediawiki.rendered.records import field, read_records
+    from archive_scanners.mediawiki.rendered.enterprise.records import field, read_records
 
     sites: dict[str, Site] = {}
     damage = None
@@ -116,11 +117,12 @@ def _first_sites(path: Path, head: bytes) -> list[Site]:
                     break
                 # The code of a wiki, such as "simple", need not be that of its language.
                 declared = _LANGUAGE.search(html)
-                language = declared[1].lower() if declared else field(record, "in_language", "identifier")
+                code = field(record, "in_language", "identifier")
+                implied = language_of(code) if isinstance(code, str) else None
                 namespaces = _namespaces(
                     base_url, field(record, "namespace", "identifier"), record.get("name")
                 )
-                sites[base_url] = Site(base_url, namespaces, language if isinstance(language, str) else None)
+                sites[base_url] = Site(base_url, namespaces, declared[1].lower() if declared else implied)
             if number >= MOST_WITHOUT_HTML + len(sites):
                 break
     if damage and not sites:
@@ -130,8 +132,7 @@ def _first_sites(path: Path, head: bytes) -> list[Site]:
 
 def _namespaces(base_url: str, id: object, title: object) -> tuple[Namespace, ...]:
     """A snapshot holds one namespace, which only the prefix of its titles names."""
-    keeps_case = ".wiktionary.org/" in base_url
-    articles = Namespace(0, "", keeps_case)
+    articles = Namespace(0, "", keeps_case(base_url))
     if isinstance(id, int) and id and isinstance(title, str):
-        return articles, Namespace(id, title.partition(":")[0], keeps_case)
+        return articles, Namespace(id, title.partition(":")[0], keeps_case(base_url))
     return (articles,)

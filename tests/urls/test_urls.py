@@ -11,6 +11,7 @@ from archive_scanners.web.urls.normalise import host_of, normalise_url, register
     ("typed", "normal"),
     [
         ("HTTP://Example.ORG:80", "http://example.org/"),
+        ("http://1.2.3../a", "http://1.2.0.3/a"),
         ("https://user:secret@example.org.:443/a/./b/../C#top", "https://example.org/a/C"),
         (
             "http://example.org:8080/%7euser/%2f%c3%a9 é|?",

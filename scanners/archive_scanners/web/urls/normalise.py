@@ -16,7 +16,7 @@ from archive_scanners.web.urls.parameters import is_noise
 LONGEST_URL = 8192
 
 _UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")
-_PARTS = re.compile(r"(https?://)(?:[^/@]*@)?([^/]*?)\.*(:\d+)?(/[^?#]*)(?:\?([^#]*))?")
+_PARTS = re.compile(r"(https?://)(?:[^/@]*@)?([^/]*?)(\.*)(:\d+)?(/[^?#]*)(?:\?([^#]*))?")
 # An escape, or a character that no URL may hold but browsers let through.
 _ESCAPES = re.compile(r"%[0-9A-Fa-f]{2}|[\\^`{|}]|%")
 _PATH_SESSION = re.compile(
@@ -34,10 +34,10 @@ def normalise_url(url: str, base: str | None = None) -> str | None:
         return None
     if not parts or not parts[2]:
         return None
-    scheme, host, port, path, query = parts.groups("")
+    scheme, host, dots, port, path, query = parts.groups("")
     path = _ESCAPES.sub(_one_escape, path)
-    if (shorter := _PATH_SESSION.sub("", path)) != path:
-        # What is left may hold dot segments.
+    if (shorter := _PATH_SESSION.sub("", path)) != path or dots:
+        # What is left may hold dot segments, or be an address.
         return normalise_url(f"{scheme}{host}{port}{shorter}?{query}")
     if query:
         query = "&".join(each for each in _ESCAPES.sub(_one_escape, query).split("&") if not is_noise(each))

@@ -225,7 +225,7 @@ class PageExpander:
         return text and expansion.reads.now
 
     def _depends_on_page(self, result: Result) -> bool:
-        return self._wiki.has_subpages(self._wiki.page.namespace) and result.has_relative_links
+        return self._wiki.has_subpages(self._wiki.page.namespace) and result.has_relative_links()
 
     def infobox_of(self, typed: bytes) -> str:
         """The template's name if a call that is typed so is of an infobox, else nothing."""

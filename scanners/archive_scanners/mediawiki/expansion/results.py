@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping
-from functools import cached_property
 
 import numpy as np
 
@@ -20,31 +19,28 @@ _LEFT_CALL = re.compile(rb"\{\{([^{}|]+)([^{}]*)")
 
 
 class Result:
+    __slots__ = ("_for_text", "is_block", "left_calls", "made")
+
     def __init__(self, wikitext: str) -> None:
-        self.made = wikitext.encode(errors="replace").translate(None, _CONTROLS)
-
-    @cached_property
-    def for_text(self) -> bytes:
-        return mark_infoboxes(self.made)
-
-    @cached_property
-    def left_calls(self) -> list[tuple[bytes, int]]:
-        """The name and the `text_bytes` of each call that was left to the rules."""
-        return [(name.strip(), text_bytes(arguments)) for name, arguments in _LEFT_CALL.findall(self.made)]
-
-    @cached_property
-    def is_block(self) -> bool:
-        """Whether it is worth reading apart, and has no link that runs into the text around it."""
-        made = self.made.strip()
-        return (
-            len(made) >= SHORTEST_BLOCK
-            and made.startswith((b"<", b"{|"))
-            and made.endswith((b">", b"|}", b"]]"))
+        made = self.made = wikitext.encode(errors="replace").translate(None, _CONTROLS)
+        #: The name and the `text_bytes` of each call that was left to the rules.
+        self.left_calls = [(name.strip(), text_bytes(rest)) for name, rest in _LEFT_CALL.findall(made)]
+        #: Whether it is worth reading apart, and has no link that runs into the text around it.
+        self.is_block = (
+            len(bare := made.strip()) >= SHORTEST_BLOCK
+            and bare.startswith((b"<", b"{|"))
+            and bare.endswith((b">", b"|}", b"]]"))
         )
+        self._for_text: bytes | None = None
 
-    @cached_property
+    @property
+    def for_text(self) -> bytes:
+        if self._for_text is None:
+            self._for_text = mark_infoboxes(self.made)
+        return self._for_text
+
     def has_relative_links(self) -> bool:
-        return any(start in self.made for start in (b"[[/", b"link=/", b"../"))
+        return b"[[/" in self.made or b"link=/" in self.made or b"../" in self.made
 
 
 def spliced(texts: Strings, calls: CallTable, made: Mapping[int, bytes]) -> Strings:

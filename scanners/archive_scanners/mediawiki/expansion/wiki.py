@@ -100,6 +100,7 @@ class Wiki:
         self.markers: dict[str, str] = {}
         self._pages = pages
         self._now = now
+        self._articles_have_subpages = prefixes.wikimedia_project(site) not in FLAT_PROJECTS
         self._titles: SizedCache[tuple[str, int], tuple[Title | None]] = SizedCache(TITLE_CACHE_BYTES)
 
     @cached_property
@@ -139,6 +140,9 @@ class Wiki:
             return None
         known = self._titles.get((text, default_namespace))
         if known is None:
+            # Templates often name the current page, which no other page will ask for.
+            if self.page.key and not default_namespace and text.removeprefix(":") == self.prefixed(self.page):
+                return self.page
             known = (self._parse_title(text, default_namespace),)
             self._titles.put((text, default_namespace), known, 300 + 4 * len(text))
         return known[0]
@@ -190,7 +194,7 @@ class Wiki:
     def has_subpages(self, namespace: int) -> bool:
         """No dump says, so these are the usual settings."""
         if namespace == 0:
-            return prefixes.wikimedia_project(self.site) not in FLAT_PROJECTS
+            return self._articles_have_subpages
         return namespace > 0 and namespace not in (FILE, CATEGORY)
 
     @cached_property

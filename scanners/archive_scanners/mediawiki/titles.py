@@ -49,6 +49,9 @@ def _title_case() -> np.ndarray:
 
 
 TITLE_CASE = table(_title_case)
+MAY_BE_ILLEGAL = table(
+    lambda: np.array([byte < c.SPACE or byte in b"<>[]|{}\x7f%&.~\xef" for byte in range(256)], np.uint8)
+)
 
 
 @dataclass(frozen=True)
@@ -225,7 +228,7 @@ def _is_legal(name: Text) -> bool:
         return False
     for at in range(len(name)):
         byte = name[at]
-        if c.is_letter(byte):
+        if not MAY_BE_ILLEGAL[byte]:
             continue
         if (
             byte < c.SPACE

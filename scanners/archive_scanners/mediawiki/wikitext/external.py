@@ -10,12 +10,13 @@ import numpy as np
 
 from archive_scanners.mediawiki import marks as m
 from archive_scanners.mediawiki.wikitext.links import ends_address
-from archive_scanners.mediawiki.wikitext.preprocessor import end_of, is_reference
+from archive_scanners.mediawiki.wikitext.preprocessor import byte_set, end_of, is_reference, skip_to
 from archive_scanners.native import (
     Bytes,
     Ints,
     Ints32,
     Text,
+    copy,
     find_byte,
     new_bytes,
     new_ints,
@@ -33,10 +34,8 @@ SCHEMES = b"https http ftp ftps git gopher irc ircs mms nntp redis sftp ssh svn 
 #: How far the markup around an address is sought, which keeps the time linear.
 REACH = 500
 SHORTEST_LINK = len("[//a")
-#: The bytes that neither end an address nor are spelt otherwise in it.
-IS_ORDINARY = table(
-    lambda: np.array([c.SPACE < byte < 0x80 and byte not in b"[]<>\"'&|" for byte in range(256)], np.uint8)
-)
+#: The bytes that may end an address, or be spelt otherwise in it.
+NOT_ORDINARY = table(lambda: byte_set(bytes([*range(c.SPACE + 1), *b"[]<>\"'&|", *range(0x80, 0x100)])))
 
 
 class Addresses(NamedTuple):
@@ -138,8 +137,7 @@ def _end(text: Text, host: int, is_bare: bool, in_gallery: bool, scratch: Bytes,
         at += 1
     # FILL is what {{!}} and {{=}} leave around their characters.
     while True:
-        while at < len(text) and IS_ORDINARY[text[at]]:
-            at += 1
+        at = skip_to(text, at, NOT_ORDINARY)
         if c.peek(text, at) != m.FILL and ends_address(text, at):
             break
         if text[at] == c.AMPERSAND and _is_escaped_end(text, at, is_bare, scratch, size):
@@ -178,8 +176,9 @@ def _spell(typed: Text, out: Bytes, size: int) -> int:
     at = 0
     size = c.put_all(out, size, b"https:") if typed[0] == c.SLASH else size
     while at < len(typed):
-        if IS_ORDINARY[typed[at]]:
-            size, at = c.put(out, size, typed[at]), at + 1
+        if not NOT_ORDINARY[typed[at]]:
+            end = skip_to(typed, at, NOT_ORDINARY)
+            size, at = copy(out, size, typed, at, end), end
             continue
         after, end = decode_entity(typed, at, out, size) if typed[at] == c.AMPERSAND else (at, size)
         if after == at:

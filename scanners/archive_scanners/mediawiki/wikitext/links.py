@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from archive_scanners.mediawiki import marks as m
-from archive_scanners.mediawiki.wikitext.preprocessor import end_of, opens
-from archive_scanners.native import Ints, Ints32, Text, find_byte, part, routine
+from archive_scanners.mediawiki.wikitext.preprocessor import byte_set, end_of, opens, skip_to
+from archive_scanners.native import Ints, Ints32, Text, copy, find_byte, part, routine, table
 from archive_scanners.native import chars as c
 from archive_scanners.native.columns import Strings
 
@@ -12,6 +12,11 @@ from archive_scanners.native.columns import Strings
 NESTED, UNCLOSED = -1, -2
 SCHEMES = b" bitcoin: geo: magnet: mailto: matrix: news: sip: sips: sms: tel: urn: xmpp: "
 LONGEST_SCHEME = 12
+
+_CONTROLS = bytes(range(c.SPACE))
+ENDS_TARGET = table(lambda: byte_set(_CONTROLS + b"<>[]{}|"))
+MAY_END_LABEL = table(lambda: byte_set(_CONTROLS + b"[]"))
+MAY_END_ADDRESS = table(lambda: byte_set(_CONTROLS + b" []<>\"'|{}" + bytes(range(0xC2, 0x100))))
 
 
 @routine
@@ -41,9 +46,7 @@ def ends_address(text: Text, at: int) -> bool:
 
 @routine
 def target_end(text: Text, at: int) -> int:
-    while at < len(text) and text[at] >= c.SPACE and text[at] not in b"<>[]{}|":
-        at += 1
-    return at
+    return skip_to(text, at, ENDS_TARGET)
 
 
 @routine
@@ -59,13 +62,14 @@ def read_link(text: Text, jump: Ints32, start: int) -> tuple[int, int, int]:
         return end, at, UNCLOSED
     if c.peek(text, at) != c.PIPE:
         return end, start, at if c.starts(text, at, b"]]") else UNCLOSED
-    label = at = at + 1
+    label = at + 1
+    at = skip_to(text, label, MAY_END_LABEL)
     while at < len(text) and text[at] != m.ARGUMENT and text[at] != m.CLOSE:
         if c.starts(text, at, b"[["):
             return end, label, NESTED
         if at > label and c.starts(text, at, b"]]"):
             return end, label, at
-        at = end_of(jump, at) if opens(text[at]) else at + 1
+        at = skip_to(text, end_of(jump, at) if opens(text[at]) else at + 1, MAY_END_LABEL)
     return end, label, UNCLOSED
 
 
@@ -83,8 +87,9 @@ def _is_computed(text: Text, end: int) -> bool:
 
 @routine
 def _address_end(text: Text, start: int, at: int) -> int:
+    at = skip_to(text, at, MAY_END_ADDRESS)
     while not ends_address(text, at) and text[at] not in b"|{}":
-        at += 1
+        at = skip_to(text, at + 1, MAY_END_ADDRESS)
     if c.peek(text, start - 1) != c.OPEN_BRACKET and not _is_computed(text, at):
         is_paired = find_byte(text, c.OPEN_PAREN, start, at) < at
         while text[at - 1] in b",;.:!?" or (text[at - 1] == c.CLOSE_PAREN and not is_paired):
@@ -108,7 +113,7 @@ def list_external_links(text: Text, page: int, found: ExternalLinks) -> None:
             row = found.used[0]
             size = c.put_all(found.urls.data, found.urls.offsets[row], b"https:" if start == at else b"")
             while start < end:
-                size = c.put(found.urls.data, size, text[start])
-                start += 5 if c.starts(text, start, b"&amp;") else 1
+                stop = min(end, c.find(text, b"&amp;", start, end) + 1)
+                size, start = copy(found.urls.data, size, text, start, stop), stop + len(b"amp;")
             found.urls.offsets[row + 1], found.pages[row], found.used[0] = size, page, row + 1
         at = c.find(text, b"//", max(end, at + 2), len(text))

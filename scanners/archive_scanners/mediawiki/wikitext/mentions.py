@@ -48,6 +48,7 @@ SHORTEST_MENTION = len("__a")
 LONGEST_SWITCH = 64
 LONGEST_LABEL = 200
 MAY_START = table(lambda: byte_set(b"[|_" + bytes([m.TEMPLATE, m.PARAMETER])))
+NOT_PLAIN = table(lambda: byte_set(bytes(range(c.SPACE)) + b"<&"))
 
 
 class Found(NamedTuple):
@@ -138,11 +139,7 @@ def _switch_end(text: Text, start: int) -> int:
 
 @routine
 def _is_plain_label(text: Text, at: int, end: int) -> bool:
-    if not 0 < end - at <= LONGEST_LABEL:
-        return False
-    while at < end and text[at] >= c.SPACE and text[at] not in b"<&":
-        at += 1
-    return at == end
+    return 0 < end - at <= LONGEST_LABEL and skip_to(part(text, 0, end), at, NOT_PLAIN) == end
 
 
 @routine

@@ -31,6 +31,8 @@ TEXT_TABLES = {
     "`infoboxes` and their postings": ("infoboxes", "infobox_postings"),
     "`external_links`": ("external_links",),
 }
+#: The cost of templates is a second or two between two scans, which one slow run would double.
+RUNS_OF_A_DIFFERENCE = 7
 CORES, MOST_DATABASE_THREADS = (2, 16, 64), 8
 
 
@@ -145,16 +147,16 @@ def _samples(workspace: Workspace) -> Samples:
         return Samples(
             _sample(workspace, SAMPLE, "--no-text"),
             _sample(workspace, scaled_dump(ENGLISH, workspace).dump),
-            _sample(workspace, modules, "--templates", "rules"),
-            _sample(workspace, modules),
+            _sample(workspace, modules, "--templates", "rules", least_runs=RUNS_OF_A_DIFFERENCE),
+            _sample(workspace, modules, least_runs=RUNS_OF_A_DIFFERENCE),
             _sample(workspace, _write_words(Path(folder, "few.xml"), PAGE_WORDS)),
             _sample(workspace, _write_words(Path(folder, "many.xml"), SAMPLE_WORDS)),
         )
 
 
-def _sample(workspace: Workspace, dump: Path, *options: str) -> Sample:
+def _sample(workspace: Workspace, dump: Path, *options: str, least_runs: int = 1) -> Sample:
     costs = []
-    for _ in range(workspace.runs):
+    for _ in range(max(workspace.runs, least_runs)):
         with tempfile.TemporaryDirectory(dir=workspace.work) as folder:
             costs.append(measure([PRODUCT, "scan", dump, "-o", folder, *options], workspace.work))
             with open_index(folder) as index:

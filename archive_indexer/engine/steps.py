@@ -106,9 +106,11 @@ class Engine:
         #: The keys of the tasks that this run had to do.
         self.done: set[str] = set()
 
-    def run_steps(self, steps: Sequence[Step], context: Any) -> dict[Step, Any]:
-        """Each step's result. Of the steps that are ready, the first in `steps` starts first."""
-        schedule = _Schedule(steps, context, has_side=self._side is not None)
+    def run_steps(
+        self, steps: Sequence[Step], context: Any, done: Mapping[Step, Any] | None = None
+    ) -> dict[Step, Any]:
+        """Each step's result. Of those that are ready and not `done`, the first in `steps` starts first."""
+        schedule = _Schedule(steps, context, done or {}, has_side=self._side is not None)
 
         def work(lane: Lane) -> None:
             try:
@@ -241,8 +243,8 @@ class _Schedule:
     soon, and the side lane has the other steps to do meanwhile.
     """
 
-    def __init__(self, steps: Sequence[Step], context: Any, has_side: bool) -> None:
-        self.results: dict[Step, Any] = {step: None for step in steps if not step.wanted(context)}
+    def __init__(self, steps: Sequence[Step], context: Any, done: Mapping[Step, Any], has_side: bool) -> None:
+        self.results = {step: None for step in steps if not step.wanted(context)} | dict(done)
         self._waiting = [step for step in steps if step not in self.results]
         self._leading_to_tasks: set[Step] = set()
         for number, step in reversed(list(enumerate(steps))):

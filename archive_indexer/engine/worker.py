@@ -51,9 +51,13 @@ def serve(connection: Connection) -> None:
 
 
 def _prepare(modules: list[str], progress: Progress) -> None:
+    prepare(modules, progress)
+    _link_kernels()
+
+
+def _link_kernels() -> None:
     from archive_scanners.native import load_compiled
 
-    prepare(modules, progress)
     load_compiled()
 
 
@@ -117,5 +121,8 @@ if __name__ == "__main__":
     _end_with_parent()
     for module in sys.argv[2:]:
         import_module(module)
+    if sys.argv[2:]:
+        # While the parent still reads its inputs. Any error comes again when it asks for this.
+        _outcome(_link_kernels)
     with suppress(EOFError, ConnectionError):
         serve(Connection(int(sys.argv[1])))

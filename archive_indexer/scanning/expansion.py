@@ -25,8 +25,12 @@ ORDERED = "ordered.parquet"
 DAY_SECONDS = 86_400
 
 
-def run_templates(archives: ScannedArchives, settings: Settings, engine: Engine) -> None:
-    """Gives each split that waits for it its `expanded` entry."""
+def running_templates(archives: ScannedArchives, settings: Settings, engine: Engine) -> Step:
+    """The step that gives each waiting split its `expanded` entry, before any other step may read that."""
+    return Step(lambda _: _run_templates(archives, settings, engine), (), runs_tasks=True)
+
+
+def _run_templates(archives: ScannedArchives, settings: Settings, engine: Engine) -> None:
     waiting = archives.having("entries", leaving="sources")
     splits: Sequence[NumberedSplit] = waiting.value
     if not splits:

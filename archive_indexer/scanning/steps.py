@@ -24,9 +24,7 @@ from archive_indexer.scanning.views import (
     match_views,
     unmatched_arguments,
 )
-from archive_indexer.search.tables import (
-    DEPARTURES,
-)
+from archive_indexer.search.tables import DEPARTURES
 from archive_ranking.categories import CategoryParents, write_parents
 from archive_ranking.departures import write_departures
 from archive_ranking.duplicates import COMPARED, DUPLICATES, Compared, list_compared
@@ -299,12 +297,10 @@ def problems(work: Work, problems: Sequence[Problem]) -> None:
     write_problems(work.db, problems, work.out)
 
 
-#: Views come early, so that a table which matches no page fails before the long steps.
+#: These read nothing that templates make. A table of views that matches no page thus fails before they run.
+FIRST_STEPS = [resolved, items, view_matches, views]
 STEPS = [
-    resolved,
-    items,
-    view_matches,
-    views,
+    *FIRST_STEPS,
     sql_tables,
     templates,
     category_parents,

@@ -123,7 +123,7 @@ class Update:
         # Imported here, since a run that finds nothing changed has no use for any step.
         from archive_indexer.scanning.archives import ScannedArchives
         from archive_indexer.scanning.record import describe_scan, list_problems
-        from archive_indexer.scanning.steps import STEPS, Scan, empty_tables, row_counts
+        from archive_indexer.scanning.steps import FIRST_STEPS, STEPS, Scan, empty_tables, row_counts
         from archive_indexer.scanning.text_steps import TEXT_STEPS
         from archive_indexer.scanning.views import plan_tables, table_batch
 
@@ -138,13 +138,13 @@ class Update:
             archives = ScannedArchives(
                 inputs.archives, identities, settings, engine, table_batch(tables, inputs)
             )
-        if settings.templates == "run" and inputs.sites:
-            from archive_indexer.scanning.expansion import run_templates
-
-            run_templates(archives, settings, engine)
         scan = Scan(inputs, settings, archives, tables, list_problems(archives, tables, inputs))
-        steps = [*STEPS, *TEXT_STEPS]
-        results = engine.run_steps(steps, scan)
+        steps, done = [*STEPS, *TEXT_STEPS], {}
+        if settings.templates == "run" and inputs.sites:
+            from archive_indexer.scanning.expansion import running_templates
+
+            done = engine.run_steps([*FIRST_STEPS, running_templates(archives, settings, engine)], scan)
+        results = engine.run_steps(steps, scan, done)
         files = [
             file for step in steps for entry in entries_of(results[step]) for file in _table_files(entry)
         ]

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from archive_indexer import UsageError, open_index, scan
+from archive_indexer import InputError, UsageError, open_index, scan
 from archive_scanners.mediawiki.expansion import pages as expanded_pages
 from archive_scanners.mediawiki.expansion import results
 from support.dumps import NAMESPACES, column, command, dump, every_row, links, page, rows, write
@@ -316,3 +316,12 @@ def test_templates_that_only_seem_to_be_boxes_are_run(tmp_path):
     }
     assert column(index, "SELECT category FROM categories") == ["Films"]
     assert column(index, "SELECT DISTINCT kind FROM pages") == ["article"]
+
+
+def test_views_that_match_no_page_fail_before_any_template_runs(tmp_path):
+    pages = page("Oban", "{{Coast}}"), template("Coast", "[[Skye]]")
+    with pytest.raises(InputError, match=r"views\.tsv"):
+        scanned(tmp_path, *pages, freq=write(tmp_path / "views.tsv", "Paris\t5\n"))
+    assert not list(tmp_path.glob("index/**/reads.bin"))
+    scanned(tmp_path, *pages)
+    assert list(tmp_path.glob("index/**/reads.bin"))

@@ -93,6 +93,9 @@ def why_absent(index: Path) -> InputError:
         return InputError(
             f"Nothing has been published in {index} yet. Let `archive-indexer scan` finish first."
         )
+    # As after `fetch -o wiki` and `scan -o wiki/index`.
+    if inner := min((path.parent.parent for path in index.glob(f"*/{CURRENT}/{MANIFEST}")), default=None):
+        return InputError(f"There is no index at {index.absolute()}, but {inner} is one. Name that with -i.")
     return InputError(
         f"There is no index at {index.absolute()}. Build one with `archive-indexer scan`, "
         "or name another with -i."

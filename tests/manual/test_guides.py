@@ -75,7 +75,8 @@ def test_the_nightly_guide(follow, monkeypatch):
                 if not shutil.which("flock"):
                     pytest.skip("The script needs flock.")
                 publish_views(server, ago=1, sample="birds-views-later.tsv")
-            follow(command.replace(" fetch ", f" fetch --mirror {server.url} "), shown)
+            command = command.replace(" fetch ", f" fetch --mirror {server.url} ")
+            follow(*(text.replace("simplewiki", "enwiki") for text in (command, shown)))
 
 
 def test_the_site_guide(follow):

@@ -276,6 +276,14 @@ def test_a_missing_index_says_what_to_do(tmp_path):
             open_index(path)
 
 
+def test_the_folder_around_an_index_names_the_index(copy, tmp_path):
+    around = tmp_path / "around"
+    around.mkdir()
+    copy.rename(around / "index")
+    with pytest.raises(InputError, match="around/index is one"):
+        open_index(around)
+
+
 def test_the_package_loads_its_names_only_when_asked():
     code = "import sys, archive_indexer.__main__; print([m for m in sys.modules if 'archive_' in m])"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout

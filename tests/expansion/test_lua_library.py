@@ -50,6 +50,7 @@ WIKI = [
     ("mw.title.new('Talk:a').subjectPageTitle, mw.title.makeTitle(10, 'Help:a')", "A ; Template:Help:a"),
     ("mw.title.new('Tarn'):getContent(), mw.title.new('Nope').exists", "A hill lake. ; false"),
     ("mw.title.new('Mere').redirectTarget, mw.title.new('a') == mw.title.new('A')", "Tarn ; true"),
+    ("mw.clone(mw.site).talkNamespaces[1].subject.id, mw.site.nothing", "0 ; nil"),
     ("mw.site.namespaces.Image.id, mw.site.namespaces[10].talk.name", "6 ; Template talk"),
     (
         "mw.getContentLanguage():formatNum(-1234.5), mw.getLanguage('de'):formatNum(1e6)",
@@ -73,6 +74,8 @@ FRAMES = [
     ("frame.args[1], frame.args['2'], frame.args.k, frame.args[3], #frame.args", " a  ; b ; v ; nil ; 0"),
     ("frame:getParent():getTitle(), frame:getParent():getParent()", "Probe ; nil"),
     ("frame:expandTemplate{ title = 'Echo', args = { ' a ', k = ' b|c ' } }", "( a ;b|c)"),
+    ("frame:expandTemplate{ title = 'Echo', args = mw.text.split(('a'):rep(5000), '') }", "(a;)"),
+    ("(pcall(frame.getTitle)), frame:newChild{}:getParent() == frame", "false ; true"),
     ("(pcall(frame.expandTemplate, frame, { title = 'Nope' }))", "false"),
     ("frame:callParserFunction('#if', '', 'a', 'b'), frame:callParserFunction('lc:A')", "b ; a"),
     ("frame:extensionTag{ name = 'ref', content = 'b', args = { name = 'c' } }", '<ref name="c">b</ref>'),

@@ -78,6 +78,17 @@ def test_a_long_text_is_searched_alike_with_and_without_the_words_of_the_pattern
     assert run(f"local S, CASES = string, {{ {cases} }} {EVERY_SEARCH}").text.split("\n") == by_lua(cases)
 
 
+@pytest.mark.parametrize(("library", "letter"), [("string", "z"), ("mw.ustring", "ž")])
+def test_long_texts_are_trimmed_as_lua_trims_them(library, letter):
+    patterns = ["^%s*(.-)%s*$", "^(.-)([z ]*)$", "a(.-)()z*$", ".-[^a]*$", "^z*.-(%s*)$"]
+    texts = [
+        start + middle * 300 + end for start in ("", " z") for middle in ("a z", "z") for end in ("", "z  ")
+    ]
+    cases = ", ".join(f"{{ '{text}', '{pattern}', 2 }}" for text in texts for pattern in patterns)
+    ours = f"local S, CASES = {library}, {{ {cases.replace('z', letter)} }} {EVERY_SEARCH}"
+    assert run(ours).text.replace(letter, "z").split("\n") == by_lua(cases)
+
+
 def test_common_searches_of_a_whole_page_are_affordable():
     page = "('Some words, <ref>é</ref> and {{a|{{b}}}}. '):rep(5000)"
     counts = [

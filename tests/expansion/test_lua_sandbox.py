@@ -122,12 +122,40 @@ def test_an_exception_of_python_passes_every_pcall():
         "getmetatable(mw.loadData('Module:Data'))",
         "getmetatable(mw.html.create()).__index",
         "getmetatable(mw.title.new('A'))",
+        "select(2, pairs(mw.title.new('A')))",
+        "getmetatable(mw.uri.new())",
+        "getmetatable(mw.message.new('a')).__index",
+        "getmetatable(mw.getContentLanguage()).__index",
+        "getmetatable(mw)",
+        "getmetatable(mw.site)",
+        "getmetatable(frame.args)",
+        "frame",
+        "package.loaders",
+        "mw.site.stats",
+        "mw.site.interwikiMap().de",
+        "mw.ext.data",
+        "mw.wikibase",
+        "require('bit32')",
     ],
 )
 def test_no_state_passes_from_call_to_call(place):
     body = f"local t = {place} local before = t.left rawset(t, 'left', 1) return tostring(before)"
     call = "{{#invoke:M|f|1}} {{#invoke:M|f|2}}"
     assert run(body, {"Module:Data": "return { inner = {} }"}, call).text == "nil nil"
+
+
+def test_a_call_finds_its_own_state_again_after_a_call_inside_it():
+    body = """
+        local title, box = mw.title.new('A'), mw.html.create('b')
+        title.fragment = frame.args[1]
+        package.loaded.mine = frame.args[1]
+        local first = math.random(1e6)
+        local inner = frame.args[1] == 'outer' and frame:preprocess('{{#invoke:M|f|inner}}') or '-'
+        box:tag('i'):wikitext(title.fullText, ' ', require('mine'), ' ', mw.getCurrentFrame().args[1])
+        return box, inner, first ~= math.random(1e6)
+    """
+    inner = "<b><i>A#inner inner inner</i></b>-true"
+    assert run(body, call="{{#invoke:M|f|outer}}").text == f"<b><i>A#outer outer outer</i></b>{inner}true"
 
 
 def test_a_module_that_invokes_itself_while_loading_keeps_its_own_globals():
@@ -145,13 +173,30 @@ def test_results_and_charges_depend_on_no_cache_and_no_address():
         local sum = 0
         for _, n in ipairs(mw.loadData('Module:Data')) do sum = sum + n end
         local text = mw.ustring.gsub(('žluť '):rep(200), '%f[%a]%l', mw.ustring.upper)
-        return sum, #text, math.random(1e6), os.clock(), tostring({}), tostring(type), mw.site.siteName
+        local asked = mw.title.new('a').text .. mw.ustring.lower('Ž') .. frame:expandTemplate{ title = 'T' }
+        asked = asked .. tostring(mw.html.create('br'):attr('id', 1)) .. mw.site.namespaces.Talk.id
+        return asked, sum, #text, math.random(1e6), os.clock(), tostring({}), tostring(type), mw.site.siteName
     """
     data = "local t = {} for i = 1, 5000 do t[i] = ('%d'):format(i):match('^%d') + 0 end return t"
-    expander = expander_of({"Module:M": module(body), "Module:Data": data})
+    expander = expander_of({"Module:M": module(body), "Module:Data": data, "Template:T": "{{lc:T}}"})
     cold, warm = (on_new_page(expander, f"{{{{#invoke:M|f|{n}}}}}") for n in (1, 2))
     assert cold == warm
     assert cold[0].endswith("tablefunctionProject")
+
+
+def test_a_template_that_a_module_expands_again_is_still_read_and_still_no_loop():
+    body = "return frame:expandTemplate{ title = 'T', args = { 'x' } }"
+    pages = {
+        "Module:M": module(body),
+        "Template:T": "{{#ifeq:{{{1}}}|x|{{U}}|{{#invoke:M|f}}}}",
+        "Template:U": "u",
+    }
+    pages["Template:Outer"] = CALL
+    expander = expander_of(pages)
+    for number in (1, 2):
+        result = expander.expand(f"{{{{Outer|{number}}}}}", False)
+        assert (result.text, result.reads.sources) == ("u", {expander.wiki.title(name).key for name in pages})
+    assert expander.expand("{{T|y}}", False).failures == (("Template:T", "template loop"),)
 
 
 def test_cached_modules_and_data_still_count_as_read():
@@ -185,9 +230,9 @@ def test_data_that_reads_the_page_is_loaded_for_each(source):
         ("local function spin() while true do end end while true do xpcall(spin, spin) end", WORK),
         ("return setmetatable({}, { __tostring = function() while true do end end })", WORK),
         ("pcall(mw.loadData, 'Module:Spin')", WORK),
-        ("('a'):rep(40):find(('a*'):rep(20) .. 'b')", WORK),
+        ("('a'):rep(40):find(('a*'):rep(20) .. '[bc]')", WORK),
         ("('a'):rep(40):match(('a?'):rep(40) .. ('a'):rep(40))", WORK),
-        ("pcall(mw.ustring.gsub, ('é'):rep(5000), '.-.-.-x', '')", WORK),
+        ("pcall(mw.ustring.gsub, ('é'):rep(5000), '.-.-.-[xy]', '')", WORK),
         ("for _ in ('('):rep(1e5):gmatch('%b()') do end", WORK),
         ("('a'):rep(1e6):find(('a'):rep(5e5) .. 'b', 1, true)", WORK),
         ("for i = 1, 1e9 do string.find('a', '[%a' .. i .. ']+x') end", WORK),
@@ -286,6 +331,15 @@ def test_a_vararg_function_with_many_parameters_does_not_overrun_the_stack():
         return 'whole'
     """
     assert run(body).text == "whole"
+
+
+@pytest.mark.parametrize(
+    "parameters",
+    ["a, b, c, ...", "a, b, c,\n...", "a, b, c, --[[ (d, ]] ...", "a, b, c, -- (d,\n ...", "a,b,c,--'\r..."],
+)
+def test_no_comment_hides_a_vararg_function(parameters):
+    source = f"local n = select('#', ...) return function({parameters}) end".encode()
+    assert b"_vararg_select(4" in with_safe_varargs(source)
 
 
 def test_rewritten_vararg_functions_mean_the_same():

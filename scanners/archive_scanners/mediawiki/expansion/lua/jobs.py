@@ -1,8 +1,8 @@
 """A running call of a module, and its requests for frames. Each function answers the request of its name."""
 
 import re
-from collections.abc import Callable
-from time import perf_counter
+from collections.abc import Callable, Sequence
+from enum import Enum, auto
 from typing import Any
 
 from archive_scanners.mediawiki.expansion import markers
@@ -13,6 +13,8 @@ from archive_scanners.mediawiki.site import TEMPLATE
 #: The bytes of all the arguments of one request.
 LONGEST_REQUEST = 2 << 20
 MOST_FRAMES, MOST_READY = 100, 300
+#: The result of a template is looked for before its call is read, if that has no more bytes than this.
+LONGEST_LOOKUP = 200
 #: The names that Lua sees as numbers.
 INTEGER = re.compile(r"0|-?[1-9][0-9]{0,14}")
 
@@ -39,43 +41,40 @@ class Job:
 
 
 Service = Callable[..., Any]
-REQUESTS: dict[bytes, Service] = {}
+#: What a service raises when a module has chosen arguments of the wrong type, or out of range.
+BAD_ARGUMENTS = (TypeError, ValueError, AttributeError, OverflowError)
 
 
-def request(service: Service) -> Service:
-    """Modules choose the arguments, so any of them may be of the wrong type or out of range."""
-
-    def checked(job: Job, *arguments: Any) -> Any:
-        try:
-            return service(job, *arguments)
-        except (TypeError, ValueError, AttributeError, OverflowError) as error:
-            raise Refusal(f"bad argument ({error})"[:200]) from None
-
-    REQUESTS[service.__name__.strip("_").encode()] = checked
-    return service
+class Kind(Enum):
+    #: Only our own Lua chooses the kinds of its arguments.
+    TRUSTED = auto()
+    CHECKED = auto()
+    #: It runs wikitext in a frame, which the page's budget bounds and pays for.
+    EXPANDING = auto()
 
 
-def expanding(service: Service) -> Service:
-    """A request that runs wikitext in a frame, which the page's budget bounds and pays for."""
-
-    def timed(job: Job, frame: int, *arguments: Any) -> Any:
-        # This clock is much cheaper than that of the CPU, and errs only in the job's favour.
-        job.has_expanded, started = True, perf_counter()
-        try:
-            return service(job, job.frames[frame], *arguments)
-        finally:
-            job.started += perf_counter() - started
-
-    REQUESTS[service.__name__.strip("_").encode()] = timed
-    return service
+REQUESTS: dict[bytes, tuple[Service, Kind]] = {}
 
 
-def _named(flat: list[str]) -> dict[str, str]:
-    return dict(zip(flat[::2], flat[1::2], strict=True))
+def _registering(kind: Kind) -> Callable[[Service], Service]:
+    def register(service: Service) -> Service:
+        REQUESTS[service.__name__.strip("_").encode()] = service, kind
+        return service
+
+    return register
+
+
+request, expanding = _registering(Kind.CHECKED), _registering(Kind.EXPANDING)
+
+
+def _named(flat: Sequence[Any]) -> dict[str, str]:
+    """Takes names and values in turn, or one list of them."""
+    texts = iter(flat[0] if len(flat) == 1 else flat)
+    return dict(zip(texts, texts, strict=True))
 
 
 def lua_key(name: str) -> int | str:
-    return int(name) if INTEGER.fullmatch(name) else name
+    return int(name) if name[-1:].isdigit() and INTEGER.fullmatch(name) else name
 
 
 @expanding
@@ -89,16 +88,16 @@ def _argument(job: Job, frame: Frame, name: str) -> str | None:
 
 
 @expanding
-def _arguments(job: Job, frame: Frame) -> list[int | str]:
-    flat: list[int | str] = []
-    for name in list(frame.values):
-        text = _argument(job, frame, name) or ""
-        job.units += 1
+def _arguments(job: Job, frame: Frame) -> dict[int | str, str]:
+    texts = {}
+    for name, value in list(frame.values.items()):
+        text = value if type(value) is str else _argument(job, frame, name) or ""
         job.bytes += len(text)
         if job.bytes > 8 * LONGEST_REQUEST:
             raise Refusal("the arguments are too long")
-        flat += lua_key(name), text
-    return flat
+        texts[lua_key(name)] = text
+    job.units += len(texts)
+    return texts
 
 
 @request
@@ -119,18 +118,27 @@ def _preprocess(job: Job, frame: Frame, wikitext: str) -> str:
 
 
 @expanding
-def _expand_template(job: Job, frame: Frame, name: str, arguments: list[str]) -> str:
-    title = job.wiki.title(name, TEMPLATE)
+def _expand_template(job: Job, frame: Frame, name: str, *arguments: str) -> str:
+    engine, title = frame.engine, job.wiki.title(name, TEMPLATE)
     if title is None:
         raise Refusal(f'expandTemplate: invalid title "{name}"')
-    try:
-        return frame.expand_template(title, _named(arguments))
-    except LookupError:
-        raise Refusal(f'expandTemplate: template "{name}" does not exist') from None
+
+    def expand(_: Frame) -> str:
+        try:
+            return frame.expand_template(title, _named(arguments))
+        except LookupError:
+            raise Refusal(f'expandTemplate: template "{name}" does not exist') from None
+
+    if job.bytes > LONGEST_LOOKUP or len(arguments) == 1:
+        return expand(frame)
+    # Modules use templates as tables of constants. A call on the page itself costs less than others.
+    key = "expandTemplate", engine.depth == 1, name, arguments
+    inner = Frame(engine, title, {}, None, (*frame.ancestors, title.key))
+    return engine.cached(key, job.bytes + 60 * len(arguments), inner, expand)
 
 
 @expanding
-def _call_function(job: Job, frame: Frame, name: str, arguments: list[str]) -> str:
+def _call_function(job: Job, frame: Frame, name: str, *arguments: str) -> str:
     named = _named(arguments)
     positional = [named.pop(key) for key in sorted(filter(INTEGER.fullmatch, named), key=int)]
     if ":" not in name and not positional:
@@ -142,7 +150,7 @@ def _call_function(job: Job, frame: Frame, name: str, arguments: list[str]) -> s
 
 
 @expanding
-def _child(job: Job, frame: Frame, name: str | bool, arguments: list[str]) -> int:
+def _child(job: Job, frame: Frame, name: str | bool, *arguments: str) -> int:
     title = job.wiki.title(name) if isinstance(name, str) else frame.title
     if title is None or len(job.frames) > MOST_FRAMES:
         raise Refusal("newChild: too many frames" if title else "newChild: invalid title")
@@ -153,11 +161,6 @@ def _child(job: Job, frame: Frame, name: str | bool, arguments: list[str]) -> in
 @expanding
 def _frame_title(job: Job, frame: Frame) -> str:
     return job.wiki.prefixed(frame.title)
-
-
-@request
-def _has_parent(job: Job) -> bool:
-    return not job.is_data and job.frames[0].parent is not None
 
 
 @request

@@ -5,8 +5,9 @@ would arrive in Lua as a handle on Python.
 """
 
 import unicodedata
+from collections.abc import Iterable
 from pathlib import Path
-from time import thread_time
+from time import perf_counter, thread_time
 from typing import Any, NamedTuple
 
 from lupa.lua51 import LuaMemoryError, LuaRuntime, lua_type
@@ -14,7 +15,15 @@ from lupa.lua51 import LuaMemoryError, LuaRuntime, lua_type
 from archive_scanners.mediawiki.expansion.compiler import LONGEST_TEXT
 from archive_scanners.mediawiki.expansion.frames import Budget
 from archive_scanners.mediawiki.expansion.lua import services
-from archive_scanners.mediawiki.expansion.lua.jobs import LONGEST_REQUEST, REQUESTS, Job, Refusal, Service
+from archive_scanners.mediawiki.expansion.lua.jobs import (
+    BAD_ARGUMENTS,
+    LONGEST_REQUEST,
+    REQUESTS,
+    Job,
+    Kind,
+    Refusal,
+    Service,
+)
 from archive_scanners.mediawiki.expansion.lua.varargs import with_safe_varargs
 from archive_scanners.mediawiki.expansion.wiki import MODULE, Reads, Title, Wiki
 
@@ -35,6 +44,8 @@ DATA_SHARE, PAGE_DATA_SHARE, SOURCE_BYTES_PER_UNIT = 1 / 32, 1 / 8, 1000
 BYTES_PER_UNIT = 100
 
 _FOLDER = Path(__file__).parent
+_SCALARS = frozenset({type(None), bool, int, float})
+_EXPANDING = Kind.EXPANDING
 
 
 class _Module(NamedTuple):
@@ -67,13 +78,11 @@ class Runtime:
         self.is_spoilt = False
         self._modules: dict[int, _Module] = {}
         self._data: dict[tuple[int, bool], _Data] = {}
-        self._site: Any = None
         #: Waits here while Lua unwinds, since it may not enter Lua.
         self._exception: BaseException | None = None
-        self._requests: dict[bytes, Service] = REQUESTS | {
-            b"module": self._require,
-            b"data": self._load_data,
-            b"site": self._describe_site,
+        self._requests = REQUESTS | {
+            b"module": (self._require, Kind.TRUSTED),
+            b"data": (self._load_data, Kind.TRUSTED),
         }
         self._lua: Any = LuaRuntime(
             encoding=None,
@@ -94,7 +103,8 @@ class Runtime:
         if compiled is None or compiled.chunk is None:
             return "error", compiled.error if compiled else "no such module"
         self._budget.spend(compiled.units)
-        outcome, units, value = self._run(job, b"invoke", compiled.chunk, self._to_lua(function))
+        name, has_arguments = function.encode("utf-8", "replace"), bool(job.frames[0].values)
+        outcome, units, value = self._run(job, b"invoke", compiled.chunk, name, has_arguments)
         # Where a runaway was stopped must not show in what its page has left.
         self._budget.spend((int(units) if outcome in ("done", "error") else CALL_UNITS) - job.billed)
         text = value.decode(errors="replace")
@@ -183,23 +193,19 @@ class Runtime:
         self._data[title.key, is_json] = data
         return data
 
-    def _describe_site(self, job: Job) -> Any:
-        self._site = self._site or self._to_lua(services.describe_site(self._wiki))
-        return self._site
-
     def _answer(self, request: bytes, *arguments: Any) -> tuple[Any, ...]:
         """A request of the `mw` library. Gives True, its cost and values; False and a message; or None."""
         job = self.jobs[-1]
         job.units = job.bytes = 0
         try:
             try:
-                answer = self._requests[request](job, *[_from_lua(each, job) for each in arguments])
+                answer = _serve(job, *self._requests[request], _from_lua(arguments, job))
             except Refusal as refusal:
                 return False, job.units + job.bytes / BYTES_PER_UNIT, self._to_lua(str(refusal))
             if type(answer) is str:
                 units = job.units + (job.bytes + len(answer)) / BYTES_PER_UNIT
                 return True, units, answer.encode("utf-8", "replace")
-            values = map(self._to_lua, answer if type(answer) is tuple else (answer,))
+            values = self._each_to_lua(answer if type(answer) is tuple else (answer,))
             return True, job.units + job.bytes / BYTES_PER_UNIT, *values
         except BaseException as exception:
             self._exception = exception
@@ -231,39 +237,62 @@ class Runtime:
             return None
 
     def _to_lua(self, value: Any) -> Any:
-        kind = type(value)
-        if kind is str:
-            return value.encode("utf-8", "replace")
-        if value is None or kind is bool or kind is float:
-            return value
-        if kind is int:
-            return float(value)
-        if kind is dict:
-            return self._lua.table_from(
-                {self._to_lua(key): self._to_lua(each) for key, each in value.items()}
-            )
-        if kind is list:
-            return self._lua.table_from([self._to_lua(each) for each in value])
-        if kind is bytes or lua_type(value):
-            return value
-        raise TypeError(f"a {kind.__name__} may not enter Lua")
+        return self._each_to_lua((value,))[0]
+
+    def _each_to_lua(self, values: Iterable[Any]) -> list[Any]:
+        converted: list[Any] = []
+        for value in values:
+            kind = type(value)
+            if kind is str:
+                value = value.encode("utf-8", "replace")
+            elif kind is int:
+                value = float(value)
+            elif kind is dict:
+                entries = zip(self._each_to_lua(value), self._each_to_lua(value.values()), strict=True)
+                value = self._lua.table_from(dict(entries))
+            elif kind is list:
+                value = self._lua.table_from(self._each_to_lua(value))
+            elif kind not in _SCALARS and kind is not bytes and not lua_type(value):
+                raise TypeError(f"a {kind.__name__} may not enter Lua")
+            converted.append(value)
+        return converted
 
 
-def _from_lua(value: Any, job: Job, in_list: bool = False) -> Any:
-    if type(value) is bytes:
-        job.bytes += len(value)
-        if job.bytes > LONGEST_REQUEST:
-            raise Refusal("the text is too long")
-        return value.decode("utf-8", "surrogateescape")
-    if value is None or type(value) in (int, float, bool):
-        return value
-    if lua_type(value) != "table" or in_list:
-        raise Refusal("bad argument (text or a number expected)")
-    # Unlike indexing, this runs no metamethod.
-    items = list(value.items())
-    entries = {key: each for key, each in items if type(key) is int}
-    job.units += len(items)
-    return [_from_lua(entries[key], job, True) for key in sorted(entries)]
+def _serve(job: Job, service: Service, kind: Kind, arguments: list[Any]) -> Any:
+    if kind is _EXPANDING:
+        arguments[0] = job.frames[arguments[0]]
+        # This clock is much cheaper than that of the CPU, and errs only in the job's favour.
+        job.has_expanded, started = True, perf_counter()
+        try:
+            return service(job, *arguments)
+        finally:
+            job.started += perf_counter() - started
+    try:
+        return service(job, *arguments)
+    except BAD_ARGUMENTS as error:
+        if kind is Kind.TRUSTED:
+            raise
+        raise Refusal(f"bad argument ({error})"[:200]) from None
+
+
+def _from_lua(values: Iterable[Any], job: Job, in_list: bool = False) -> list[Any]:
+    converted: list[Any] = []
+    for value in values:
+        if type(value) is bytes:
+            job.bytes += len(value)
+            if job.bytes > LONGEST_REQUEST:
+                raise Refusal("the text is too long")
+            value = value.decode("utf-8", "surrogateescape")
+        elif type(value) not in _SCALARS:
+            if lua_type(value) != "table" or in_list:
+                raise Refusal("bad argument (text or a number expected)")
+            # Unlike indexing, this runs no metamethod.
+            items = list(value.items())
+            entries = {key: each for key, each in items if type(key) is int}
+            job.units += len(items)
+            value = _from_lua(map(entries.get, sorted(entries)), job, True)
+        converted.append(value)
+    return converted
 
 
 def _no_attribute(target: object, name: object, is_setting: bool) -> str:

@@ -43,7 +43,9 @@ class Scripts:
         # What runs on no page is kept from split to split, so it must neither heed nor move a split's counts.
         runaways = Counter() if self._wiki.page is NO_PAGE else self._runaways
         counted = (module.key, function), (module.key, None)
-        if runaways[counted[0]] >= FUNCTION_RUNAWAYS or runaways[counted[1]] >= MODULE_RUNAWAYS:
+        if runaways and (
+            runaways[counted[0]] >= FUNCTION_RUNAWAYS or runaways[counted[1]] >= MODULE_RUNAWAYS
+        ):
             raise ScriptError("given up, since it keeps running away")
         if self._runtime.is_spoilt and not self._runtime.jobs:
             self._runtime.release()

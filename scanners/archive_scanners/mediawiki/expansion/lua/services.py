@@ -25,24 +25,21 @@ _TRAILING_COMMA = re.compile(r'("(?:[^"\\]++|\\.)*+"?)|,(?=\s*+[]}])', re.DOTALL
 _HASHES = ("adler32", "crc32b", "md5", "sha1", "sha224", "sha256", "sha384", "sha512", "sha3-256", "sha3-512")
 
 
-def _fields(wiki: Wiki, title: Title | None) -> dict[str, Any] | None:
+def _fields(wiki: Wiki, title: Title | None) -> tuple[Any, ...] | None:
+    """The arguments of `from_answer` in title.lua."""
     if title is None:
         return None
-    return {
-        "namespace": title.namespace,
-        "nsText": wiki.namespace_name(title.namespace).replace(" ", "_"),
-        "text": title.text,
-        "prefixedText": wiki.prefixed(title),
-        "fragment": title.fragment,
-        "interwiki": title.interwiki,
-        "hasSubpages": wiki.has_subpages(title.namespace),
-        # Lua's numbers have too few bits.
-        "titleKey": str(title.key),
-    }
+    namespace, text, fragment, interwiki, key = title
+    # Lua's numbers have too few bits for a key.
+    return *_namespace_fields(wiki, namespace), text, wiki.prefixed(title), fragment, interwiki, str(key)
+
+
+def _namespace_fields(wiki: Wiki, namespace: int) -> tuple[int, str, bool]:
+    return namespace, wiki.namespace_name(namespace).replace(" ", "_"), wiki.has_subpages(namespace)
 
 
 @request
-def _title(job: Job, text: str, namespace: int) -> dict[str, Any] | None:
+def _title(job: Job, text: str, namespace: int) -> tuple[Any, ...] | None:
     job.units += TITLE_UNITS
     return _fields(job.wiki, job.wiki.title(text, namespace))
 
@@ -55,13 +52,11 @@ def _make_title(job: Job, namespace: int, text: str, fragment: str, interwiki: s
 
 @request
 def _current_namespace(job: Job) -> tuple[int, str, bool]:
-    wiki = job.wiki
-    namespace = wiki.current_namespace()
-    return namespace, wiki.namespace_name(namespace).replace(" ", "_"), wiki.has_subpages(namespace)
+    return _namespace_fields(job.wiki, job.wiki.current_namespace())
 
 
 @request
-def _current_title(job: Job) -> dict[str, Any] | None:
+def _current_title(job: Job) -> tuple[Any, ...] | None:
     return _fields(job.wiki, job.wiki.current_title())
 
 
@@ -107,7 +102,9 @@ def _namespace_id(job: Job, name: str) -> int | None:
     return job.wiki.namespace_id(name)
 
 
-def describe_site(wiki: Wiki) -> dict[str, Any]:
+@request
+def _site(job: Job) -> dict[str, Any]:
+    wiki = job.wiki
     english = {id: name for name, id in reversed(prefixes.ENGLISH_NAMESPACES.items())}
     english |= {MODULE: "Module", MODULE + 1: "Module talk"}
     cased = {each.id for each in wiki.site.namespaces if each.case_sensitive}
@@ -160,9 +157,10 @@ def _language_name(job: Job, code: str, in_language: str | None = None) -> str:
 
 
 @request
-def _language_names(job: Job, in_language: str | None = None) -> dict[str, str]:
+def _language_names(job: Job) -> list[str]:
+    """Codes and names in turn."""
     job.units += 500
-    return language_names()
+    return [text for pair in language_names().items() for text in pair]
 
 
 @request

@@ -21,11 +21,16 @@ _TOKEN = re.compile(
 )
 #: Spares most modules the reading of their tokens.
 _MAY_END_PARAMETERS = re.compile(rb"\.\.\.\s*+(?:\)|--)")
+#: What stands before such dots on their line, if they follow few parameters or none. No comment ends in it.
+_HARMLESS = re.compile(
+    rb"""(?:[^,\]\s]|['")}][ \t]*,|\((?:[ \t]*\w+[ \t]*,){1,%d})[ \t]*\Z""" % SAFE_PARAMETERS
+)
 
 
 def with_safe_varargs(source: bytes) -> bytes:
     """Takes source that compiles, and keeps its line numbers. Gives the same object if nothing changes."""
-    if not _MAY_END_PARAMETERS.search(source):
+    ends = (dots.start() for dots in _MAY_END_PARAMETERS.finditer(source))
+    if all(_HARMLESS.search(source, max(end - 80, 0), end) for end in ends):
         return source
     pieces: list[bytes] = []
     #: For each open block, what to add after its `end`.

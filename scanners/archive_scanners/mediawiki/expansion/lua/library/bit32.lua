@@ -1,5 +1,5 @@
 -- require('bit32'): operations on numbers modulo 2^32.
-local _, import = ...
+local use, import = ...
 local integer_of, floor = import('strings').searching.integer_of, math.floor
 
 local SIZE = 2 ^ 32
@@ -42,10 +42,10 @@ bit32.bxor = folding(0, function(a, b) return a + b - 2 * both(a, b) end)
 bit32.lshift = left
 
 function bit32.bnot(value) return SIZE - 1 - word(value) end
-function bit32.btest(...) return bit32.band(...) ~= 0 end
+function bit32.btest(...) return use('bit32').band(...) ~= 0 end
 function bit32.rshift(value, places) return left(value, -places) end
 function bit32.lrotate(value, places) return left(value, places % 32) + left(value, places % 32 - 32) end
-function bit32.rrotate(value, places) return bit32.lrotate(value, -places) end
+function bit32.rrotate(value, places) return use('bit32').lrotate(value, -places) end
 function bit32.extract(value, field, width) return left(value, -field) % field_size(field, width or 1) end
 
 function bit32.arshift(value, places)
@@ -58,4 +58,4 @@ function bit32.replace(value, bits, field, width)
 	return word(value) + (word(bits) % size - left(value, -field) % size) * 2 ^ field
 end
 
-return bit32
+return import('copier')(bit32)

@@ -1,5 +1,6 @@
 -- libraryUtil: checks of arguments.
-local checks = {}
+local _, import = ...
+local checks, type = {}, type
 
 function checks.checkType(name, index, value, expected, nil_allowed)
 	if type(value) == expected or value == nil and nil_allowed then return end
@@ -32,4 +33,4 @@ function checks.makeCheckSelfFunction(library, variable, object, description)
 	end
 end
 
-return checks
+return import('copier')(checks)

@@ -26,4 +26,4 @@ function clock.date(format, time)
 	return format_time('!' .. format, time)
 end
 
-return clock
+return import('copier')(clock)

@@ -2,24 +2,12 @@
 -- even rawset and table.insert then change nothing that lasts.
 local use, import = ...
 local meter = import('meter')
-local next, type, setmetatable = next, type, setmetatable
+local next, type, setmetatable = next, type, import('base').uncounted.setmetatable
 
-local behind, views, loaded = {}, {}, { loadData = {}, loadJsonData = {} }
-local metatable, EMPTY = { mw_loadData = true }, {}
+local EMPTY = {}
 
-local function view_of(data)
-	local view = views[data]
-	if not view then
-		view = setmetatable({}, metatable)
-		views[data], behind[view] = view, data
-	end
-	return view
-end
-
-local function next_pair(view, previous)
-	local key, value = next(behind[view] or EMPTY, previous)
-	if type(value) == 'table' then value = views[value] or view_of(value) end
-	return key, value
+local function refuse()
+	error('table from mw.loadData is read-only', 2)
 end
 
 local function next_item(view, index)
@@ -27,28 +15,42 @@ local function next_item(view, index)
 	if value ~= nil then return index + 1, value end
 end
 
-function metatable.__index(view, key)
-	local value = (behind[view] or EMPTY)[key]
-	if value and type(value) == 'table' then return views[value] or view_of(value) end
-	return value
-end
+-- These functions run very often, so each call has its own, with its views in upvalues.
+return function()
+	local behind, views, loaded, metatable = {}, {}, { loadData = {}, loadJsonData = {} }, nil
 
-function metatable.__newindex()
-	error('table from mw.loadData is read-only', 2)
-end
-
--- A module's own deep copy has this metatable, and its entries in itself.
-function metatable.__pairs(view) return behind[view] and next_pair or next, view, nil end
-function metatable.__ipairs(view) return next_item, view, 0 end
-
-return function(how, name)
-	if not loaded[how][name] then
-		if type(name) ~= 'string' then use('checks').checkType(how, 1, name, 'string') end
-		local outcome, cost, value = meter.ask('data', name, how == 'loadJsonData')
-		meter.spend(cost)
-		if outcome == 'error' then error(value, 0) end
-		if outcome ~= 'done' then meter.stop(outcome) end
-		loaded[how][name] = view_of(value)
+	local function new_view(data)
+		local view = setmetatable({}, metatable)
+		views[data], behind[view] = view, data
+		return view
 	end
-	return loaded[how][name]
+
+	local function read(view, key)
+		local value = (behind[view] or EMPTY)[key]
+		return value and (views[value] or type(value) == 'table' and new_view(value) or value)
+	end
+
+	local function next_pair(view, previous)
+		local key, value = next(behind[view] or EMPTY, previous)
+		return key, value and (views[value] or type(value) == 'table' and new_view(value) or value)
+	end
+
+	metatable = {
+		mw_loadData = true, __index = read, __newindex = refuse,
+		-- A module's own deep copy has this metatable, and its entries in itself.
+		__pairs = function(view) return behind[view] and next_pair or next, view, nil end,
+		__ipairs = function(view) return next_item, view, 0 end,
+	}
+
+	return function(how, name)
+		if not loaded[how][name] then
+			if type(name) ~= 'string' then use('checks').checkType(how, 1, name, 'string') end
+			local outcome, cost, value = meter.ask('data', name, how == 'loadJsonData')
+			meter.spend(cost)
+			if outcome == 'error' then error(value, 0) end
+			if outcome ~= 'done' then meter.stop(outcome) end
+			loaded[how][name] = views[value] or new_view(value)
+		end
+		return loaded[how][name]
+	end
 end

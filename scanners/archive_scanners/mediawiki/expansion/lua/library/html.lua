@@ -1,13 +1,26 @@
 -- mw.html. A builder has the fields that modules are known to read: tagName, nodes, attributes, styles and parent.
-local use = ...
-local type, tostring, setmetatable, gsub = type, tostring, setmetatable, string.gsub
+local use, import = ...
+local meter, copier, raw = import('meter'), import('copier'), import('base').uncounted
+local type, tostring, setmetatable, gsub, find = type, tostring, raw.setmetatable, string.gsub, raw.find
 
 local VOID = ' area base br col command embed hr img input keygen link meta param source track wbr '
 local ENTITIES = { ['<'] = '&lt;', ['>'] = '&gt;', ['&'] = '&amp;', ['"'] = '&quot;' }
 local MARKER = '\127\'&quot;`UNIQ(%-%-[^\127]*)QINU`&quot;\'\127'
 
 local methods = {}
-local metatable = { __index = methods }
+
+-- Of a tag's name: whether it is 'void' or 'paired', or false if it is not valid.
+local tag_kinds = meter.memo(function(name)
+	return find(name, '^[0-9A-Za-z]+$') ~= nil and (find(VOID, ' ' .. name .. ' ', 1, true) and 'void' or 'paired')
+end)
+local is_attribute = meter.memo(function(name) return find(name, '^[A-Za-z_:][0-9A-Za-z_.:-]*$') ~= nil end)
+
+-- Whether an anchored run of one class covers the value.
+local function consists_of(value, run)
+	local _, length = find(value, run)
+	if length then meter.spent = meter.spent + length / 100 end
+	return length
+end
 
 local function check(method, index, value, nil_allowed)
 	local kind = type(value)
@@ -16,12 +29,13 @@ local function check(method, index, value, nil_allowed)
 end
 
 local function escaped(value)
+	if consists_of(value, '^[^<>&"]*$') then return value end
 	local text, count = gsub(value, '[<>&"]', ENTITIES)
 	return count > 1 and gsub(text, MARKER, '\127\'"`UNIQ%1QINU`"\'\127') or text
 end
 
 local function escaped_css(value)
-	if not string.find(value, '[^ -9<-~]') then return value end
+	if consists_of(value, '^[ -9<-~]*$') then return value end
 	return (use('ustring').gsub(value, '[^ -9<-~]', function(c) return ('\\%X '):format(use('ustring').codepoint(c)) end))
 end
 
@@ -58,11 +72,12 @@ local function write(node, parts, count)
 	end
 	for index = 1, #node.nodes do
 		local child = node.nodes[index]
-		if type(child) == 'table' and getmetatable(child) == metatable then
+		local kind = type(child)
+		if kind == 'table' and raw.metatable_of(child) == meter.own.html_metatable then
 			count = write(child, parts, count)
 		else
 			count = count + 1
-			parts[count] = tostring(child)
+			parts[count] = kind == 'string' and child or tostring(child)
 		end
 	end
 	if not name then return count end
@@ -70,23 +85,20 @@ local function write(node, parts, count)
 	return count + 1
 end
 
-function metatable:__tostring()
+local function rendered(node)
 	local parts = {}
-	write(self, parts, 0)
+	write(node, parts, 0)
 	return table.concat(parts)
 end
 
-local void = { [''] = false }
-
 local function create(name, options)
-	if name ~= nil and void[name] == nil then
-		if type(name) ~= 'string' or not name:find('^%w+$') then error(("invalid tag name '%s'"):format(tostring(name)), 2) end
-		void[name] = VOID:find(' ' .. name .. ' ', 1, true) ~= nil
-	end
+	if name == '' then name = nil end
+	local kind = type(name) == 'string' and tag_kinds[name]
+	if name ~= nil and not kind then error(("invalid tag name '%s'"):format(tostring(name)), 2) end
 	return setmetatable({
-		nodes = {}, attributes = {}, styles = {}, tagName = name ~= '' and name or nil,
-		selfClosing = void[name] or options and options.selfClosing or false, parent = options and options.parent,
-	}, metatable)
+		nodes = {}, attributes = {}, styles = {}, tagName = name,
+		selfClosing = kind == 'void' or options and options.selfClosing or false, parent = options and options.parent,
+	}, meter.own.html_metatable)
 end
 
 function methods:node(child)
@@ -99,7 +111,7 @@ function methods:wikitext(...)
 	for index = 1, #texts do
 		local text = texts[index]
 		if text == nil then break end
-		check('wikitext', index, text)
+		if type(text) ~= 'string' then check('wikitext', index, text) end
 		nodes[#nodes + 1] = text
 	end
 	return self
@@ -130,7 +142,7 @@ function methods:attr(name, value)
 	check('attr', 2, value, true)
 	if name == 'style' then
 		self.styles = { value }
-	elseif type(name) == 'string' and name:find('^[%a_:][%w_.:-]*$') then
+	elseif type(name) == 'string' and is_attribute[name] then
 		put(self.attributes, name, value)
 	else
 		error(("bad argument #1 to 'attr' (invalid attribute name '%s')"):format(tostring(name)), 2)
@@ -158,8 +170,11 @@ function methods:css(name, value)
 end
 
 function methods:cssText(css)
-	check('cssText', 1, css, true)
-	self.styles[#self.styles + 1] = css and tostring(css)
+	if type(css) ~= 'string' then
+		check('cssText', 1, css, true)
+		css = css and tostring(css)
+	end
+	self.styles[#self.styles + 1] = css
 	return self
 end
 
@@ -172,4 +187,9 @@ function methods:allDone()
 	return self
 end
 
-return { create = create }
+local new_metatable = copier{ __index = methods, __tostring = rendered }
+
+return function()
+	meter.own.html_metatable = new_metatable()
+	return { create = create }
+end

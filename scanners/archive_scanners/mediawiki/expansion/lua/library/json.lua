@@ -52,7 +52,7 @@ local function encode(value, first, indent, open)
 	return is_list and '[' .. body .. ']' or '{' .. body .. '}'
 end
 
-return {
+return import('copier'){
 	encode = function(value, flags)
 		return encode(value, has(flags, PRESERVE_KEYS) and 0 or 1, has(flags, PRETTY) and '\n', {})
 	end,

@@ -1,6 +1,7 @@
 -- mw.language.
 local use, import = ...
-local ask = import('meter').ask
+local meter, copier, setmetatable = import('meter'), import('copier'), import('base').uncounted.setmetatable
+local ask, content_code, codes_and_names = meter.ask, meter.constant('content_language'), meter.constant('language_names')
 
 local language = {}
 
@@ -18,12 +19,14 @@ function language.fetchLanguageName(code, in_language)
 	return ask('language_name', checked('fetchLanguageName', code, 'string'), in_language)
 end
 
-function language.fetchLanguageNames(in_language)
-	return ask('language_names', in_language)
+function language.fetchLanguageNames()
+	local list, names = codes_and_names(), {}
+	for index = 1, #list, 2 do names[list[index]] = list[index + 1] end
+	return names
 end
 
 function language.getFallbacksFor(code) return ask('fallbacks', checked('getFallbacksFor', code, 'string')) end
-function language.isKnownLanguageTag(code) return language.isValidBuiltInCode(code) and ask('language_name', code) ~= '' end
+function language.isKnownLanguageTag(code) return use('language').isValidBuiltInCode(code) and ask('language_name', code) ~= '' end
 function language.isValidBuiltInCode(code) return checked('isValidBuiltInCode', code, 'string'):find('^[a-z0-9-][a-z0-9-]+$') ~= nil end
 function language.isValidCode(code) return checked('isValidCode', code, 'string'):find('^[^%c:/\\&<>\'"%[%]{|}#]*$') ~= nil end
 language.isSupportedLanguage = language.isKnownLanguageTag
@@ -95,17 +98,19 @@ end
 
 methods.plural = methods.convertPlural
 
-local metatable = { __index = methods }
-
 function language.new(code)
-	return setmetatable({ code = checked('mw.language.new', code, 'string') }, metatable)
+	return setmetatable({ code = checked('mw.language.new', code, 'string') }, meter.own.language_metatable)
 end
-
-local content_code
 
 function language.getContentLanguage()
-	content_code = content_code or ask('content_language')
-	return setmetatable({ code = content_code }, metatable)
+	local own = meter.own
+	own.content_code = own.content_code or content_code()
+	return setmetatable({ code = own.content_code }, own.language_metatable)
 end
 
-return language
+local new_language, new_metatable = copier(language), copier{ __index = methods }
+
+return function()
+	meter.own.language_metatable = new_metatable()
+	return new_language()
+end

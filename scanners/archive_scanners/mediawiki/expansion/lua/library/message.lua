@@ -1,13 +1,13 @@
 -- mw.message: the wiki's own pages of the MediaWiki namespace, then the few messages that are tabulated.
 local use, import = ...
-local ask = import('meter').ask
+local meter, copier = import('meter'), import('copier')
+local ask = meter.ask
 
 local message, methods = {}, {}
-local metatable = { __index = methods }
 
 local function new(fields)
 	fields.parameters = {}
-	return setmetatable(fields, metatable)
+	return setmetatable(fields, meter.own.message_metatable)
 end
 
 function message.new(key, ...)
@@ -73,6 +73,9 @@ function methods:plain()
 	end))
 end
 
-metatable.__tostring = methods.plain
+local new_message, new_metatable = copier(message), copier{ __index = methods, __tostring = methods.plain }
 
-return message
+return function()
+	meter.own.message_metatable = new_metatable()
+	return new_message()
+end

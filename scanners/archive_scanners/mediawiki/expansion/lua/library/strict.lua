@@ -1,15 +1,20 @@
 -- require('strict'): using an undeclared global variable is an error.
-local _, _, globals = ...
-local metatable = getmetatable(globals) or {}
+local _, import = ...
+local meter = import('meter')
 
-function metatable.__index(_, name)
+local function read(_, name)
 	if name ~= 'arg' then error(("variable '%s' is not declared"):format(tostring(name)), 2) end
 end
 
-function metatable.__newindex(_, name, value)
+local function assign(_, name, value)
 	if name ~= 'arg' then error(("assign to undeclared variable '%s'"):format(tostring(name)), 2) end
-	rawset(globals, name, value)
+	rawset(meter.own.globals, name, value)
 end
 
-setmetatable(globals, metatable)
-return true
+return function()
+	local globals = meter.own.globals
+	local metatable = getmetatable(globals) or {}
+	metatable.__index, metatable.__newindex = read, assign
+	setmetatable(globals, metatable)
+	return true
+end

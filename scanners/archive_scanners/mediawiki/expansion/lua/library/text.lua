@@ -1,7 +1,7 @@
 -- mw.text.
 local use, import = ...
 local meter, raw, text_of = import('meter'), import('base').uncounted, import('strings').searching.text_of
-local ask, gsub, sub = meter.ask, string.gsub, string.sub
+local ask, gsub, sub, type = meter.ask, string.gsub, string.sub, type
 
 local ENTITIES = { ['<'] = '&lt;', ['>'] = '&gt;', ['&'] = '&amp;', ['"'] = '&quot;', ["'"] = '&#039;', ['\194\160'] = '&nbsp;' }
 local CHARACTERS = { lt = '<', gt = '>', amp = '&', quot = '"', nbsp = '\194\160' }
@@ -13,6 +13,7 @@ function text.trim(value, characters)
 	if characters then
 		return use('ustring').match(value, '^[' .. characters .. ']*(.-)[' .. characters .. ']*$')
 	end
+	if value == '' then return value end
 	meter.spent = meter.spent + #value / 100
 	local first = raw.find(value, '[^\t\r\n\f ]')
 	return first and raw.match(value, '^.*[^\t\r\n\f ]', first) or ''
@@ -122,4 +123,4 @@ function text.unstrip(value) return kill_markers(unstrip_nowiki(value)) end
 function text.jsonEncode(value, flags) return use('json').encode(value, flags or 0) end
 function text.jsonDecode(json, flags) return use('json').decode(text_of('jsonDecode', 1, json), flags or 0) end
 
-return text
+return import('copier')(text)

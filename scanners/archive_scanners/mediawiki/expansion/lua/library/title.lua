@@ -1,34 +1,45 @@
 -- mw.title. Whatever depends on other pages is asked for only when it is read.
 local use, import = ...
-local ask = import('meter').ask
+local meter, copier, setmetatable = import('meter'), import('copier'), import('base').uncounted.setmetatable
+local ask, type = meter.ask, type
+local read_title = meter.remembering(function(text) return 'title', text, 0 end)
+local read_namespace = meter.remembering(function(name) return 'namespace_id', name end)
 
-local title, methods, computed, fields_of = {}, {}, {}, {}
-local metatable = {}
+local title, methods, computed, metatable = {}, {}, {}, {}
 
 local function from_fields(fields)
-	if not fields then return nil end
-	local object = setmetatable({}, metatable)
-	fields_of[object] = fields
+	local own = meter.own
+	local object = setmetatable({}, own.title_metatable)
+	own.title_fields[object] = fields
 	return object
+end
+
+-- Takes a title as Python gives it.
+local function from_answer(namespace, name, has_subpages, text, prefixed, fragment, interwiki, key)
+	return namespace and from_fields{
+		namespace = namespace, nsText = name, text = text, prefixedText = prefixed, fragment = fragment,
+		interwiki = interwiki, hasSubpages = has_subpages, titleKey = key,
+	}
 end
 
 local function namespace_id(method, namespace)
 	if type(namespace) ~= 'string' and type(namespace) ~= 'number' then
 		error(("bad namespace for '%s' (string or number expected, got %s)"):format(method, type(namespace)), 3)
 	end
-	return ask('namespace_id', tostring(namespace))
+	return read_namespace(tostring(namespace))
 		or error(("bad namespace for '%s' (unrecognized namespace '%s')"):format(method, namespace), 3)
 end
 
 local function make(namespace, text, fragment, interwiki)
-	return from_fields(ask('make_title', namespace, text, fragment or '', interwiki or ''))
+	return from_answer(ask('make_title', namespace, text, fragment or '', interwiki or ''))
 end
 
 function title.new(text, namespace)
+	if namespace == nil and type(text) == 'string' then return from_answer(read_title(text)) end
 	-- Pages cannot be found by their ids.
 	if type(text) == 'number' then return nil end
 	if type(text) ~= 'string' then use('checks').checkTypeMulti('title.new', 1, text, { 'number', 'string' }) end
-	return from_fields(ask('title', text, namespace == nil and 0 or namespace_id('title.new', namespace)))
+	return from_answer(ask('title', text, namespace == nil and 0 or namespace_id('title.new', namespace)))
 end
 
 function title.makeTitle(namespace, text, fragment, interwiki)
@@ -37,20 +48,19 @@ function title.makeTitle(namespace, text, fragment, interwiki)
 end
 
 -- Most modules want only the namespace, and what they give can then be kept for other pages.
-local unnamed = {}
 local NAMING = { fragment = true, interwiki = true, prefixedText = true, text = true, titleKey = true }
 
 function title.getCurrentTitle()
 	local namespace, name, has_subpages = ask('current_namespace')
 	local fields = { namespace = namespace, nsText = name, hasSubpages = has_subpages }
-	unnamed[fields] = true
+	meter.own.unnamed_titles[fields] = true
 	return from_fields(fields)
 end
 
 local function named(fields)
+	local unnamed = meter.own.unnamed_titles
 	if unnamed[fields] then
-		local all = ask('current_title')
-		for key in pairs(NAMING) do fields[key] = all[key] end
+		fields.text, fields.prefixedText, fields.fragment, fields.interwiki, fields.titleKey = select(4, ask('current_title'))
 		unnamed[fields] = nil
 	end
 	return fields
@@ -61,7 +71,7 @@ function title.newBatch(texts, namespace)
 	function batch:lookupExistence() return self end
 	function batch:getTitles()
 		local titles = {}
-		for index, text in ipairs(texts) do titles[index] = title.new(text, namespace) end
+		for index, text in ipairs(texts) do titles[index] = use('title').new(text, namespace) end
 		return titles
 	end
 	return batch
@@ -85,7 +95,7 @@ for _, name in ipairs{ 'exists', 'id', 'isRedirect' } do computed[name] = page_f
 methods.getContent = page_fact('content')
 computed.content = methods.getContent
 
-function computed:redirectTarget() return from_fields(ask('page', self.titleKey, 'redirectTarget')) or false end
+function computed:redirectTarget() return from_answer(ask('page', self.titleKey, 'redirectTarget')) or false end
 function computed:isExternal() return self.interwiki ~= '' end
 function computed:isLocal() return true end
 function computed:isSpecialPage() return self.namespace == -1 end
@@ -159,15 +169,17 @@ function methods:fullUrl(query, protocol)
 end
 
 function metatable:__index(key)
-	local fields = fields_of[self]
+	local fields = meter.own.title_fields[self]
 	if not fields then
 		-- A copy made by mw.clone has the plain fields in itself.
 		fields = {}
-		fields_of[self] = fields
+		meter.own.title_fields[self] = fields
 	end
+	local known = fields[key]
+	if known ~= nil then return known end
 	if key == 'fullText' then return self.prefixedText .. (self.fragment ~= '' and '#' .. self.fragment or '') end
 	if NAMING[key] then return named(fields)[key] end
-	if fields[key] == nil and computed[key] then fields[key] = computed[key](self) end
+	if computed[key] then fields[key] = computed[key](self) end
 	if fields[key] == nil then return methods[key] end
 	return fields[key]
 end
@@ -175,7 +187,7 @@ end
 function metatable:__newindex(key, value)
 	if key == 'fragment' then
 		use('checks').checkTypeForIndex(key, value, 'string')
-		named(fields_of[self]).fragment = value:gsub('[%s_]+', ' '):gsub(' $', '')
+		named(meter.own.title_fields[self]).fragment = value:gsub('[%s_]+', ' '):gsub(' $', '')
 	elseif computed[key] or self[key] ~= nil then
 		error(("index '%s' is read only"):format(tostring(key)), 2)
 	else
@@ -183,9 +195,15 @@ function metatable:__newindex(key, value)
 	end
 end
 
-function metatable:__pairs() return next, named(fields_of[self] or self), nil end
+function metatable:__pairs() return next, named(meter.own.title_fields[self] or self), nil end
 function metatable:__tostring() return self.prefixedText end
 function metatable.__eq(a, b) return compare(a, b) == 0 end
 function metatable.__lt(a, b) return compare(a, b) < 0 end
 
-return title
+local new_title, new_metatable = copier(title), copier(metatable)
+
+return function()
+	local own = meter.own
+	own.title_metatable, own.title_fields, own.unnamed_titles = new_metatable(), {}, {}
+	return new_title()
+end

@@ -1,6 +1,7 @@
 -- mw.uri.
 local use, import = ...
-local ask, text_of = import('meter').ask, import('strings').searching.text_of
+local meter, copier, text_of = import('meter'), import('copier'), import('strings').searching.text_of
+local ask = meter.ask
 
 local SPACES = { QUERY = '+', PATH = '%20', WIKI = '_' }
 local uri, methods, readers, writers = {}, {}, {}, {}
@@ -109,7 +110,7 @@ function methods:parse(text)
 	return self
 end
 
-function methods:clone() return uri.new(self) end
+function methods:clone() return use('uri').new(self) end
 
 function methods:extend(parameters)
 	self.query = self.query or {}
@@ -118,7 +119,7 @@ function methods:extend(parameters)
 end
 
 function uri.new(source)
-	local object = setmetatable({}, metatable)
+	local object = setmetatable({}, meter.own.uri_metatable)
 	if type(source) == 'string' then return object:parse(source) end
 	for key, value in pairs(source or {}) do object[key] = use('values').clone(value) end
 	return object
@@ -145,11 +146,16 @@ end
 for _, kind in ipairs{ 'local', 'full', 'canonical' } do
 	uri[kind .. 'Url'] = function(page, query)
 		local address = ask('url', kind, tostring(page), type(query) == 'table' and build_query(query) or query)
-		return address and uri.new(address)
+		return address and use('uri').new(address)
 	end
 end
 
 function uri.anchorEncode(text) return ask('anchor', text_of('anchorEncode', 1, text)) end
 uri.encode, uri.decode, uri.buildQueryString, uri.parseQueryString = encode, decode, build_query, parse_query
 
-return uri
+local new_uri, new_metatable = copier(uri), copier(metatable)
+
+return function()
+	meter.own.uri_metatable = new_metatable()
+	return new_uri()
+end

@@ -6,18 +6,25 @@ local ask, affordable, type, find, sub = meter.ask, searching.affordable, type, 
 local text_of, integer_of, start_of = searching.text_of, searching.integer_of, searching.start_of
 
 local LONG, REMEMBERED, LONE_PERCENT = 200, 64, { [''] = '%%' }
-local lengths, offset_lists, remembered = {}, {}, 0
+local count_characters = meter.remembering(function(text) return 'length', text end)
+
+-- A call keeps the lengths of its latest texts, and the offsets of their characters.
+local function forget_texts()
+	local own = meter.own
+	own.lengths, own.offset_lists, own.texts_kept = {}, {}, 0
+end
 
 -- The number of characters, or false if the text is not UTF-8.
 local function length_of(text)
-	local length = lengths[text]
+	local own = meter.own
+	local length = own.lengths[text]
 	if length then return length end
 	if #text > LONG then meter.spend(#text / 100) end
 	local _, last = find(text, '^[^\128-\255]*')
 	if last == #text and last <= LONG then return last end
-	length = last == #text and last or ask('length', text)
-	if remembered == REMEMBERED then lengths, offset_lists, remembered = {}, {}, 0 end
-	lengths[text], remembered = length, remembered + 1
+	length = last == #text and last or count_characters(text)
+	if own.texts_kept == REMEMBERED then forget_texts() end
+	own.lengths[text], own.texts_kept = length, own.texts_kept + 1
 	return length
 end
 
@@ -28,13 +35,13 @@ end
 
 -- The byte position of each character, and that after the last.
 local function offsets_of(text)
-	local offsets = offset_lists[text]
+	local offsets = meter.own.offset_lists[text]
 	if not offsets then
 		length_of(text)
 		offsets = {}
 		local count = 1
 		for at in raw.gmatch(text, '()[^\128-\191]') do offsets[count], count = at, count + 1 end
-		offsets[count], offset_lists[text] = #text + 1, offsets
+		offsets[count], meter.own.offset_lists[text] = #text + 1, offsets
 	end
 	return offsets
 end
@@ -118,9 +125,10 @@ function ustring.char(...)
 end
 
 for _, case in ipairs{ 'lower', 'upper' } do
+	local change, change_ascii = meter.remembering(function(text) return 'change_case', nil, case, text end), string[case]
 	ustring[case] = function(given)
 		local text, length = checked(case, given)
-		return length == #text and string[case](text) or ask('change_case', nil, case, text)
+		return length == #text and change_ascii(text) or change(text)
 	end
 end
 
@@ -132,12 +140,19 @@ for _, form in ipairs{ 'NFC', 'NFD', 'NFKC', 'NFKD' } do
 	end
 end
 
--- The subject, the pattern, the byte to start at, and whether the subject is ASCII.
-local function prepared(name, given, pattern, init)
-	local text, length = checked(name, given)
-	if type(pattern) ~= 'string' then pattern = text_of(name, 2, pattern) end
-	local at, ascii = init == nil and 1 or start_of(name, init, length), length == #text
-	return text, pattern, (ascii or at == 1) and at or offsets_of(text)[at], ascii
+-- The subject, the pattern's plan, the byte to start at, and whether the subject is ASCII.
+local function prepared(name, text, pattern, init)
+	-- Modules try pattern after pattern on one text.
+	local own = meter.own
+	local length = own.latest_text == text and own.latest_length
+	if not length then
+		text, length = checked(name, text)
+		own.latest_text, own.latest_length = text, length
+	end
+	local plan = meter.character_plans[pattern] or plan_of(text_of(name, 2, pattern))
+	if init == nil then return text, plan, 1, length == #text end
+	local at, ascii = start_of(name, init, length), length == #text
+	return text, plan, (ascii or at == 1) and at or offsets_of(text)[at], ascii
 end
 
 local function placed(text, first, last, ...)
@@ -145,13 +160,17 @@ local function placed(text, first, last, ...)
 	return place(text, first), place(text, last + 1) - 1, ...
 end
 
-function ustring.find(given, sought, init, plain)
-	local text, pattern, at, ascii = prepared('find', given, sought, init)
-	if plain then
-		if ascii then return searching.find_plain(text, pattern, at) end
-		return placed(text, searching.find_plain(text, pattern, at))
-	end
-	local plan = plan_of(pattern)
+local function find_plain(given, needle, init)
+	local text, length = checked('find', given)
+	if type(needle) ~= 'string' then needle = text_of('find', 2, needle) end
+	local at = init == nil and 1 or start_of('find', init, length)
+	if length == #text then return searching.find_plain(text, needle, at) end
+	return placed(text, searching.find_plain(text, needle, at == 1 and at or offsets_of(text)[at]))
+end
+
+function ustring.find(given, pattern, init, plain)
+	if plain then return find_plain(given, pattern, init) end
+	local text, plan, at, ascii = prepared('find', given, pattern, init)
 	if (ascii or plan.suits_bytes) and affordable(plan, #text - at + 1) then
 		if ascii then return find(text, plan.text, at) end
 		return placed(text, find(text, plan.text, at))
@@ -159,28 +178,31 @@ function ustring.find(given, sought, init, plain)
 	return matcher.find(plan, text, at, not ascii and place)
 end
 
-function ustring.match(given, sought, init)
-	local text, pattern, at, ascii = prepared('match', given, sought, init)
-	local plan = plan_of(pattern)
+function ustring.match(given, pattern, init)
+	local text, plan, at, ascii = prepared('match', given, pattern, init)
 	if (ascii or plan.suits_bytes) and affordable(plan, #text - at + 1) then return raw.match(text, plan.text, at) end
 	return matcher.match(plan, text, at, not ascii and place)
 end
 
-function ustring.gmatch(given, sought)
-	local text, pattern, _, ascii = prepared('gmatch', given, sought)
-	local plan = plan_of(sub(pattern, 1, 1) == '^' and '%' .. pattern or pattern)
+function ustring.gmatch(given, pattern)
+	if type(pattern) == 'string' and sub(pattern, 1, 1) == '^' then pattern = '%' .. pattern end
+	local text, plan, _, ascii = prepared('gmatch', given, pattern)
 	if (ascii or plan.suits_bytes) and affordable(plan, #text) then return raw.gmatch(text, plan.text) end
 	return matcher.gmatch(plan, text, not ascii and place)
 end
 
-function ustring.gsub(given, sought, replacement, most)
-	local text, pattern, _, ascii = prepared('gsub', given, sought)
-	local plan = plan_of(pattern)
+function ustring.gsub(given, pattern, replacement, most)
+	local text, plan, _, ascii = prepared('gsub', given, pattern)
 	-- Unlike in string.gsub, a percent sign that escapes nothing stays.
-	if type(replacement) == 'string' and searching.find_plain(replacement, '%', 1) then
+	if replacement ~= '' and type(replacement) == 'string' and searching.find_plain(replacement, '%', 1) then
 		replacement = string.gsub(replacement, '%%([%d%%]?)', LONE_PERCENT)
 	end
 	return searching.substitute(plan, text, replacement, most, ascii or plan.suits_bytes, not ascii and place)
 end
 
-return ustring
+local new_ustring = import('copier')(ustring)
+
+return function()
+	forget_texts()
+	return new_ustring()
+end

@@ -1,4 +1,5 @@
 -- mw.clone, mw.allToString and mw.dumpObject.
+local _, import = ...
 local values = {}
 
 local function clone(value, copies)
@@ -63,4 +64,4 @@ function values.dumpObject(root)
 	return dump(root, '', true)
 end
 
-return values
+return import('copier')(values)

@@ -3,10 +3,13 @@
 local import = ...
 local meter, integer_of = import('meter'), import('strings').searching.integer_of
 local error, getmetatable, next, rawget, rawset, setmetatable = error, getmetatable, next, rawget, rawset, setmetatable
-local ipairs, tonumber, tostring, type, unpack, metatable_of = ipairs, tonumber, tostring, type, unpack, debug.getmetatable
+local select, tonumber, tostring, type, unpack, metatable_of = select, tonumber, tostring, type, unpack, debug.getmetatable
 local concat, insert, remove, spend = table.concat, table.insert, table.remove, meter.spend
 
 local MAX_UNPACKED = 8000
+-- C is slow to write a number, and modules count through their arguments.
+local numerals = {}
+for number = 1, 300 do numerals[number] = tostring(number) end
 
 local function need_table(name, value)
 	if type(value) ~= 'table' then
@@ -43,6 +46,8 @@ function globals.setmetatable(value, metatable)
 end
 
 function globals.tostring(value)
+	local numeral = numerals[value]
+	if numeral then return numeral end
 	local kind = type(value)
 	if kind == 'string' then return value end
 	-- The sign of NaN differs between processors.
@@ -53,8 +58,9 @@ function globals.tostring(value)
 end
 
 function globals.tonumber(value, base)
-	if type(value) == 'string' and #value > 200 then spend(#value / 200) end
-	return tonumber(value, base)
+	local number = tonumber(value, base)
+	if number ~= value and type(value) == 'string' and #value > 200 then spend(#value / 200) end
+	return number
 end
 
 function globals.unpack(list, first, last)
@@ -102,7 +108,8 @@ end
 
 function tables.concat(list, separator, first, last)
 	local result = concat(list, separator, first, last)
-	spend(math.abs((tonumber(last) or #list) - (tonumber(first) or 1)) / 20 + #result / 500)
+	local count = (first or last) and math.abs((tonumber(last) or #list) - (tonumber(first) or 1)) or #list
+	spend(count / 20 + #result / 500)
 	return result
 end
 
@@ -138,6 +145,9 @@ for name, value in pairs(math) do maths[name] = value end
 maths.random, maths.randomseed = nil, nil
 
 -- For the parts of `mw`, which charge for these themselves.
-local uncounted = { date = os.date, find = string.find, gmatch = string.gmatch, match = string.match }
+local uncounted = {
+	date = os.date, find = string.find, gmatch = string.gmatch, match = string.match, metatable_of = metatable_of,
+	setmetatable = setmetatable, unpack = unpack,
+}
 
-return { globals = globals, table = tables, math = maths, uncounted = uncounted }
+return { globals = globals, table = tables, math = maths, numerals = numerals, uncounted = uncounted }

@@ -5,7 +5,7 @@ local meter, decode = import('meter'), import('utf8').decode
 local byte, find, sub, concat, type, unpack = string.byte, string.find, string.sub, table.concat, type, unpack
 local spend = meter.spend
 
-local UNITS_PER_BYTE = 1 / 100
+local UNITS_PER_BYTE, SHORT = 1 / 100, 200
 local matcher = {}
 
 -- The position after the character at `at`, if the class has it.
@@ -42,6 +42,17 @@ local function run_end(class, text, at, wide)
 		end
 		at = after
 	end
+end
+
+-- Where the run of the class that ends the text starts, but not before `at`.
+local function trailer_start(class, text, at, wide)
+	local start = #text + 1
+	while start > at do
+		local before = back(text, start, wide)
+		if not step(class, text, before, wide) then break end
+		start = before
+	end
+	return start
 end
 
 local function balance_end(item, text, at)
@@ -87,6 +98,8 @@ local function attempt(plan, index, text, at, spans)
 				if after then return after end
 				at = back(text, at, wide)
 			end
+		elseif item.trailer then
+			at = trailer_start(item.trailer, text, at, wide)
 		elseif kind == '-' then
 			local leaps = class.text == '.' and item.next and item.next.text
 			while at do
@@ -125,15 +138,15 @@ end
 
 -- Where the first match from `at` on starts, and the position after it.
 local function search(plan, text, at, spans)
-	if plan.anchored then
-		local after = attempt(plan, 1, text, at, spans)
-		return after and at, after
-	end
-	-- Modules search whole pages for templates that few of them have.
-	if plan.required then
+	-- Modules search whole pages for templates that few of them have, and try many patterns on each value.
+	if plan.required and (not plan.anchored or #text <= SHORT) then
 		local found = find(text, plan.required, at, true)
 		spend(((found or #text) - at + 1) * UNITS_PER_BYTE)
 		if not found then return nil end
+	end
+	if plan.anchored then
+		local after = attempt(plan, 1, text, at, spans)
+		return after and at, after
 	end
 	local first, beyond = plan.first and plan.first.text, #text + 1
 	while at <= beyond do

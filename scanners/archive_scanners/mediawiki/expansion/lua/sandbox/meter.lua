@@ -5,16 +5,17 @@
 local _, python, request, limits = ...
 local create, resume, wrap, yield = coroutine.create, coroutine.resume, coroutine.wrap, coroutine.yield
 local sethook = debug.sethook
-local error, pcall, type, find, heap_kb, wall_second = error, pcall, type, string.find, gcinfo, os.time
+local error, pcall, type, unpack = error, pcall, type, unpack
+local find, heap_kb, wall_second = string.find, gcinfo, os.time
 
 local INSTRUCTIONS_PER_TICK, UNITS_PER_TICK, TICKS_PER_AUDIT = 1000, 15, 64
-local UNITS_PER_REQUEST, MEMO_ENTRIES = 6, 4000
+local UNITS_PER_REQUEST, MEMO_ENTRIES, LONGEST_REMEMBERED = 6, 4000, 200
 local MAX_UNITS, MAX_CALLBACKS = limits.units, limits.callbacks
 local MAX_KB, CACHE_KB, CROWDED_KB = limits.memory / 1024, limits.cache / 1024, limits.crowded / 1024
 
 -- `fault` is set once the running job must end. No pcall can then catch the error.
--- `byte_plans` and `character_plans` hold the patterns that it has paid for.
-local meter = { spent = 0, callbacks = 0, fault = false, byte_plans = {}, character_plans = {} }
+-- `byte_plans` and `character_plans` hold the patterns that it has paid for, and `own` all else that is its own.
+local meter = { spent = 0, callbacks = 0, fault = false, byte_plans = {}, character_plans = {}, own = {} }
 
 local function stop(fault)
 	meter.fault = meter.fault or fault
@@ -103,7 +104,9 @@ end
 
 local function answer(ok, units, ...)
 	if ok == nil then stop('host') end
-	spend(UNITS_PER_REQUEST + units)
+	local spent = meter.spent + UNITS_PER_REQUEST + units
+	meter.spent = spent
+	if spent > MAX_UNITS then stop('time') end
 	if ok then return ... end
 	error((...), 0)
 end
@@ -113,6 +116,34 @@ end
 function meter.ask(...)
 	if heap_kb() > CROWDED_KB then stop('memory') end
 	return answer(request(...))
+end
+
+local function packed(...)
+	return { count = select('#', ...), ... }
+end
+
+-- Gives a function that asks question(text), for requests whose answer follows from the text and reads no page.
+-- An answer that is remembered costs the same, and its tables are shared by all calls.
+function meter.remembering(question)
+	local answers = meter.memo(function(text)
+		if heap_kb() > CROWDED_KB then
+			meter.fault = 'memory'
+			return nil
+		end
+		local given = packed(request(question(text)))
+		return given[1] ~= nil and given or nil
+	end)
+	return function(text)
+		if #text > LONGEST_REMEMBERED then return meter.ask(question(text)) end
+		local given = answers[text] or stop('host')
+		return answer(unpack(given, 1, given.count))
+	end
+end
+
+-- The same for a request without arguments.
+function meter.constant(name)
+	local recall = meter.remembering(function() return name end)
+	return function() return recall('') end
 end
 
 -- A full stack or heap may strike inside the sandbox's own code, so neither is for a module to handle.
@@ -144,9 +175,9 @@ end
 -- collected. So there is one coroutine for each depth of jobs, which lasts as long as the runtime.
 local workers, ended, depth = {}, {}, 0
 
-local function counted(body, first, second)
+local function counted(body, ...)
 	sethook(hook, '', INSTRUCTIONS_PER_TICK)
-	local value = body(first, second)
+	local value = body(...)
 	sethook()
 	return value
 end
@@ -169,7 +200,7 @@ end
 -- Runs a job. Returns its outcome ('done', 'error' or a fault), its cost, and its value or message.
 function meter.run(body, ...)
 	local spent, callbacks, outer_ticks = meter.spent, meter.callbacks, ticks
-	local byte_plans, character_plans = meter.byte_plans, meter.character_plans
+	local byte_plans, character_plans, own = meter.byte_plans, meter.character_plans, meter.own
 	meter.spent, ticks, meter.byte_plans, meter.character_plans = 0, 0, {}, {}
 	local ok, value = run_in_worker(body, ...)
 	if not ok then
@@ -179,7 +210,7 @@ function meter.run(body, ...)
 	local cost = meter.spent
 	local outcome = meter.fault or cost > MAX_UNITS and 'time' or ok and 'done' or 'error'
 	meter.spent, meter.callbacks, meter.fault, ticks = spent, callbacks, false, outer_ticks
-	meter.byte_plans, meter.character_plans = byte_plans, character_plans
+	meter.byte_plans, meter.character_plans, meter.own = byte_plans, character_plans, own
 	holds_too_much()
 	return outcome, cost, value
 end

@@ -2,6 +2,7 @@
 -- matcher in C, and the longest subject on which the worst case of that matcher, which nothing can interrupt, is small.
 local import, python = ...
 local meter, utf8 = import('meter'), import('utf8')
+local spend = meter.spend
 local byte, char, find, sub, concat, max = string.byte, string.char, string.find, string.sub, table.concat, math.max
 
 local MAX_C_STEPS, MAX_C_ITEMS, MAX_C_SUBJECT, MAX_LENGTH, MAX_CAPTURES = 2e6, 200, 2000, 10000, 32
@@ -246,7 +247,7 @@ local function suits_bytes(plan)
 	return consumes and next(plan.positions) == nil
 end
 
--- The longest text that every match holds, or nil if it is too short to be worth a search of its own.
+-- The longest text that every match holds, or nil if the search for its first character finds as much.
 local function required_text(plan)
 	local longest, run = '', ''
 	for _, item in ipairs(plan) do
@@ -258,7 +259,17 @@ local function required_text(plan)
 			run = ''
 		end
 	end
-	return #longest > 2 and longest or nil
+	return longest ~= '' and longest ~= (plan.first and plan.first.only) and longest or nil
+end
+
+-- In a pattern that trims, such as "(.-)%s*$", the ".-" ends where the subject's last run of the class starts.
+local function mark_trailer(plan)
+	local items = {}
+	for _, item in ipairs(plan) do items[#items + 1] = item.kind ~= 'open' and item.kind ~= 'close' and item or nil end
+	local lazy, run, last = items[#items - 2], items[#items - 1], items[#items]
+	if lazy and lazy.kind == '-' and lazy.class.text == '.' and run.kind == '*' and last.kind == 'end' then
+		lazy.trailer = run.class
+	end
 end
 
 local function new_plan(pattern, wide)
@@ -287,6 +298,7 @@ local function new_plan(pattern, wide)
 		plan.suits_bytes = wide and suits_bytes(plan)
 	end
 	plan.required = required_text(plan)
+	mark_trailer(plan)
 	plan.price = 10 + 2 * #plan + 50 * select(2, string.gsub(pattern, '[[\194-\255]', ''))
 	plan.is_plain = not find(pattern, '[%^$*+?.(%[%%-]')
 	return plan
@@ -299,7 +311,7 @@ local function planner(paid, wide)
 		local plan = meter[paid][pattern]
 		if plan then return plan end
 		plan = plans[pattern]
-		meter.spend(plan.price)
+		spend(plan.price)
 		meter[paid][pattern] = plan
 		return plan
 	end

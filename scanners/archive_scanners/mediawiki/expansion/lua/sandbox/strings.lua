@@ -64,9 +64,10 @@ end
 
 function strings.find(text, pattern, init, plain)
 	if type(text) ~= 'string' then text = text_of('find', 1, text) end
-	if type(pattern) ~= 'string' then pattern = text_of('find', 2, pattern) end
+	local plan = meter.byte_plans[pattern]
+	if not plan and type(pattern) ~= 'string' then pattern = text_of('find', 2, pattern) end
 	local at = (init == nil or init == 1) and 1 or start_of('find', init, #text)
-	local plan = not plain and (meter.byte_plans[pattern] or plan_of(pattern))
+	plan = plan or not plain and plan_of(pattern)
 	if plain or plan.is_plain then
 		if #text <= SHORT then return find(text, pattern, at, true) end
 		return find_plain(text, pattern, at)
@@ -78,6 +79,7 @@ end
 function strings.match(text, pattern, init)
 	if type(text) ~= 'string' then text = text_of('match', 1, text) end
 	local plan = meter.byte_plans[pattern] or plan_of(text_of('match', 2, pattern))
+	if init == nil and #text <= plan.free then return match(text, plan.text) end
 	local at = init == nil and 1 or start_of('match', init, #text)
 	if #text <= plan.free or affordable(plan, #text - at + 1) then return match(text, plan.text, at) end
 	return matcher.match(plan, text, at)
@@ -93,9 +95,10 @@ end
 function strings.gsub(text, pattern, replacement, most)
 	if type(text) ~= 'string' then text = text_of('gsub', 1, text) end
 	local plan = meter.byte_plans[pattern] or plan_of(text_of('gsub', 2, pattern))
-	if #text > plan.free or most ~= nil or type(replacement) ~= 'string' or #replacement > SHORT then
+	if most ~= nil or replacement ~= '' and (type(replacement) ~= 'string' or #replacement > SHORT) then
 		return substitute(plan, text, replacement, most, true)
 	end
+	if #text > plan.free and not affordable(plan, #text) then return matcher.gsub(plan, text, replacement) end
 	local result, count = gsub(text, plan.text, replacement)
 	if count > 8 or #result > SHORT then spend(count / 8 + #result / 200) end
 	return result, count

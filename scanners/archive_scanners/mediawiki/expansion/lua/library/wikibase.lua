@@ -1,6 +1,6 @@
--- What lies outside a dump. Wikidata answers as for a page with no item, and Commons' data as missing.
+-- mw.wikibase. No dump holds Wikidata, so it answers as for a page with no item.
 local _, import = ...
-local ask = import('meter').ask
+local describe_site = import('meter').constant('site')
 
 local function nothing() return nil end
 local function no() return false end
@@ -8,7 +8,7 @@ local function none() return {} end
 
 local wikibase = {
 	entityExists = no, getAllStatements = none, getBadges = none, getBestStatements = none,
-	getGlobalSiteId = function() return ask('site').wikiId end,
+	getGlobalSiteId = function() return describe_site().wikiId end,
 	isValidEntityId = function(id) return type(id) == 'string' and id:find('^[QPL][1-9]%d*$') ~= nil end,
 	orderProperties = function(ids) return ids end,
 }
@@ -21,11 +21,4 @@ for _, name in ipairs{ 'formatValue', 'formatValues', 'renderSnak', 'renderSnaks
 	wikibase[name] = function() return '' end
 end
 
-return {
-	wikibase = wikibase,
-	ext = {
-		data = { get = no },
-		ParserFunctions = { expr = function(text) return ask('expression', tostring(text)) end },
-		TitleBlacklist = { test = nothing },
-	},
-}
+return import('copier')(wikibase)

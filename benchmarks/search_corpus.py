@@ -13,10 +13,9 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
 from archive_indexer import scan
-from archive_indexer.scanning.texts import ROW_GROUP_BYTES
+from archive_indexer.scanning.texts import ROW_GROUP_BYTES, texts_writer
 from archive_indexer.search.build.merge import GROUP_ROWS, postings_writer
 from archive_indexer.search.tables import FIELDS
 from archive_indexer.store.layout import CURRENT, MANIFEST
@@ -102,7 +101,7 @@ class Corpus:
 
     def write_texts(self, found: Iterable[int]) -> None:
         """Pages that share a row group with a found one have a text too. All others have an empty one."""
-        groups, schema = {doc // GROUP_PAGES for doc in found}, pq.read_schema(self._sample_file("texts"))
+        groups = {doc // GROUP_PAGES for doc in found}
         vocabulary = words(np.exp(np.random.default_rng(0).uniform(0, 1 / ZIPF, 1 << 20))).to_pylist()
         part_pages = PART_PAGES - PART_PAGES % GROUP_PAGES
         shutil.rmtree(self.generation / "texts")
@@ -111,22 +110,16 @@ class Corpus:
             docs = range(first, min(first + part_pages, self._pages))
             texts = [_text(doc, vocabulary) if doc // GROUP_PAGES in groups else "" for doc in docs]
             given = {"doc_id": np.array(docs), "summary": [text[:200] for text in texts], "text": texts}
-            pq.write_table(
-                pa.table({each.name: given.get(each.name, pa.nulls(len(docs))) for each in schema}, schema),
-                self.generation / "texts" / f"part-{first:012}-made.parquet",
-                row_group_size=GROUP_PAGES,
-                compression="zstd",
-                compression_level=1,
-                data_page_version="2.0",
-                use_dictionary=False,
-                write_statistics=["doc_id"],
-            )
+            with texts_writer(self.generation / "texts" / f"part-{first:012}-made.parquet") as writer:
+                columns = [given.get(name, pa.nulls(len(docs))) for name in writer.schema.names]
+                writer.write(pa.record_batch(columns, writer.schema), range(0, len(docs), GROUP_PAGES))
         self._write_manifest()
 
     def _write_postings(self, table: str, rank: int, number: int) -> int:
         with postings_writer(table, new_part(self.generation, table, number)) as writer:
             rows = pa.Table.from_batches(_postings(table, rank, self._pages, writer.schema), writer.schema)
-            writer.write_table(rows, GROUP_ROWS)
+            for group in rows.combine_chunks().to_batches(GROUP_ROWS):
+                writer.write(group)
         return len(rows)
 
     def _write_pages(self, db: Database) -> None:

@@ -1,7 +1,6 @@
 """Writes one part of the table `texts`, and indexes it."""
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +9,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from archive_indexer.search.build.inverter import index_texts
+from archive_indexer.search.build.small_groups import GroupWriter
+from archive_indexer.search.parquet_pages import DELTA, PLAIN
 from archive_scanners.native.columns import from_arrow, numbers, to_numpy
 
 SCHEMA = pa.schema(
@@ -30,16 +31,18 @@ def write_texts(splits: Splits, pages: tuple[Path, range], out: Path) -> None:
     (out / "texts").mkdir()
     # Named after its first id, so that names sort like the rows and stay as other parts come and go.
     path = out / "texts" / f"part-{doc_ids[0]:012}.parquet"
-    options = {"compression_level": 1, "use_dictionary": False, "write_statistics": ["doc_id"]}
-    with pq.ParquetWriter(path, SCHEMA, compression="zstd", data_page_version="2.0", **options) as writer:
+    with texts_writer(path) as writer:
         index_texts(_written(_numbered(splits, doc_ids, sources), writer), doc_ids, languages, out)
 
 
-def _written(batches: Iterator[pa.RecordBatch], writer: pq.ParquetWriter) -> Iterator[pa.RecordBatch]:
+def texts_writer(path: Path) -> GroupWriter:
+    return GroupWriter(path, SCHEMA, [DELTA, PLAIN, PLAIN, PLAIN], ["doc_id"])
+
+
+def _written(batches: Iterator[pa.RecordBatch], writer: GroupWriter) -> Iterator[pa.RecordBatch]:
     for batch in batches:
         groups = np.asarray(from_arrow(batch["text"]).offsets[:-1]) // ROW_GROUP_BYTES
-        for start, end in pairwise([0, *np.flatnonzero(np.diff(groups)) + 1, len(batch)]):
-            writer.write_batch(batch[start:end])
+        writer.write(batch, np.flatnonzero(np.diff(groups, prepend=-1)))
         yield batch
 
 

@@ -1,4 +1,4 @@
-"""The direct decoder against pyarrow, which wrote the files."""
+"""The direct decoder against what was written, by our own writer or by pyarrow."""
 
 import random
 
@@ -24,7 +24,7 @@ def write_postings(path, seed):
                 *([rng.randrange(top) for _ in range(rows)] for _ in range(3)),
                 *([rng.randbytes(rng.randrange(top) % 40) for _ in range(rows)] for _ in range(2)),
             ]
-            writer.write_batch(pa.record_batch(columns, writer.schema))
+            writer.write(pa.record_batch(columns, writer.schema))
             groups.append(columns)
     return groups
 

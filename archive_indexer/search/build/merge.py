@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from archive_indexer.search.build.runs import (
     CUT,
@@ -19,8 +18,10 @@ from archive_indexer.search.build.runs import (
     read_directory,
     read_slices,
 )
+from archive_indexer.search.build.small_groups import GroupWriter
 from archive_indexer.search.build.sorting import is_before, sorted_rows
 from archive_indexer.search.build.vocabulary import write_words
+from archive_indexer.search.parquet_pages import DELTA, DELTA_LENGTHS, DICTIONARY
 from archive_indexer.search.tables import FIELDS, WORDS_FILE
 from archive_scanners.native import (
     Bytes,
@@ -100,31 +101,19 @@ def merge_range(table: str, runs: Sequence[str], plan: Path, number: int, out: P
     cuts = _read_cuts(plan, len(runs), number) if runs else (np.empty(0, CUT),) * 2
     blocks = _sort_blocks(read_slices(runs, *cuts), out / WORDS_FILE)
     with postings_writer(table, out / table / f"part-{number:05}.parquet") as writer:
-        for columns in _row_groups(runs, blocks, cuts[0]["first_doc"], len(FIELDS[table])):
-            writer.write_batch(pa.record_batch(columns, writer.schema))
+        for columns, starts in _postings(runs, blocks, cuts[0]["first_doc"], len(FIELDS[table])):
+            writer.write(pa.record_batch(columns, writer.schema), starts)
 
 
-def postings_writer(table: str, path: Path) -> pq.ParquetWriter:
+def postings_writer(table: str, path: Path) -> GroupWriter:
     columns = {
-        "term": pa.dictionary(pa.int32(), pa.string()),
-        "doc_id": pa.int64(),
-        **dict.fromkeys(FIELDS[table], pa.int32()),
-        "positions": pa.binary(),
-        "spellings": pa.binary(),
+        "term": (pa.dictionary(pa.int32(), pa.string()), DICTIONARY),
+        "doc_id": (pa.int64(), DELTA),
+        **dict.fromkeys(FIELDS[table], (pa.int32(), DICTIONARY)),
+        **dict.fromkeys(("positions", "spellings"), (pa.binary(), DELTA_LENGTHS)),
     }
-    return pq.ParquetWriter(
-        path,
-        pa.schema(pa.field(name, kind, nullable=False) for name, kind in columns.items()),
-        store_schema=False,
-        use_dictionary=["term", *FIELDS[table]],
-        write_statistics=["term", "doc_id"],
-        column_encoding={
-            "doc_id": "DELTA_BINARY_PACKED",
-            **dict.fromkeys(("positions", "spellings"), "DELTA_LENGTH_BYTE_ARRAY"),
-        },
-        compression="zstd",
-        data_page_version="2.0",
-    )
+    schema = pa.schema(pa.field(name, kind, nullable=False) for name, (kind, _) in columns.items())
+    return GroupWriter(path, schema, [encoding for _, encoding in columns.values()], ["term", "doc_id"])
 
 
 class Blocks(NamedTuple):
@@ -159,7 +148,10 @@ def _sort_blocks(slices: Slices, words_file: Path) -> Blocks:
     return Blocks(vocabulary, term_numbers, slices.sources[order], slices.starts[order], slices.sizes[order])
 
 
-def _row_groups(runs: Sequence[str], blocks: Blocks, run_docs: Any, width: int) -> Iterator[list[pa.Array]]:
+def _postings(
+    runs: Sequence[str], blocks: Blocks, run_docs: Any, width: int
+) -> Iterator[tuple[list[pa.Array], list[int]]]:
+    """Some rows at a time, with the first row of each of their groups."""
     vocabulary, term_numbers, sources, starts, sizes = blocks
     if not len(sizes):
         return
@@ -170,7 +162,8 @@ def _row_groups(runs: Sequence[str], blocks: Blocks, run_docs: Any, width: int) 
             chunk = slice(load.start + piece.start, load.start + piece.stop)
             found = _new_columns(int(sizes[chunk].sum()), width)
             rows = read_blocks(data, starts[chunk], sizes[chunk], first_docs[chunk], width, found)
-            yield from _cut(found, rows, width, term_numbers[chunk], vocabulary)
+            terms = term_numbers[chunk].astype(np.int32).take(found.blocks[:rows])
+            yield _arrays(found, width, terms, vocabulary), _group_bounds(terms)[:-1]
 
 
 def _pieces(sizes: Any, piece_bytes: int) -> list[slice]:
@@ -201,25 +194,19 @@ def _load(runs: Sequence[str], sources: Any, starts: Any, sizes: Any) -> tuple[b
     return data, starts + (np.cumsum(lengths) - lengths - firsts)[sources]
 
 
-def _cut(
-    found: Columns, rows: int, width: int, term_numbers: Any, vocabulary: pa.Array
-) -> Iterator[list[pa.Array]]:
-    terms = term_numbers[np.asarray(found.blocks[:rows])]
+def _arrays(found: Columns, width: int, terms: Any, vocabulary: pa.Array) -> list[pa.Array]:
+    rows = len(terms)
     counts = np.asarray(found.counts[: rows * width]).reshape(rows, width)
-    others = [
+    return [
+        pa.DictionaryArray.from_arrays(numbers(terms, pa.int32()), vocabulary, safe=False),
         numbers(found.docs[:rows], pa.int64()),
         *(numbers(column, pa.int32()) for column in counts.T),
         *(to_arrow(column, rows).view(pa.binary()) for column in (found.positions, found.spellings)),
     ]
-    for start, end in pairwise(_group_bounds(terms)):
-        first, last = int(terms[start]), int(terms[end - 1])
-        indices = numbers(terms[start:end] - first, pa.int32())
-        term = pa.DictionaryArray.from_arrays(indices, vocabulary[first : last + 1], safe=False)
-        yield [term, *(column[start:end] for column in others)]
 
 
 def _group_bounds(terms: Any) -> list[int]:
-    ends = np.append(np.flatnonzero(np.diff(terms)) + 1, len(terms))
+    ends = np.append(np.flatnonzero(terms[1:] != terms[:-1]) + 1, len(terms))
     sizes = np.diff(ends, prepend=0)
     is_large, bounds = sizes >= SHARED_ROWS, {0, len(terms)}
     for end, size in zip(ends[is_large].tolist(), sizes[is_large].tolist(), strict=True):

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from archive_indexer.search.build.encodings import put_varint
 from archive_indexer.search.parquet_pages import read_varint
 from archive_scanners.native import Bytes, Ints, Ints32, Text, kernel, part, routine
 from archive_scanners.native.columns import Strings, offsets_of
@@ -122,15 +123,6 @@ def read_between(runs: Sequence[str], bounds: Sequence[tuple[Any, Any]]) -> list
 
 
 @routine
-def _put_varint(out: Bytes, at: int, value: int) -> int:
-    while value >= 0x80:
-        out[at] = value & 0x7F | 0x80
-        at, value = at + 1, value >> 7
-    out[at] = value
-    return at + 1
-
-
-@routine
 def _varint_size(value: int) -> int:
     return (
         1
@@ -144,7 +136,7 @@ def _varint_size(value: int) -> int:
 
 @routine
 def _append(out: Bytes, state: Ints32, value: int) -> None:
-    state[SIZE] = _put_varint(out, state[SIZE], value) if len(out) else state[SIZE] + _varint_size(value)
+    state[SIZE] = put_varint(out, state[SIZE], value) if len(out) else state[SIZE] + _varint_size(value)
 
 
 @kernel
@@ -187,7 +179,7 @@ def read_blocks(data: Text, starts: Ints, sizes: Ints, first_docs: Ints, width: 
         while at < end:
             value, at = read_varint(data, at)
             if not value & 1:
-                size = out.positions.offsets[row + 1] = _put_varint(out.positions.data, size, value >> 1)
+                size = out.positions.offsets[row + 1] = put_varint(out.positions.data, size, value >> 1)
                 out.counts[row * width + field] += 1
                 if spelling or spelled > out.spellings.offsets[row]:
                     spelled = out.spellings.offsets[row + 1] = _add_spelling(

@@ -220,7 +220,7 @@ class Index:
             hits = self._search.hits(query, Options(HITS, exact=exact))
         else:
             hits = hits_of(self._database, [row["doc_id"] for row in self.search_titles(query, HITS)])
-        return find_facets(self._database, hits, n, self.previews if self.has_text else None)
+        return find_facets(self._database, hits, n, self._search.starts if self.has_text else None)
 
     def previews(self, doc_ids: Sequence[int], *, snippets: bool = True) -> list[dict[str, Any]]:
         """For each page, the start of its summary as `snippet`, and its `language`.

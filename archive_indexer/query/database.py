@@ -95,8 +95,10 @@ class Database:
 
     def rows(self, text: str, **values: Any) -> list[dict[str, Any]]:
         """The whole of a small result."""
-        with self.stream(Query(text, values)) as (columns, rows):
-            return [dict(zip(columns, row, strict=True)) for row in rows]
+        with self.cursor() as cursor:
+            rows = interruptibly(cursor, lambda: cursor.execute(text, values or None).fetchall())
+            columns = [column[0] for column in cursor.description]
+        return [dict(zip(columns, row, strict=True)) for row in rows]
 
     @contextmanager
     def stream(self, query: Query) -> Iterator[tuple[list[str], Iterator[tuple[Any, ...]]]]:

@@ -36,8 +36,8 @@ _MAIN_CATEGORIES = f"""
 _HITS = "SELECT doc_id, rank, host FROM pages WHERE doc_id IN $docs ORDER BY list_position($docs, doc_id)"
 _CATEGORIES_OF_HITS = "SELECT doc_id, category FROM categories WHERE doc_id IN $docs"
 
-#: As `Index.previews`, or None without text.
-Previews = Callable[[Sequence[int]], list[dict[str, Any]]] | None
+#: Gives the start of each page's text.
+Starts = Callable[[Sequence[int]], dict[int, str]]
 
 
 class Hit(NamedTuple):
@@ -71,7 +71,7 @@ def hits_of(database: Database, docs: list[int]) -> list[Hit]:
     return list(hits.values())
 
 
-def find_facets(database: Database, hits: list[Hit] | None, n: int, previews: Previews) -> Facets:
+def find_facets(database: Database, hits: list[Hit] | None, n: int, starts: Starts | None) -> Facets:
     """Of some hits, best first, or of the whole index."""
     n, candidates = checked_count(n), checked_count(n * _CANDIDATES)
     if hits is None:
@@ -80,8 +80,8 @@ def find_facets(database: Database, hits: list[Hit] | None, n: int, previews: Pr
     else:
         counts = Counter(hit.host for hit in sorted(hits, key=lambda hit: hit.rank) if hit.host)
         hosts, rows = [Facet(*each) for each in counts.most_common(n)], _categories_of(hits)[:candidates]
-    if previews and rows:
-        rows = _topics_first(rows, previews)
+    if starts and len(rows) > 1:
+        rows = _topics_first(rows, starts)
     return Facets(hosts, [Facet(row["name"], row["pages"]) for row in rows[:n]])
 
 
@@ -98,14 +98,13 @@ def _categories_of(hits: list[Hit]) -> list[dict[str, Any]]:
     return sorted(found.values(), key=lambda row: (-row["weight"], row["name"]))
 
 
-def _topics_first(categories: list[dict[str, Any]], previews: Previews) -> list[dict[str, Any]]:
+def _topics_first(categories: list[dict[str, Any]], starts_of: Starts) -> list[dict[str, Any]]:
     """A wiki's largest categories are for its upkeep, as is "Articles with dead links".
 
     No table marks those, but unlike a topic's name, theirs has words that its pages do not start with.
     """
-    assert previews
-    docs = sorted({doc for each in categories for doc in each["samples"]})
-    starts = {doc: _folded(each["snippet"]) for doc, each in zip(docs, previews(docs), strict=True)}
+    docs = [doc for each in categories for doc in each["samples"]]
+    starts = {doc: _folded(start) for doc, start in starts_of(docs).items()}
 
     def worth(category: dict[str, Any]) -> float:
         name = _folded(category["name"])

@@ -85,9 +85,10 @@ class Search:
         with self._opened() as searcher:
             found, pages = searcher.find(self._request(query, options)), searcher.collection
             self._last_hits = query, options, found
+            docs = [match.doc_id for match in found.matches]
             return [
-                Hit(doc, int(pages.order.ranks[doc]), pages.label(doc, "host"), pages.categories(doc))
-                for doc in (match.doc_id for match in found.matches)
+                Hit(doc, rank, pages.label(doc, "host"), pages.categories(doc))
+                for doc, rank in zip(docs, pages.order.ranks[docs].tolist(), strict=True)
             ]
 
     def highlights(self, query: str, texts: Iterable[str], exact: bool) -> list[list[tuple[int, int]]]:
@@ -95,10 +96,13 @@ class Search:
             return searcher.highlighter(query, exact).spans(list(texts))
 
     def previews(self, doc_ids: Sequence[int], snippets: bool) -> list[dict[str, Any]]:
-        from archive_indexer.search.previews import previews
-
         with self._opened() as searcher:
-            return previews(searcher.collection, doc_ids, snippets)
+            return searcher.previews.rows(doc_ids, snippets)
+
+    def starts(self, doc_ids: Sequence[int]) -> dict[int, str]:
+        """The snippets of `previews` alone."""
+        with self._opened() as searcher:
+            return searcher.previews.starts(doc_ids)
 
     def advice(self, query: str, options: Options) -> str | None:
         """For a query without hits: which of its operators kept them out, if the plain words have any."""

@@ -1,6 +1,6 @@
 """The search tables of one generation, and what is kept in memory of each page between queries."""
 
-from bisect import bisect_left, bisect_right
+from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -94,6 +94,8 @@ class Collection:
 
     def label(self, doc_id: int, name: str) -> str | None:
         """A page's `host` or `language`."""
+        if sole := self.tables["pages"].sole_value(name):
+            return str(sole)
         group, at = self.tables["pages"].place(int(self.order.ranks[doc_id]))
         (column,) = self.tables["pages"].read(group, name)
         if column.array.null_count and not column.array[at].is_valid:
@@ -104,8 +106,11 @@ class Collection:
         table, found = self.tables.get("categories"), []
         for group in table.groups(doc_id, doc_id) if table else ():
             ids, names = self.tables["categories"].read(group, "doc_id", "category")
-            rows = slice(bisect_left(ids.numbers, doc_id), bisect_right(ids.numbers, doc_id))
-            found += [names.strings.row(number).decode() for number in names.numbers[rows]]
+            docs = ids.numbers
+            row = bisect_left(docs, doc_id)
+            while row < len(docs) and docs[row] == doc_id:
+                found.append(names.strings.row(names.numbers[row]).decode())
+                row += 1
         return found
 
     def close(self) -> None:

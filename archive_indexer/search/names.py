@@ -98,8 +98,9 @@ def _best_named(collection: Collection, table_name: str, low: str, high: str, wa
     docs = np.concatenate([docs for _, _, docs in pieces])
     best = ranks[wanted.among(collection.order.doc_ids[np.unique(ranks[docs]) - 1])]
     found = []
-    for group, first, docs in pieces:
-        for row in np.flatnonzero(np.isin(ranks[docs], best)).tolist():
+    for group, first, docs in pieces if len(best) else ():
+        own = ranks[docs]
+        for row in np.flatnonzero(best.take(best.searchsorted(own), mode="clip") == own).tolist():
             title = (
                 table.read(group, "title")[0].strings.row(first + row).decode()
                 if table_name == NAMES

@@ -96,5 +96,6 @@ def _own(strings: Blobs) -> Blobs:
 @kernel
 def add_field(docs: Ints32, in_field: Ints32, factors: Ints32, counts: Ints32) -> int:
     for row in range(len(docs)):
-        counts[row] = min(counts[row] + in_field[row] * factors[docs[row]], (1 << 31) - 1)
+        if in_field[row]:
+            counts[row] = min(counts[row] + in_field[row] * factors[docs[row]], (1 << 31) - 1)
     return 0

@@ -102,6 +102,8 @@ class Tally(NamedTuple):
     #: The docs that have a count, and those that have a score.
     touched: Ints32
     candidates: Ints32
+    #: Room for a list of one term's rows.
+    listed: Ints32
     #: Once IS_CLOSED, only the candidates are counted.
     state: Ints
 
@@ -109,8 +111,8 @@ class Tally(NamedTuple):
 def new_tally(size: int) -> Tally:
     counts, scores = np.zeros((2, size), np.int32)
     # With one place to spare: kernels write a doc after the last, and only then decide whether it stays.
-    touched, candidates = new_ints32(size + 1), new_ints32(size + 1)
-    return pinned(Tally(counts.data, scores.data, touched, candidates, np.zeros(3, np.int64).data))
+    touched, candidates, listed = (new_ints32(size + 1) for _ in range(3))
+    return pinned(Tally(counts.data, scores.data, touched, candidates, listed, np.zeros(3, np.int64).data))
 
 
 @routine
@@ -171,27 +173,60 @@ def _add_row(rows: Rows, row: int, weighting: Weighting, pages: Pages, tally: Ta
     return _add(tally, touched, doc, (rows.counts[row] * weight + FULL - 1) >> 7)
 
 
-@kernel
-def add_counts(rows: Rows, span: Span, among: Ints, pages: Pages, tally: Tally) -> int:
-    """Unless `among` is empty, the rows are of one term, and those of other docs than these are skipped."""
-    weighting, touched = span.weighting, tally.state[TOUCHED]
-    is_spelled = len(weighting.by_spelling) and len(rows.spellings.offsets)
-    if len(among):
-        row, place = span.start, 0
-        while row < span.end:
-            place = _first_from(among, place, len(among), rows.docs[row])
-            row = _first_row(rows.docs, row, span.end, among[place]) if place < len(among) else span.end
-            if row < span.end:
-                touched, row = _add_row(rows, row, weighting, pages, tally, touched), row + 1
-    elif is_spelled or len(pages.allowed) or weighting.languages != ANY_LANGUAGE:
+@routine
+def _add_among(rows: Rows, span: Span, among: Ints, pages: Pages, tally: Tally, touched: int) -> int:
+    """Of one term's rows, those of the ascending docs, and perhaps some others."""
+    row, place = span.start, 0
+    while row < span.end:
+        place = _first_from(among, place, len(among), rows.docs[row])
+        row = _first_row(rows.docs, row, span.end, among[place]) if place < len(among) else span.end
+        if row < span.end:
+            touched, row = _add_row(rows, row, span.weighting, pages, tally, touched), row + 1
+    return touched
+
+
+@routine
+def _add_all(rows: Rows, span: Span, pages: Pages, tally: Tally, touched: int) -> int:
+    weighting = span.weighting
+    is_spelled = len(weighting.by_spelling) > 0 and len(rows.spellings.offsets) > 0
+    if is_spelled or len(pages.allowed) or weighting.languages != ANY_LANGUAGE:
         for row in range(span.start, span.end):
             touched = _add_row(rows, row, weighting, pages, tally, touched)
-    else:
-        docs, counts = part(rows.docs, span.start, span.end), part(rows.counts, span.start, span.end)
-        weight, is_open = _row_weight(weighting, rows.spellings, 0), tally.state[IS_CLOSED] == 0
-        for row in range(len(docs)):
-            is_wanted = is_open or tally.scores[docs[row]] != 0
-            touched = _add(tally, touched, docs[row], ((counts[row] * weight + FULL - 1) >> 7) * is_wanted)
+        return touched
+    docs, counts = part(rows.docs, span.start, span.end), part(rows.counts, span.start, span.end)
+    weight = _row_weight(weighting, rows.spellings, 0)
+    for row in range(len(docs)):
+        touched = _add(tally, touched, docs[row], (counts[row] * weight + FULL - 1) >> 7)
+    return touched
+
+
+@routine
+def _add_candidates(rows: Rows, span: Span, pages: Pages, tally: Tally, touched: int) -> int:
+    """Of a closed tally. Their rows are listed first, without a branch."""
+    docs, listed = part(rows.docs, span.start, span.end), part(tally.listed, 0, span.end - span.start + 1)
+    count = 0
+    for row in range(len(docs)):
+        listed[count] = row
+        count += tally.scores[docs[row]] != 0
+    for at in range(count):
+        touched = _add_row(rows, span.start + listed[at], span.weighting, pages, tally, touched)
+    return touched
+
+
+@kernel
+def add_counts(rows: Rows, span: Span, among: Ints, pages: Pages, tally: Tally) -> int:
+    """Unless `among` is empty, the rows of other docs than these may be skipped."""
+    touched, term = tally.state[TOUCHED], _first_row(rows.starts, 0, len(rows.starts), span.start)
+    while rows.starts[term] < span.end:
+        own, term = Span(rows.starts[term], rows.starts[term + 1], span.weighting), term + 1
+        first = _first_from(among, 0, len(among), rows.docs[own.start])
+        wanted = _first_from(among, first, len(among), rows.docs[own.end - 1] + 1) - first
+        if len(among) and wanted * _ROWS_PER_LOOK_UP < own.end - own.start:
+            touched = _add_among(rows, own, among, pages, tally, touched)
+        elif tally.state[IS_CLOSED]:
+            touched = _add_candidates(rows, own, pages, tally, touched)
+        else:
+            touched = _add_all(rows, own, pages, tally, touched)
     tally.state[TOUCHED] = touched
     return touched
 
@@ -300,7 +335,7 @@ class Word:
 
     def count(self, pages: Pages, tally: Tally, among: Any = None, field: str | None = None) -> None:
         """Adds to the tally's counts. It may skip the docs that are not `among` some ascending ones."""
-        is_sparse = among is not None and self.is_sparse(len(among))
+        few = among if among is not None and self.is_sparse(len(among)) else _NO_DOCS
         for variant, group, span in self._pieces_among(among):
             check_pace()
             if field is None:
@@ -309,9 +344,7 @@ class Word:
                 rows = self.postings.in_field(variant.table, group, field)
             else:
                 continue
-            add_counts(
-                rows, span, among if is_sparse and variant.low == variant.high else _NO_DOCS, pages, tally
-            )
+            add_counts(rows, span, few, pages, tally)
 
     def occurrences(self, number: int, docs: Any, pages: Pages) -> Iterator[Any]:
         """In pieces, for up to PAGES_AT_ONCE ascending docs. `number` is the word's in the query."""

@@ -30,6 +30,7 @@ COMMON_SHARE = 0.5
 MANY_PAGES = 1_000_000
 #: A root or a character of a longer word says little, and is not sought if it is on more pages than this.
 MOST_HINT_PAGES = 50_000
+_STANDING_BITS, _UNIT_BITS = BEST_STANDING.bit_length() - 1, UNIT.bit_length() - 1
 
 
 def field_factors(collection: Collection, weights: Weights) -> Any:
@@ -176,7 +177,8 @@ def add_word(tally: Tally, share: int, k1: int) -> int:
 
 @routine
 def _boosted(relevance: int, standing: int, static: int) -> int:
-    return relevance + relevance * standing // BEST_STANDING * static // UNIT
+    # Shifts, since a division that rounds down takes several more steps.
+    return relevance + ((relevance * standing >> _STANDING_BITS) * static >> _UNIT_BITS)
 
 
 @kernel

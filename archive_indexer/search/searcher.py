@@ -23,6 +23,7 @@ from archive_indexer.search.postings import (
     find_phrase,
     new_tally,
 )
+from archive_indexer.search.previews import Previews
 from archive_indexer.search.query import Alternative, Phrase, Query, parse_query, with_words_replaced
 from archive_indexer.search.scoring import Scorer, Sought, field_factors
 from archive_indexer.search.tables import ALL_FIELDS
@@ -94,6 +95,7 @@ class Searcher:
         self._vocabulary = Vocabulary(self._postings, self._weights.likeness)
         self._pages = pinned(Pages(collection.languages, new_bytes(0)))
         self._tallies: list[Tally] = []
+        self.previews = Previews(collection)
 
     def find(self, request: Request) -> Found:
         text, replacements = request.text, set[str]()

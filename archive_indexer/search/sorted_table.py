@@ -1,5 +1,6 @@
 """Reads only the row groups that it must from a table sorted by one column. Threads may share it."""
 
+import os
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from functools import cache, cached_property, lru_cache
@@ -57,6 +58,7 @@ class SortedTable:
         self.file = lru_cache(OPEN_FILES)(self._open)
         self.bounds = lru_cache(KEPT_BOUNDS)(self._read_bounds)
         self._last_key = cache(self._read_last_key)
+        self.sole_value = cache(self._read_sole_value)
 
     @cached_property
     def names(self) -> list[str]:
@@ -65,8 +67,7 @@ class SortedTable:
     def groups(self, low: Any, high: Any) -> list[Group]:
         """Those that may hold a key from `low` to `high`, both included."""
         found: list[Group] = []
-        files = range(len(self._paths))
-        for file in files[bisect_left(files, low, hi=len(files) - 1, key=self._last_key) :]:
+        for file in range(self._first_file(low), len(self._paths)):
             firsts, lasts, _ = self.bounds(file)
             for number in range(bisect_left(lasts, low), len(lasts)):
                 if firsts[number] > high:
@@ -78,10 +79,7 @@ class SortedTable:
 
     def place(self, key: int) -> tuple[Group, int]:
         """The row group and the row of a key that is a number, and is present."""
-        if self._first_keys:
-            file = bisect_right(self._first_keys, key) - 1
-        else:
-            file = bisect_left(range(len(self._paths) - 1), key, key=self._last_key)
+        file = bisect_right(self._first_keys, key) - 1 if self._first_keys else self._first_file(key)
         self._visits[file] += 1
         if self._visits[file] > _FEW_VISITS:
             firsts, lasts, counts = self.bounds(file)
@@ -148,6 +146,10 @@ class SortedTable:
         self._kept.clear()
         self.file.cache_clear()
 
+    def _first_file(self, key: Any) -> int:
+        others = len(self._paths) - 1
+        return bisect_left(range(others), key, key=self._last_key) if others else 0
+
     def _read_together(self, groups: Sequence[Group], names: Sequence[str]) -> dict[Group, list[Column]]:
         """Of those that can be."""
         first, width = self.names.index(names[0]), len(names)
@@ -168,11 +170,25 @@ class SortedTable:
         if last > first:
             end = _start_of(chunk := chunks.column(last))
         size = end + chunk.total_compressed_size - start
-        return source.read_at(size, start) if 0 <= size <= most else b"", chunks.num_rows
+        return os.pread(source.fileno(), size, start) if 0 <= size <= most else b"", chunks.num_rows
 
     @cached_property
     def _are_strings(self) -> list[bool]:
         return [column.physical_type == "BYTE_ARRAY" for column in self.file(0)[1].schema]
+
+    def _read_sole_value(self, name: str) -> Any:
+        """The value that every row has, if the statistics show one, or else None."""
+        column, values = self.names.index(name), set()
+        for file in range(len(self._paths)):
+            footer = self.file(file)[1].metadata
+            for number in range(footer.num_row_groups):
+                found = footer.row_group(number).column(column).statistics
+                if not (found and found.has_min_max and found.null_count == 0):
+                    return None
+                values |= {found.min, found.max}
+                if len(values) > 1:
+                    return None
+        return next(iter(values), None)
 
     def _read_last_key(self, file: int) -> Any:
         footer = self.file(file)[1].metadata

@@ -7,7 +7,14 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from archive_indexer.serve.addresses import Site, web_url
 
-TEMPLATES = Environment(
+
+class _Templates(Environment):
+    def getattr(self, obj: Any, attribute: str) -> Any:
+        """Jinja would find a row's value only after an AttributeError, which is slow."""
+        return obj[attribute] if type(obj) is dict and attribute in obj else super().getattr(obj, attribute)
+
+
+TEMPLATES = _Templates(
     loader=PackageLoader("archive_indexer.serve"),
     autoescape=True,
     undefined=StrictUndefined,

@@ -1,12 +1,13 @@
 """The front page, the results and the description for browsers."""
 
-from collections.abc import Iterator
 from dataclasses import replace
+from html import escape
 from importlib.resources import files
 from typing import Any
 from urllib.parse import unquote
 
 from aiohttp import web
+from jinja2.filters import do_mark_safe
 
 from archive_indexer.index import Index
 from archive_indexer.serve import parameters as p
@@ -76,12 +77,13 @@ def _results(index: Index, site: Site, asked: Asked) -> bytes:
     )
 
 
-def _pieces(text: str, marks: list[tuple[int, int]]) -> Iterator[tuple[str, str]]:
-    """Each marked slice after the plain one before it."""
-    done = 0
-    for start, end in [*marks, (len(text), len(text))]:
-        yield text[done:start], text[start:end]
+def _marked(text: str, marks: list[tuple[int, int]]) -> str:
+    """A template's loop would take several times as long."""
+    done, pieces = 0, []
+    for start, end in marks:
+        pieces.append(f"{escape(text[done:start])}<mark>{escape(text[start:end])}</mark>")
         done = end
+    return do_mark_safe("".join(pieces) + escape(text[done:]))
 
 
 def _readable_url(url: str) -> str:
@@ -90,4 +92,4 @@ def _readable_url(url: str) -> str:
     return decoded if (decoded := unquote(bare)).isprintable() and "\ufffd" not in decoded else bare
 
 
-TEMPLATES.filters.update(pieces=_pieces, readable_url=_readable_url)
+TEMPLATES.filters.update(marked=_marked, readable_url=_readable_url)

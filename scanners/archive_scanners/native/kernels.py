@@ -80,7 +80,7 @@ class Kernel:
     def _arguments(self) -> list[tuple[Any, list[int]]]:
         """The type of each, and the item size of each span in it, with 0 for an integer."""
         kinds = [kind for name, kind in self.function.__annotations__.items() if name != "return"]
-        return [(kind, list(_item_sizes([kind]))) for kind in kinds]
+        return [(kind, _sizes_in(kind)) for kind in kinds]
 
     def __call__(self, *arguments: Any) -> int:
         if self._code is None and os.environ.get(INTERPRET_VARIABLE):
@@ -238,7 +238,7 @@ def pinned(record: Record) -> Record:
     """The same named tuple, with the addresses of its spans looked up once for all the calls that take it."""
     kind = type(record)
     same = _with_attributes(kind)(*record)
-    same.pinned_as, same.pinned_words = kind, _words(list(_item_sizes([kind])), record, kind.__name__)
+    same.pinned_as, same.pinned_words = kind, _words(_sizes_in(kind), record, kind.__name__)
     return same  # type: ignore[no-any-return]
 
 
@@ -263,6 +263,11 @@ def _span(value: Any, item_size: int, taker: str) -> tuple[int, int]:
     # ctypes is the quicker way to an address, but takes only writable memory.
     address = py_buffer(view).address if view.readonly else ctypes.addressof(_BYTE.from_buffer(view))
     return address, view.nbytes // item_size
+
+
+@memoised
+def _sizes_in(kind: Any) -> list[int]:
+    return list(_item_sizes([kind]))
 
 
 def _item_sizes(kinds: Iterable[Any]) -> Iterator[int]:

@@ -25,6 +25,8 @@ from benchmarks.workspace import PRODUCT, Workspace
 
 #: Requests a second of a steady load, the clients of a full one, and how long each lasts for one of `--runs`.
 RATE, CLIENTS, SECONDS = 200, 8, 4
+#: Those that keep asking slow queries.
+SLOW_CLIENTS = 3
 #: Enough different queries for a server that answers this many a second.
 FASTEST = 700
 #: The spells of full load after each of which memory is noted.
@@ -54,21 +56,18 @@ def run(workspace: Workspace, pages: int = PAGES, seconds: float = SECONDS) -> s
         steady = partial(at_rate, port, rate=RATE, seconds=seconds)
         full = partial(back_to_back, port, clients=CLIENTS, seconds=seconds)
 
-        async def beside_slow() -> list[float]:
-            slow = full(_paths(API, slow_queries(), n=100), clients=1)
-            latencies, slow_latencies[:] = await asyncio.gather(steady(api), slow)
-            return latencies
+        async def slow() -> None:
+            slow_latencies[:] = await full(_paths(API, slow_queries(), n=100), clients=SLOW_CLIENTS)
 
         for paths in (islice(api, round(2 * RATE * seconds)), islice(html, RATE)):
             asyncio.run(full(paths, seconds=PATIENCE_SECONDS))
-        loads: list[tuple[str, str, Load]] = [
-            (API, "steady", partial(steady, api)),
-            (HTML, "steady", partial(steady, html)),
-            (API, "steady, beside slow queries", beside_slow),
-            (HTML, "full", partial(full, html)),
-            (API, "full", partial(full, api)),
+        rows = [
+            _under(server, API, "steady", partial(steady, api)),
+            _under(server, HTML, "steady", partial(steady, html)),
+            _under(server, API, "steady, beside slow queries", partial(steady, api), slow),
+            _under(server, HTML, "full", partial(full, html)),
+            _under(server, API, "full", partial(full, api)),
         ]
-        rows = [_under(server, *each) for each in loads]
         answered, sizes = 0, [_megabytes(server)]
         for _ in range(SPELLS - 1):
             answered += len(asyncio.run(full(api)))
@@ -103,10 +102,23 @@ def _serving(index: Path) -> Iterator[tuple[psutil.Process, int]]:
             server.terminate()
 
 
-def _under(server: psutil.Process, route: str, name: str, load: Load) -> list[str]:
-    cpu, start = _cpu_seconds(server), time.perf_counter()
-    latencies = asyncio.run(load())
-    figures = _figures(latencies, time.perf_counter() - start, _cpu_seconds(server) - cpu)
+def _under(
+    server: psutil.Process,
+    route: str,
+    name: str,
+    load: Load,
+    *others: Callable[[], Coroutine[None, None, None]],
+) -> list[str]:
+    async def measure() -> list[str]:
+        """The figures end with the load itself, though the others beside it may last longer."""
+        beside = asyncio.gather(*(other() for other in others))
+        cpu, start = _cpu_seconds(server), time.perf_counter()
+        latencies = await load()
+        figures = _figures(latencies, time.perf_counter() - start, _cpu_seconds(server) - cpu)
+        await beside
+        return figures
+
+    figures = asyncio.run(measure())
     return [f"`{route}`", name, *figures, _megabytes(server)]
 
 

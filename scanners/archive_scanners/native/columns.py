@@ -1,5 +1,6 @@
 """Moves columns between Arrow and kernels without copying."""
 
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -63,7 +64,8 @@ def from_arrow(array: pa.Array) -> Strings:
 
 
 def from_list(rows: list[bytes]) -> Strings:
-    return Strings(memoryview(b"".join(rows)), offsets_of(np.fromiter(map(len, rows), np.int64)).data)
+    offsets = np.fromiter(accumulate(map(len, rows), initial=0), np.int64, len(rows) + 1)
+    return Strings(memoryview(b"".join(rows)), offsets.data)
 
 
 def to_arrow(column: Strings, rows: int, valid: Any = None) -> pa.Array:

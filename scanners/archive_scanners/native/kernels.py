@@ -113,7 +113,8 @@ class Kernel:
                 except OSError as error:  # Callers would take it for one of the file that they are reading.
                     raise KernelError(f"The kernel {self.name} could not be loaded: {error}") from error
                 words = 2 + sum(2 if size else 1 for _, sizes in self._arguments for size in sizes)
-                self._code = ctypes.CFUNCTYPE(ctypes.c_int32, *[ctypes.c_int64] * words)(address)
+                # As pointers, which ctypes makes from any 64-bit number in half the time.
+                self._code = ctypes.CFUNCTYPE(ctypes.c_int32, *[ctypes.c_void_p] * words)(address)
         return self._code
 
     def _link(self) -> int:

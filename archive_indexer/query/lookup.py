@@ -10,6 +10,7 @@ from urllib.parse import unquote
 
 from archive_indexer.errors import PageNotFound
 from archive_indexer.query.database import Database, require_unicode
+from archive_indexer.query.near_names import near_names
 from archive_indexer.spellings import title_spellings, url_spellings, wiki_addresses
 
 if TYPE_CHECKING:
@@ -20,7 +21,6 @@ Sites = list[dict[str, Any]]
 Spellings = list[tuple[str, str]]
 
 _MATCHES = 10
-_SUGGESTIONS = 5
 _SIMILAR = 0.85
 #: Gives what a name may have been meant as, the likeliest first.
 Readings = Callable[[str], list[str]]
@@ -132,18 +132,7 @@ def _near_titles(database: Database, text: str) -> list[str]:
     spellings = title_spellings(addresses[-1].title if addresses else text)
     if not spellings:
         return []
-    rows = database.rows(
-        f"""
-        SELECT title FROM (
-            SELECT title, jaro_winkler_similarity(lower(strip_accents(title)), wanted) AS likeness
-            FROM {_stored_names(database)}, (SELECT lower(strip_accents($title)) AS wanted)
-            WHERE likeness >= {_SIMILAR} OR (length(wanted) > 2 AND contains(lower(title), wanted))
-        )
-        GROUP BY title ORDER BY max(likeness) DESC, title LIMIT {_SUGGESTIONS}
-        """,
-        title=spellings[-1],
-    )
-    return [row["title"] for row in rows]
+    return near_names(database, f"SELECT title FROM {_stored_names(database)}", spellings[-1], _SIMILAR)
 
 
 def find_pages(

@@ -6,11 +6,11 @@ from typing import Any
 
 from archive_indexer.errors import UsageError
 from archive_indexer.query.database import Database, require_unicode, sites_of
+from archive_indexer.query.near_names import near_names
 from archive_indexer.spellings import title_spellings, wiki_addresses
 
 Categories = str | Iterable[str]
 
-_SUGGESTIONS = 5
 _SIMILAR = 0.8
 #: More levels than any tree has, and few enough for an INTEGER.
 _DEEPEST = 2**30
@@ -136,14 +136,4 @@ def _near_names(database: Database, name: str) -> list[str]:
     known = "SELECT DISTINCT category FROM categories"
     if database.has("category_parents"):
         known += " UNION SELECT parent FROM category_parents"
-    rows = database.rows(
-        f"""
-        SELECT category, lower(strip_accents(category)) AS folded
-        FROM ({known}), (SELECT lower(strip_accents($name)) AS wanted)
-        WHERE jaro_winkler_similarity(folded, wanted) >= {_SIMILAR}
-            OR (length(wanted) > 2 AND contains(folded, wanted))
-        ORDER BY jaro_winkler_similarity(folded, wanted) DESC, category LIMIT {_SUGGESTIONS}
-        """,
-        name=name,
-    )
-    return [row["category"] for row in rows]
+    return near_names(database, known, name, _SIMILAR)

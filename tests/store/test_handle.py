@@ -11,6 +11,8 @@ import pytest
 
 import archive_indexer
 from archive_indexer import InputError, PageNotFound, UsageError, open_index
+from archive_indexer.query.database import Database
+from archive_indexer.query.near_names import near_names
 from archive_ranking.schema import TABLES
 from support.indexes import DE, EN, TITLES, build_index, wiki_url
 
@@ -193,6 +195,11 @@ def test_show_leaves_a_long_scan_of_links_to_the_caller(index, monkeypatch):
 def test_show_suggests_near_titles(index, text):
     with pytest.raises(PageNotFound, match='Near titles: "Barn owl"'):
         index.show(text)
+
+
+def test_a_part_of_an_accented_name_brings_it_up(folder):
+    with Database(folder) as database:
+        assert near_names(database, "SELECT 'History of Rēzekne'", "rēzekne", 0.85) == ["History of Rēzekne"]
 
 
 def test_show_takes_any_text(index):

@@ -145,7 +145,7 @@ def view_matches(
     resolved,
     items,
     setting("views.combine"),
-    stage="Matching views",
+    stage="Adding up views",
     wanted=attrgetter("view_tables"),
     check=_require_matches,
 )

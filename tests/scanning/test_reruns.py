@@ -83,7 +83,7 @@ def test_new_views_and_weights_only_rank(tmp_path, job):
     job()
     day(tmp_path, 2, 7)
     assert column(job(), "SELECT max(views) FROM pages") == [12]
-    assert job.stages == {"Checksums", "Reading views", "Matching views", "Ranking"}
+    assert job.stages == {"Checksums", "Reading views", "Matching views", "Adding up views", "Ranking"}
     job(weights={"links": 3})
     assert job.stages - {"Checksums"} == {"Ranking"}
 

@@ -3,8 +3,9 @@ import random
 import pytest
 from selectolax.lexbor import LexborHTMLParser
 
-from archive_scanners.web.documents.html.reader import MAX_ANCHOR_CHARACTERS, read_page
+from archive_scanners.web.documents.html.reader import read_page
 from archive_scanners.web.documents.html.trim import MAX_TAGS, trim
+from archive_scanners.web.documents.page import MAX_ANCHOR_CHARACTERS
 from archive_scanners.web.http import Headers
 from archive_scanners.web.urls.normalise import normalise_url
 

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 #: The lead takes paragraphs until it is this long, and is cut at the second size.
 LEAD_CHARACTERS, MAX_SUMMARY_CHARACTERS = 300, 1200
+MAX_TITLE_CHARACTERS, MAX_ANCHOR_CHARACTERS = 500, 300
 
 _INVISIBLE = re.compile("[\0-\b\x0e-\x1b\x7f\xad\u200b\ufeff]")
 _SENTENCE_ENDS = tuple(".!?:。！？।؟…")
@@ -79,6 +80,13 @@ def shorten(text: str, most: int) -> str:
         return text
     space = text.rfind(" ", most // 2, most + 1)
     return text[: most if space < 0 else space]
+
+
+def with_anchor(known: str, anchor: str) -> str:
+    """The distinct texts of the links to one target, on a line each, with one more."""
+    if not anchor or anchor in known.split("\n"):
+        return known
+    return shorten(f"{known}\n{anchor}".lstrip(), MAX_ANCHOR_CHARACTERS)
 
 
 def plain_blocks(text: str) -> list[Block]:

@@ -14,12 +14,19 @@ from archive_scanners.web.documents.html.genres import declares_forum
 from archive_scanners.web.documents.html.main_text import read_main_text
 from archive_scanners.web.documents.html.tables import line_up
 from archive_scanners.web.documents.html.trim import trim
-from archive_scanners.web.documents.page import Page, join_blocks, one_line, shorten, summarise
+from archive_scanners.web.documents.page import (
+    MAX_ANCHOR_CHARACTERS,
+    MAX_TITLE_CHARACTERS,
+    Page,
+    join_blocks,
+    one_line,
+    shorten,
+    summarise,
+    with_anchor,
+)
 from archive_scanners.web.documents.served import first_language
 from archive_scanners.web.http import PRODUCT_TOKEN, Headers, refresh_target, robot_rules
 from archive_scanners.web.urls.normalise import host_of, normalise_url
-
-MAX_TITLE_CHARACTERS = 500
 
 _H1 = re.compile(rb"<[hH]1[\s>]")
 # The MIME Sniffing Standard's tags, and those that often start a page's head.
@@ -32,7 +39,6 @@ _SNIFFED_BYTES = 4096
 
 _Metas = dict[str, list[str]]
 
-MAX_ANCHOR_CHARACTERS = 300
 MAX_CACHED_CHARACTERS = 400
 
 _UNENDORSED = frozenset(("nofollow", "ugc", "sponsored"))
@@ -139,9 +145,7 @@ def _read_links(
             continue
         known = links.setdefault(target, "")
         if want_anchors and len(known) < MAX_ANCHOR_CHARACTERS:
-            anchor = _anchor(node)
-            if anchor and anchor not in known.split("\n"):
-                links[target] = shorten(f"{known}\n{anchor}".lstrip(), MAX_ANCHOR_CHARACTERS)
+            links[target] = with_anchor(known, _anchor(node))
     return links
 
 

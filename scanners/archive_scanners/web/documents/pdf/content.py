@@ -13,19 +13,21 @@ from pypdfium2 import raw
 
 from archive_scanners.web.documents.addresses import written_links
 from archive_scanners.web.documents.page import (
+    MAX_ANCHOR_CHARACTERS,
+    MAX_TITLE_CHARACTERS,
     Form,
     Page,
     Unreadable,
     join_blocks,
     one_line,
     shorten,
+    with_anchor,
 )
 from archive_scanners.web.documents.paragraphs import summarise_document
 from archive_scanners.web.documents.pdf.layout import Placed, read_blocks
 from archive_scanners.web.urls.normalise import normalise_url
 
 MAX_CHARACTERS = 8_000_000
-MAX_TITLE_CHARACTERS, MAX_ANCHOR_CHARACTERS = 500, 300
 
 # Where a hyphen ends a line, PDFium gives a mark in place of both.
 _LINE = re.compile("[^\r\n\x02\ufffe]+[\x02\ufffe]?")
@@ -141,8 +143,7 @@ def _add_links(links: dict[str, str], document: Any, sheet: Any, letters: Any, u
         if len(known) < MAX_ANCHOR_CHARACTERS and raw.FPDFLink_GetAnnotRect(link, box):
             (left, right), (bottom, top) = sorted((box.left, box.right)), sorted((box.bottom, box.top))
             anchor = one_line(letters.get_text_bounded(left, bottom, right, top).translate(_PLAIN))
-            if anchor and anchor not in known.split("\n"):
-                links[target] = shorten(f"{known}\n{anchor}".lstrip(), MAX_ANCHOR_CHARACTERS)
+            links[target] = with_anchor(known, anchor)
 
 
 def _address(document: Any, link: Any) -> str:

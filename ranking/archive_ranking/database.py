@@ -20,6 +20,9 @@ Progress = Callable[[int], None]
 
 #: A step that used fewer CPU seconds than this cannot have taken much memory.
 HEAVY_STEP_SECONDS = 1.0
+#: On small tables, parsing a statement is a tenth of its cost. One that is parsed serves any connection.
+MOST_PARSED = 1000
+_parsed: dict[str, list[duckdb.Statement]] = {}
 
 _NEW_VIEW = re.compile(r"(?m)^ *CREATE (?:OR REPLACE )?VIEW \w+(?= AS\b)")
 
@@ -192,12 +195,19 @@ class Database:
 
     def _execute(self, sql: str, values: dict[str, object]) -> list[tuple[Any, ...]]:
         rows: list[tuple[Any, ...]] = []
-        # A view is bound whenever it is read. Binding it when it is made would open its files once more.
-        sql = _NEW_VIEW.sub(r"\g<0> WITH (DEFER_BINDING)", sql)
-        for statement in self.connection.extract_statements(sql):
+        for statement in self._parse(sql):
             used = {name: values[name] for name in statement.named_parameters}
             rows = self.connection.execute(statement, used).fetchall()
         return rows
+
+    def _parse(self, sql: str) -> list[duckdb.Statement]:
+        if (statements := _parsed.get(sql)) is None:
+            if len(_parsed) >= MOST_PARSED:
+                _parsed.clear()
+            # A view is bound whenever it is read. Binding it when it is made would open its files once more.
+            deferred = _NEW_VIEW.sub(r"\g<0> WITH (DEFER_BINDING)", sql)
+            statements = _parsed[sql] = self.connection.extract_statements(deferred)
+        return statements
 
     def _clear(self) -> None:
         resets = "".join(f"; RESET VARIABLE {variable}" for variable in self._variables)

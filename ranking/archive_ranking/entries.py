@@ -9,6 +9,8 @@ SQL = Script(__file__)
 def expose_entries(db: Database, scanned: Scanned) -> None:
     """Make `splits`, and `entries` with its two parts, `current_entries` and `superseded`."""
     expose_wiki_tables(db, scanned, "entries")
+    if not db.count(SQL["entries"]):
+        return
     expose_files(db, scanned["entries"], "dump_files")
     db.execute(SQL["newest"])
     if len({split.is_listing for split in scanned["entries"]}) > 1:

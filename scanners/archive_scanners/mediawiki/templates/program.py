@@ -30,12 +30,34 @@ class Program(NamedTuple):
     patterns: Ints
 
 
-@lru_cache(maxsize=8)
+class _Wiki(NamedTuple):
+    """All that the rules depend on, so that wikis which are alike share a program."""
+
+    language: str | None
+    is_wikipedia: bool
+    template_prefixes: tuple[str, ...]
+
+
+def _wiki_of(site: Site) -> _Wiki:
+    prefixes = tuple(f"{each.name.lower()}:" for each in site.namespaces if each.id == TEMPLATE)
+    return _Wiki(site.language, _is_wikipedia(site), prefixes)
+
+
 def compile_rules(rules: Rules, site: Site) -> Program:
+    return _compile_rules(rules, _wiki_of(site))
+
+
+def compile_names(rules: Rules, site: Site, users_only: bool) -> Program:
+    """Enough for `find_action`, in which every body is 0. Parsing the bodies is most of a compile."""
+    return _compile_names(rules, _wiki_of(site), users_only)
+
+
+@lru_cache(maxsize=8)
+def _compile_rules(rules: Rules, wiki: _Wiki) -> Program:
     from archive_scanners.mediawiki.templates.bodies import Bodies
 
-    layers, bodies = rules.layers(site.language), Bodies()
-    meanings = _serving(_meanings(layers), rules, site)
+    layers, bodies = rules.layers(wiki.language), Bodies()
+    meanings = _serving(_meanings(layers), rules, wiki)
     starts = {body: bodies.add(body) for body in dict.fromkeys(meanings.values()) if isinstance(body, str)}
     actions = {name: starts[each] if isinstance(each, str) else each for name, each in meanings.items()}
     values = {key: bodies.add(value, literal=True) for key, value in _table_values(layers).items()}
@@ -43,14 +65,13 @@ def compile_rules(rules: Rules, site: Site) -> Program:
 
 
 @lru_cache(maxsize=8)
-def compile_names(rules: Rules, site: Site, users_only: bool) -> Program:
-    """Enough for `find_action`, in which every body is 0. Parsing the bodies is most of a compile."""
+def _compile_names(rules: Rules, wiki: _Wiki, users_only: bool) -> Program:
     meanings: dict[str, str | int] = (
-        {name: r.DROP for each in rules.users(site.language) for name in each.names}
+        {name: r.DROP for each in rules.users(wiki.language) for name in each.names}
         if users_only
-        else _meanings(rules.layers(site.language))
+        else _meanings(rules.layers(wiki.language))
     )
-    served = _serving(meanings, rules, site).items()
+    served = _serving(meanings, rules, wiki).items()
     return _program(
         {name: 0 if isinstance(each, str) else each for name, each in served}, {}, bytearray(), {}
     )
@@ -67,11 +88,11 @@ def _program(
     return pinned(Program(bytes(text), jump.data, keys.data, found.data, patterns.data))
 
 
-def _serving(meanings: dict[str, str | int], rules: Rules, site: Site) -> dict[str, str | int]:
+def _serving(meanings: dict[str, str | int], rules: Rules, wiki: _Wiki) -> dict[str, str | int]:
     """Those that serve this wiki, and its own name for the templates' namespace."""
-    if rules.scoped and not _is_wikipedia(site):
-        meanings = _reached(meanings, rules.users(site.language))
-    return meanings | {f"{each.name.lower()}:": r.SKIP for each in site.namespaces if each.id == TEMPLATE}
+    if rules.scoped and not wiki.is_wikipedia:
+        meanings = _reached(meanings, rules.users(wiki.language))
+    return meanings | dict.fromkeys(wiki.template_prefixes, r.SKIP)
 
 
 def _meanings(layers: list[RuleFile]) -> dict[str, str | int]:

@@ -4,6 +4,7 @@ import hashlib
 import tomllib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -69,7 +70,7 @@ class Rules:
     def layers(self, language: str | None) -> list[RuleFile]:
         """The files that serve a wiki, each overriding those before it. English is assumed if unknown."""
         builtin = [*_builtin("any"), *_builtin(_codes(language)[1])]
-        return [*map(_read, builtin), *self.users(language)]
+        return [*map(_read_builtin, builtin), *self.users(language)]
 
     def users(self, language: str | None) -> list[RuleFile]:
         return [each for each in self.files if not each.languages or {*each.languages} & {*_codes(language)}]
@@ -84,7 +85,9 @@ def load_rules(paths: Sequence[Path] = (), scoped: bool = False) -> Rules:
     """The built-in rules, overridden by those in the given files. Raises BadInput for a faulty file."""
     files = tuple(_read(Path(path)) for path in paths)
     if files:
-        known = {name for each in [*map(_read, _builtin()), *files] for name in each.names} | {*FUNCTIONS}
+        known = {name for each in [*map(_read_builtin, _builtin()), *files] for name in each.names} | {
+            *FUNCTIONS
+        }
         for path, each in zip(paths, files, strict=True):
             _check(path, each, known)
         _check_alias_loops(paths, files)
@@ -100,6 +103,11 @@ def canonical(name: str) -> str:
 
 def _builtin(language: str | None = None) -> list[Path]:
     return sorted(path for path in BUILTIN.glob("*.toml") if language in (None, path.name.partition(".")[0]))
+
+
+@cache
+def _read_builtin(path: Path) -> RuleFile:
+    return _read(path)
 
 
 def _read(path: Path) -> RuleFile:

@@ -101,6 +101,16 @@ def test_arguments_are_expanded_only_when_read_and_keep_their_kind_of_key():
     assert run(body, call="{{#invoke:M|f|a|03=c}}").text == "number1string03"
 
 
+def test_loaded_lists_are_walked_with_their_false_items_and_what_a_call_has_put_in():
+    body = """
+        local list, texts = mw.loadData('Module:D'), {}
+        for _, item in ipairs(list) do texts[#texts + 1] = item and tostring(item == list[3]) or 'no' end
+        table.insert(list, 'x')
+        return table.concat(texts, ' '), ' ', select(2, ipairs(list)(list, 0))
+    """
+    assert run(body, {"Module:D": "return { 1, false, {} }"}).text == "false no true x"
+
+
 def test_the_time_is_that_of_the_wiki():
     result = run("return os.date('%Y-%m-%d %H:%M '), os.time()")
     assert (result.text, result.reads.now) == ("2024-03-05 14:07 1709647629", True)

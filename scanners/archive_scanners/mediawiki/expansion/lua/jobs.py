@@ -129,7 +129,7 @@ def _expand_template(job: Job, frame: Frame, name: str, *arguments: str) -> str:
         except LookupError:
             raise Refusal(f'expandTemplate: template "{name}" does not exist') from None
 
-    if job.bytes > LONGEST_LOOKUP or len(arguments) == 1:
+    if job.bytes > LONGEST_LOOKUP or len(arguments) == 1:  # A single one is a long list.
         return expand(frame)
     # Modules use templates as tables of constants. A call on the page itself costs less than others.
     key = "expandTemplate", engine.depth == 1, name, arguments

@@ -45,6 +45,7 @@ BYTES_PER_UNIT = 100
 
 _FOLDER = Path(__file__).parent
 _SCALARS = frozenset({type(None), bool, int, float})
+#: Reading a member of an enum is slow.
 _EXPANDING = Kind.EXPANDING
 
 
@@ -198,8 +199,9 @@ class Runtime:
         job = self.jobs[-1]
         job.units = job.bytes = 0
         try:
+            service, kind = self._requests[request]
             try:
-                answer = _serve(job, *self._requests[request], _from_lua(arguments, job))
+                answer = _serve(job, service, kind, _from_lua(arguments, job))
             except Refusal as refusal:
                 return False, job.units + job.bytes / BYTES_PER_UNIT, self._to_lua(str(refusal))
             if type(answer) is str:

@@ -35,11 +35,16 @@ return function()
 		return key, value and (views[value] or type(value) == 'table' and new_view(value) or value)
 	end
 
+	local function next_element(view, index)
+		local value = behind[view][index + 1]
+		if value ~= nil then return index + 1, views[value] or type(value) == 'table' and new_view(value) or value end
+	end
+
 	metatable = {
 		mw_loadData = true, __index = read, __newindex = refuse,
 		-- A module's own deep copy has this metatable, and its entries in itself.
 		__pairs = function(view) return behind[view] and next_pair or next, view, nil end,
-		__ipairs = function(view) return next_item, view, 0 end,
+		__ipairs = function(view) return behind[view] and next(view) == nil and next_element or next_item, view, 0 end,
 	}
 
 	return function(how, name)

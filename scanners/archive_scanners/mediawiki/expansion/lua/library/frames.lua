@@ -1,4 +1,4 @@
--- Frame objects. Python knows a frame by its number within the call. This part's value is the current frame.
+-- Frame objects. Python knows a frame by its number within the call. A call's copy of this part is its current frame.
 local _, import = ...
 local meter, raw, numerals = import('meter'), import('base').uncounted, import('base').numerals
 local ask, next, type, tostring, pairs = meter.ask, next, type, tostring, pairs

@@ -4,7 +4,7 @@
 -- The parts of `mw` are chunks in ../library. Each runs once, and returns the function that makes a call's own copy.
 local import, python = ...
 local meter, base, copier, strings = import('meter'), import('base'), import('copier'), import('strings').library
-local ask, spend, tostring = meter.ask, meter.spend, base.globals.tostring
+local ask, spend, tostring, metatable_of = meter.ask, meter.spend, base.globals.tostring, debug.getmetatable
 local error, getfenv, next, pcall, setfenv, setmetatable, type = error, getfenv, next, pcall, setfenv, setmetatable, type
 
 local UNITS_PER_CALL, UNITS_PER_PART = 40, 5
@@ -37,9 +37,14 @@ local function use(name)
 	return part
 end
 
+-- A part runs only once even if caches are dropped, since the memos that it makes are never freed.
+local loaded_parts = {}
 makers = meter.memo(function(name)
-	local source = python('library', name)
-	return setfenv(assert(loadstring(source, '=mw.' .. name)), part_globals)(use, import)
+	if not loaded_parts[name] then
+		local chunk = assert(loadstring(python('library', name), '=mw.' .. name))
+		loaded_parts[name] = setfenv(chunk, part_globals)(use, import)
+	end
+	return loaded_parts[name]
 end)
 
 -- Calls a compiled module in an environment. The chunk is shared, and may be running in an outer call.
@@ -183,7 +188,7 @@ local function check_data(value, seen)
 	local kind = type(value)
 	if kind == 'function' then error("data for mw.loadData contains unsupported data type 'function'", 0) end
 	if kind ~= 'table' or seen[value] then return end
-	if debug.getmetatable(value) then error('data for mw.loadData contains a table with a metatable', 0) end
+	if metatable_of(value) then error('data for mw.loadData contains a table with a metatable', 0) end
 	seen[value] = true
 	local position = 1
 	for key, item in next, value do
@@ -192,7 +197,7 @@ local function check_data(value, seen)
 		elseif NOT_PLAIN[type(key)] then
 			error('data for mw.loadData contains a ' .. type(key) .. ' as a key', 0)
 		end
-		if NOT_PLAIN[type(item)] then check_data(item, seen) end
+		if item ~= true and NOT_PLAIN[type(item)] then check_data(item, seen) end
 	end
 end
 

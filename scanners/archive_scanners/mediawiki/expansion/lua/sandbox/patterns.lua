@@ -32,17 +32,17 @@ local function in_wide_class(letter, code)
 	return letter ~= 'z' and find(category, CATEGORIES[letter]) ~= nil
 end
 
-local function escaped(code)
-	return code == 0 and '%z' or find(char(code), '[%^$()%%.%[%]*+%-?]') and '%' .. char(code) or char(code)
-end
+-- How each byte is spelt in a pattern.
+local escaped = { [0] = '%z' }
+for code = 1, 255 do escaped[code] = string.gsub(char(code), '[%^$()%%.%[%]*+%-?]', '%%%0') end
 
 local function bracketed(set)
 	local parts, code = {}, 0
 	while code < 256 do
 		local last = code
 		if set[code] then
-			while #escaped(code) == 1 and set[last + 1] and #escaped(last + 1) == 1 do last = last + 1 end
-			parts[#parts + 1] = last > code and char(code, 45, last) or escaped(code)
+			while #escaped[code] == 1 and set[last + 1] and #escaped[last + 1] == 1 do last = last + 1 end
+			parts[#parts + 1] = last > code and char(code, 45, last) or escaped[code]
 		end
 		code = last + 1
 	end
@@ -121,7 +121,7 @@ local function new_class(text, wide)
 		class.set = { [byte(class.literal)] = true }
 	end
 	class.only = single and (wide and utf8.encode(single) or char(single))
-	class.text = text == '.' and '.' or single and not needs_test and escaped(single) or bracketed(class.set)
+	class.text = text == '.' and '.' or single and not needs_test and escaped[single] or bracketed(class.set)
 	class.run = class.run or '^' .. class.text .. '*'
 	return class
 end
@@ -169,7 +169,7 @@ local function read_item(plan, open, pattern, at)
 		if not middle or middle > #pattern then return nil, 'unbalanced pattern' end
 		local _, after = read_char(pattern, middle, wide)
 		local left, right = sub(pattern, at + 2, middle - 1), sub(pattern, middle, after - 1)
-		local seek = '[' .. escaped(byte(left)) .. escaped(byte(right)) .. ']'
+		local seek = '[' .. escaped[byte(left)] .. escaped[byte(right)] .. ']'
 		local text = find(left .. right, '^%Z%Z$') and two .. left .. right or nil
 		return { kind = 'balance', left = left, right = right, seek = seek, text = text }, after
 	elseif two == '%f' then

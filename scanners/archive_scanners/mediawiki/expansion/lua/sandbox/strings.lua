@@ -95,7 +95,8 @@ end
 function strings.gsub(text, pattern, replacement, most)
 	if type(text) ~= 'string' then text = text_of('gsub', 1, text) end
 	local plan = meter.byte_plans[pattern] or plan_of(text_of('gsub', 2, pattern))
-	if most ~= nil or replacement ~= '' and (type(replacement) ~= 'string' or #replacement > SHORT) then
+	if replacement == '' and most == nil and #text <= plan.free then return gsub(text, plan.text, '') end
+	if most ~= nil or type(replacement) ~= 'string' or #replacement > SHORT then
 		return substitute(plan, text, replacement, most, true)
 	end
 	if #text > plan.free and not affordable(plan, #text) then return matcher.gsub(plan, text, replacement) end

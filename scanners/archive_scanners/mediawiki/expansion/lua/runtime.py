@@ -81,7 +81,7 @@ class Runtime:
         self._data: dict[tuple[int, bool], _Data] = {}
         #: Waits here while Lua unwinds, since it may not enter Lua.
         self._exception: BaseException | None = None
-        self._requests = REQUESTS | {
+        self._requests: dict[bytes, tuple[Service, Kind]] = REQUESTS | {
             b"module": (self._require, Kind.TRUSTED),
             b"data": (self._load_data, Kind.TRUSTED),
         }

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from archive_scanners.native.columns import from_list, numbers, to_arrow
+from archive_scanners.native.columns import from_arrow, from_list, numbers, to_arrow
 
 Integers = NDArray[np.int64]
 Mask = NDArray[np.bool_]
@@ -45,6 +45,15 @@ def flags(mask: Mask) -> pa.Array:
 
 def take(array: pa.Array, rows: Any) -> pa.Array:
     return array.take(numbers(rows, pa.int64()))
+
+
+def holding(values: pa.Array, byte: bytes) -> pa.Array:
+    """Which rows hold a byte that is rare. Arrow's own search is many times slower."""
+    data, offsets = from_arrow(values)
+    own = np.frombuffer(data, np.uint8)[offsets[0] : offsets[-1]]
+    found = np.zeros(len(values), np.bool_)
+    found[np.searchsorted(offsets, offsets[0] + np.flatnonzero(own == byte[0]), "right") - 1] = True
+    return flags(found)
 
 
 def replaced(values: pa.Array, chosen: pa.Array, change: Callable[[bytes], bytes]) -> pa.Array:

@@ -13,7 +13,7 @@ from archive_scanners.io.text import decode_stream
 from archive_scanners.job import Job
 from archive_scanners.native import Ints, Text, kernel, routine
 from archive_scanners.native import chars as c
-from archive_scanners.views.arrays import Integers, Mask, take
+from archive_scanners.views.arrays import Integers, take
 from archive_scanners.views.description import ViewsFile
 
 BLOCK_BYTES = 1 << 20
@@ -45,11 +45,13 @@ class Blocks:
                 self._job.damaged(piece)
                 rest = b""
                 continue
-            data = rest + piece
-            start, end = data.find(b"\n"), data.rfind(b"\n")
-            rest = data[end:] if end >= 0 else b""
-            if start < end:
-                yield _tidy(data[start : end + 1])
+            start, end = 0 if rest else piece.find(b"\n"), piece.rfind(b"\n")
+            if end < 0:
+                rest += piece if rest else b""
+            else:
+                if len(block := rest + memoryview(piece)[start : end + 1]) > 1:
+                    yield _tidy(block)
+                rest = piece[end:]
             if len(rest) > MAX_LINE_BYTES:
                 self._long_line()
                 rest = b""
@@ -87,11 +89,10 @@ def _tidy(block: bytes) -> bytes:
 
 
 class Fields:
-    """A block of lines that starts and ends with a newline. `keep` narrows it to some of them."""
+    """A block of lines that starts and ends with a newline."""
 
     def __init__(self, block: bytes, separator: bytes) -> None:
         self.block = block
-        self.data = np.frombuffer(block, np.uint8)
         marks, newlines = np.empty((2, len(block)), np.int64)
         newlines = newlines[: find_marks(block, separator[0], marks, newlines)]
         self._marks = marks
@@ -104,15 +105,9 @@ class Fields:
     def widths(self) -> Integers:
         return self._last - self._first
 
-    def keep(self, lines: Mask) -> int:
-        """Returns how many lines were dropped."""
-        before = len(self)
-        self._first, self._last = self._first[lines], self._last[lines]
-        return before - len(self)
-
     def bounds(self, field: int) -> tuple[Integers, Integers]:
-        """Where a field, counted from 0 or from the end, starts and ends. Every line must have it."""
-        marks = (self._first if field >= 0 else self._last) + field
+        """Where a field starts and ends. Every line must have it."""
+        marks = self._first + field
         return self._marks[marks] + 1, self._marks[marks + 1]
 
     def text(self, field: int) -> pa.Array:

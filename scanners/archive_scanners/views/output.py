@@ -13,7 +13,7 @@ from archive_scanners.mediawiki.site import Site
 from archive_scanners.mediawiki.titles import title_keys
 from archive_scanners.native.columns import numbers
 from archive_scanners.parquet import TableWriter
-from archive_scanners.views.arrays import NO_DAY, Integers, as_integers, flags, replaced, text
+from archive_scanners.views.arrays import NO_DAY, Integers, as_integers, flags, holding, replaced, text
 
 SCHEMA = pa.schema(
     [
@@ -121,7 +121,7 @@ class Output:
 def _as_utf8(titles: pa.Array) -> pa.Array:
     """Old logs hold titles, raw or escaped, as browsers sent them: often in Windows-1252."""
     titles = titles.cast(pa.binary())
-    suspect = pc.match_substring(titles, "%")
+    suspect = holding(titles, b"%")
     try:
         titles.cast(pa.string())
     except pa.ArrowInvalid:
@@ -140,7 +140,7 @@ def _title_as_utf8(title: bytes) -> bytes:
 
 
 def _readable(titles: pa.Array) -> pa.Array:
-    escaped = pc.match_substring(titles, "%")
+    escaped = holding(titles, b"%")
     names = replaced(titles.cast(pa.binary()), escaped, unquote_to_bytes).cast(pa.string())
     # One byte replaces another, so the offsets hold; this is several times faster than Arrow's kernel.
     _, offsets, data = names.buffers()

@@ -7,142 +7,105 @@ letters and counts.
 
 import re
 from datetime import date
-from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from archive_scanners.mediawiki.site import Site
-from archive_scanners.native import Ints, Text, kernel, part, routine
+from archive_scanners.native import Ints, Text, kernel, new_ints, part, routine
 from archive_scanners.native import chars as c
-from archive_scanners.native.chars import NEWLINE
-from archive_scanners.views.arrays import NO_DAY, Integers, as_mask, binaries, day_number, replaced, take
+from archive_scanners.native.columns import new_strings, to_arrow
+from archive_scanners.views.arrays import NO_DAY, Integers, day_number, holding, replaced
 from archive_scanners.views.description import CLICKSTREAM, COMPLETE, EZ, HOURLY, ViewsFile
-from archive_scanners.views.lines import Blocks, Fields, read_number
+from archive_scanners.views.lines import Blocks, read_number
 from archive_scanners.views.output import MALFORMED, NO_TITLE, OTHER_PROJECT, Counts, Output, series_of
 from archive_scanners.views.projects import Wikis
+from archive_scanners.views.wikimedia_lines import (
+    BAD_LINES,
+    FIRST_LETTER,
+    FOREIGN,
+    GOOD_LINES,
+    TALLIES,
+    UNTITLED_LINES,
+    Codes,
+    Lines,
+    Shape,
+    list_lines,
+    read_lines,
+)
 
-#: The least and the most fields of a line, and the one with the views. The title is always the second.
-_SHAPES = {HOURLY: (4, 4, 2), EZ: (3, 4, 2), COMPLETE: (5, 6, -2), CLICKSTREAM: (4, 4, 3)}
+_SHAPES = {
+    HOURLY: Shape(c.SPACE, 4, 4, 2, False),
+    EZ: Shape(c.SPACE, 3, 4, 2, False),
+    COMPLETE: Shape(c.SPACE, 5, 6, -2, True),
+    CLICKSTREAM: Shape(c.TAB, 4, 4, 3, False),
+}
 
 #: The slot for views whose day a row does not tell.
 _UNDATED = 31
-_FIRST_LETTER = ord("A")
 
 
 def scan_wikimedia(output: Output, file: ViewsFile, wikis: Wikis, by_day: bool) -> None:
-    codes = {site: [code.encode() for code in project.codes()] for project, site in wikis.projects.items()}
-    for block in Blocks(output.job, file, lambda line: _is_cut(line, file.format)):
-        initials = _count_initials(block)
-        # Empty lines and comments are no rows.
-        others = initials.sum() - initials[NEWLINE] - initials[ord("#")]
-        if file.format == CLICKSTREAM:
-            fields = _split(block, file.format)
-            starts, _ = fields.bounds(0)
-            fields.keep((fields.data[starts] != NEWLINE) & (fields.data[starts] != ord("#")))
-            site = next(site for site in wikis.sites if site.id == file.default_site)
-            _write(output, file, site, fields, by_day)
-            continue
-        for site, names in codes.items():
-            if any(initials[name[0]] for name in names) and (
-                lines := _lines_of_project(block, names, file.format)
-            ):
-                others -= len(lines)
-                _write(output, file, site, lines, by_day)
-        output.skip(OTHER_PROJECT, others)
+    sites, codes = _wanted(file, wikis)
+    for block in Blocks(output.job, file, lambda line: _is_cut(line, _SHAPES[file.format])):
+        listed = np.empty((2, len(block) // 2), np.int64)
+        starts, places = listed[:, : list_lines(block, codes, *listed)]
+        is_own = places != FOREIGN
+        output.skip(OTHER_PROJECT, len(places) - np.count_nonzero(is_own))
+        for place in np.flatnonzero(np.bincount(places[is_own])):
+            _write(output, file, sites[place], block, starts[places == place], by_day)
 
 
 def has_series(file: ViewsFile, by_day: bool) -> bool:
     return by_day and file.dated and not file.only_day
 
 
-def _count_initials(block: bytes) -> Integers:
-    """How many lines start with each byte."""
-    data = np.frombuffer(block, np.uint8)
-    return np.bincount(data[np.flatnonzero(data[:-1] == NEWLINE) + 1], minlength=256)
+def _wanted(file: ViewsFile, wikis: Wikis) -> tuple[list[Site], Codes]:
+    if file.format == CLICKSTREAM:
+        return [site for site in wikis.sites if site.id == file.default_site], Codes(
+            new_ints(0), new_ints(0), 0
+        )
+    named = {c.hash_word(code): place for place, each in enumerate(wikis.projects) for code in each.codes()}
+    keys, places = np.array(sorted(named.items()), np.int64).reshape(-1, 2).T.copy()
+    return list(wikis.projects.values()), Codes(keys.data, places.data, FOREIGN)
 
 
-def _lines_of_project(block: bytes, codes: list[bytes], kind: str) -> Fields | None:
-    # Files are sorted by project, so one search for what its codes share rules out most blocks.
-    ends = zip(min(codes), max(codes), strict=False)
-    opening = b"\n" + bytes(first for first, _ in takewhile(lambda pair: pair[0] == pair[1], ends))
-    start = block.find(opening)
-    if start < 0:
-        return None
-    end = block.find(b"\n", block.rfind(opening, 0, -1) + 1)
-    fields = _split(block[start : end + 1], kind)
-    fields.keep(as_mask(pc.is_in(fields.text(0), binaries(codes))))
-    return fields
-
-
-def _split(block: bytes, kind: str) -> Fields:
-    separator = b"\t" if kind == CLICKSTREAM else b" "
-    fields = Fields(block, separator)
-    if not (fields.data[fields.bounds(-1)[1] - 1] == ord(" ")).any():
-        return fields
-    # Trailing spaces go, but not the one before an empty series, since the total is found from the end.
-    return Fields(
-        re.sub(rb"([A-_]\d+) +\n" if kind == COMPLETE else rb"(\S) +\n", rb"\1\n", block), separator
-    )
-
-
-def _is_cut(line: bytes, kind: str) -> bool:
-    fields = line.rstrip().split(b"\t" if kind == CLICKSTREAM else b" ")
-    least, _, views = _SHAPES[kind]
+def _is_cut(line: bytes, shape: Shape) -> bool:
+    fields = line.rstrip().split(bytes([shape.separator]))
     if line.startswith(b"#"):
         return False
-    if len(fields) < least or not fields[views].isdigit():
+    if len(fields) < shape.least_fields or not fields[shape.views_field].isdigit():
         return True
     # A line cut after its page id would pass for one of five fields.
-    return kind == COMPLETE and not re.fullmatch(rb"([A-_]\d+)+", fields[-1])
+    return bool(shape.is_complete) and not re.fullmatch(rb"([A-_]\d+)+", fields[-1])
 
 
-def _write(output: Output, file: ViewsFile, site: Site, fields: Fields, by_day: bool) -> None:
-    least, most, views_field = _SHAPES[file.format]
-    output.skip(MALFORMED, fields.keep((fields.widths >= least) & (fields.widths <= most)))
-    views = fields.numbers(views_field)
-    output.skip(MALFORMED, fields.keep(views >= 0))
-    starts, ends = fields.bounds(1)
-    # "-" collects the requests whose title is unknown, under whatever page id.
-    titled = (ends - starts > 1) | ((ends > starts) & (fields.data[starts] != ord("-")))
-    output.skip(NO_TITLE, fields.keep(titled))
-    if not len(fields):
+def _write(output: Output, file: ViewsFile, site: Site, block: bytes, starts: Integers, by_day: bool) -> None:
+    shape, tally = _SHAPES[file.format], np.zeros(TALLIES, np.int64)
+    lines = Lines(*(new_ints(len(starts) + 1) for _ in Lines._fields))
+    names, ids = new_strings(len(starts), len(block)), np.empty(len(starts), np.int64)
+    pages = read_lines(block, starts, shape, new_ints(shape.most_fields + 2), lines, names, ids, tally)
+    output.skip(MALFORMED, tally[BAD_LINES])
+    output.skip(NO_TITLE, tally[UNTITLED_LINES])
+    if not pages:
         return
-    views = views[views >= 0][titled]
-    titles = fields.text(1)
-    ids = fields.numbers(2) if file.format == COMPLETE else np.full(len(fields), -1)
-    # A page's lines for desktop, mobile web and app are neighbours; merging them halves the later work.
-    is_first = np.append(True, as_mask(pc.not_equal(titles[1:], titles[:-1])) | (ids[1:] != ids[:-1]))
-    firsts = np.flatnonzero(is_first)
-    titles, ids = _unquoted(take(titles, firsts)), ids[firsts]
+    titles, ids = to_arrow(names, pages).view(pa.binary()), ids[:pages]
+    titles = replaced(titles, holding(titles, b"\\"), _without_quoting)
+    lines = lines._replace(firsts=lines.firsts[: pages + 1])
     if has_series(file, by_day):
         assert file.last_day
-        output.write_titles(
-            site, titles, ids, *_views_by_day(fields, views, firsts, file.last_day, file.format == EZ)
-        )
+        output.write_titles(site, titles, ids, *_views_by_day(block, lines, file.last_day, file.format == EZ))
     else:
-        days = np.full(len(firsts), day_number(file.only_day if by_day else None))
-        counts = Counts(days, np.add.reduceat(views, firsts), np.diff(firsts, append=len(fields)))
-        output.write_titles(site, titles, ids, counts)
-
-
-def _unquoted(titles: pa.Array) -> pa.Array:
-    """Undoes Spark's quoting of titles that hold a quote. A bare "Heroes" keeps its own."""
-    return replaced(titles, pc.starts_with(titles, '"'), _without_quoting)
+        days = np.full(pages, day_number(file.only_day if by_day else None))
+        views = np.add.reduceat(lines.totals[: tally[GOOD_LINES]], lines.firsts[:pages])
+        output.write_titles(site, titles, ids, Counts(days, views, np.diff(lines.firsts)))
 
 
 def _without_quoting(title: bytes) -> bytes:
-    return re.sub(rb'\\(["\\])', rb"\1", title[1:-1]) if b'\\"' in title and title.endswith(b'"') else title
-
-
-class _Lines(NamedTuple):
-    starts: Ints
-    ends: Ints
-    totals: Ints
-    #: The first line of each page, and then the number of lines.
-    firsts: Ints
+    """Undoes Spark's quoting of titles that hold a quote. A bare "Heroes" keeps its own."""
+    is_quoted = title.startswith(b'"') and title.endswith(b'"') and b'\\"' in title
+    return re.sub(rb'\\(["\\])', rb"\1", title[1:-1]) if is_quoted else title
 
 
 class _Month(NamedTuple):
@@ -165,19 +128,17 @@ class _Days(NamedTuple):
     views: Ints
 
 
-def _views_by_day(
-    fields: Fields, totals: Integers, firsts: Integers, last_day: date, by_hour: bool
-) -> tuple[Counts, Integers]:
+def _views_by_day(block: bytes, lines: Lines, last_day: date, by_hour: bool) -> tuple[Counts, Integers]:
     """For each page a row with its series, and one for views without a day. They add up to its totals.
 
     Also gives each row's page.
     """
-    lines = (*fields.bounds(-1), totals, np.append(firsts, len(totals)))
+    count = len(lines.firsts) - 1
     month = _Month(day_number(last_day.replace(day=1)), last_day.day, by_hour)
-    rows = np.zeros((len(_Rows._fields), 2 * len(firsts) + 1), np.int64)
-    each_day = np.empty((len(_Days._fields), len(firsts) * _UNDATED), np.int64)
+    rows = np.zeros((len(_Rows._fields), 2 * count + 1), np.int64)
+    each_day = np.empty((len(_Days._fields), count * _UNDATED), np.int64)
     sums = np.zeros(_UNDATED + 1, np.int64)
-    size = spread_series(fields.block, lines, month, sums, tuple(rows), tuple(each_day))
+    size = spread_series(block, lines, month, sums, tuple(rows), tuple(each_day))
     pages, days, views, counted = rows[:-1, :size]
     offsets = rows[-1, : size + 1]
     return Counts(days, views, counted, series_of(offsets, *each_day[:, : offsets[-1]].copy())), pages
@@ -189,7 +150,7 @@ def _add_series(series: Text, month: _Month, sums: Ints, sign: int) -> int:
     at = dated = day = 0
     while at < len(series):
         if not month.by_hour or at == 0 or series[at - 1] == c.COMMA:
-            day = series[at] - _FIRST_LETTER
+            day = series[at] - FIRST_LETTER
         end = at + 1
         while end < len(series) and c.is_digit(series[end]):
             end += 1
@@ -225,7 +186,7 @@ def _put_page(out: _Rows, series: _Days, size: int, page: int, rows: int, first_
 
 
 @kernel
-def spread_series(block: Text, lines: _Lines, month: _Month, sums: Ints, out: _Rows, days: _Days) -> int:
+def spread_series(block: Text, lines: Lines, month: _Month, sums: Ints, out: _Rows, days: _Days) -> int:
     size = 0
     for page in range(len(lines.firsts) - 1):
         first, last = lines.firsts[page], lines.firsts[page + 1]

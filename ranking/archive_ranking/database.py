@@ -108,6 +108,10 @@ class Database:
         self._cancelled = True
         self.connection.interrupt()
 
+    def check_cancelled(self) -> None:
+        if self._cancelled:
+            raise duckdb.InterruptException("Cancelled")
+
     def count(self, sql: str, **values: object) -> int:
         """Run statements that end in one number, such as the rows that a COPY wrote."""
         return int(self.execute(sql, **values)[0][0])
@@ -116,19 +120,33 @@ class Database:
         """The columns of a query, which holds no NULL, as numpy arrays."""
         return list(self._call(lambda: self.connection.execute(query).fetchnumpy()).values())
 
-    def batches(self, query: str, rows: int) -> Iterator[list[Any]]:
-        """The same for numbers, streamed. No other statement may run until the last batch is taken."""
-        import numpy as np
-
+    def record_batches(self, query: str, rows: int) -> Iterator[Any]:
+        """A query's rows, streamed as Arrow. No other statement may run until the last batch is taken."""
         with self._call(lambda: self.connection.sql(query).to_arrow_reader(rows)) as reader:
             while (batch := self._call(lambda: next(reader, None))) is not None:
-                yield [np.from_dlpack(column) for column in batch.columns]
+                yield batch
+
+    def batches(self, query: str, rows: int) -> Iterator[list[Any]]:
+        """The same as numpy arrays, for numbers without NULL."""
+        import numpy as np
+
+        for batch in self.record_batches(query, rows):
+            yield [np.from_dlpack(column) for column in batch.columns]
 
     def insert(self, table: str, **columns: Any) -> None:
         """Add rows from numpy arrays of numbers."""
-        self.connection.register("inserted", columns)
-        self.execute(f"INSERT INTO {table} BY NAME FROM inserted")
-        self.connection.unregister("inserted")
+        with self.registered("inserted", columns):
+            self.execute(f"INSERT INTO {table} BY NAME FROM inserted")
+
+    @contextmanager
+    def registered(self, view: str, rows: Any) -> Iterator[None]:
+        """Make rows that Arrow or numpy holds a view, for the block."""
+        (connection := self.connection).register(view, rows)
+        try:
+            yield
+        finally:
+            with suppress(duckdb.Error):
+                connection.unregister(view)
 
     def expose(
         self, view: str, files: Sequence[Path], *, numbered: bool = False, mixed: bool = False
@@ -189,8 +207,7 @@ class Database:
             yield Path(folder)
 
     def _call(self, call: Callable[[], T]) -> T:
-        if self._cancelled:
-            raise duckdb.InterruptException("Cancelled")
+        self.check_cancelled()
         return interruptibly(self.connection, call, self._thread)
 
     def _execute(self, sql: str, values: dict[str, object]) -> list[tuple[Any, ...]]:

@@ -1,94 +1,117 @@
-"""Sorts and merges more links than SQL handles quickly, each as one 64-bit number: dst, src and its kind.
+"""Sorts and merges more links than SQL handles quickly, each as one 64-bit number: dst, src and its kind."""
 
-Batches are sorted into runs on disk. Each range of dst then takes its slice of every run.
-"""
-
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from archive_ranking.database import Database, Progress
+from archive_ranking.link_arrays import BYTES_PER_ROW, Inclusions, Titles
+from archive_ranking.runs import BATCH_ROWS, Plan, column, in_threads, values, write_rows
 from archive_ranking.schema import new_part, write_empty
 
 #: The kinds of the view `pairs`.
 ONLY_TYPED, TYPED, INCLUDED = range(3)
 SRC_SHIFT, DST_SHIFT, ID_MASK, KIND_MASK = 2, 33, 2**31 - 1, 3
-#: Ranges are planned from a count per dst, or beyond this many ids, per group of neighbours.
-MOST_COUNTS = 1 << 20
-#: A range takes about 200 MB, which DuckDB's limit does not count, so only a large limit allows several.
-BYTES_PER_THREAD = 1 << 30
-GROUP_ROWS = 1 << 17
-SCHEMA = pa.schema([("src", pa.int64()), ("dst", pa.int64()), ("via_template", pa.bool_())])
+
+
+def held_titles(db: Database) -> Titles | None:
+    """None if the arrays of `link_arrays` do not fit. The SQL's joins, which can spill, stand in."""
+    tables = "titles", "template_links", "template_uses"
+    rows = sum(db.count(f"SELECT count(*) FROM {table}") for table in tables)
+    return Titles(db) if rows * BYTES_PER_ROW <= db.memory_bytes else None
+
+
+def linked_rows(db: Database, titles: Titles | None, views: str, more: str) -> Iterator[pa.RecordBatch]:
+    """The dst, src and `more` of the view `pairs` or `anchors`, with `titles` less those of `Inclusions`."""
+
+    def batches(dst: str, view: str) -> Iterator[pa.RecordBatch]:
+        return db.record_batches(f"SELECT {dst}, src::INTEGER AS src, {more} FROM {view}", BATCH_ROWS)
+
+    if not titles:
+        return batches("dst::INTEGER AS dst", views)
+    return chain(
+        batches("dst::INTEGER AS dst", f"other_{views}"), titles.follow(batches("target", f"title_{views}"))
+    )
 
 
 def write_sorted(
-    db: Database, range_rows: int, typed_only: bool, out: Path, progress: Progress | None
+    db: Database,
+    titles: Titles | None,
+    range_rows: int,
+    typed_only: bool,
+    out: Path,
+    progress: Progress | None,
 ) -> int:
     """What the sections `write` and `included` of links.sql do, in files of about `range_rows` links.
 
     Returns the number of links.
     """
-    written, last_id = 0, db.count("SELECT coalesce(max(doc_id), 0) FROM docs")
-    db.execute("CREATE TABLE included_links (doc_id BIGINT, inlinks BIGINT)")
-    with db.scratch() as scratch, ExitStack() as stack:
-        pool = ThreadPoolExecutor(min(db.threads, 1 + db.memory_bytes // BYTES_PER_THREAD))
-        stack.callback(pool.shutdown, cancel_futures=True)
-        runs, starts = _write_runs(db, last_id, range_rows, scratch, pool)
-        cuts = [_cuts(run, starts) for run in runs]
+    plan, written = Plan(), list[int]()
 
-        def write(number: int, path: Path) -> tuple[int, Any, Any]:
-            links = np.concatenate(
-                [_read(run, *cut[number : number + 2]) for run, cut in zip(runs, cuts, strict=True)]
-            )
-            links.sort()
-            links = _distinct(links, typed_only)
-            return len(links), *_write_range(links, path)
-
-        paths = [new_part(out, "links", number, len(starts)) for number in range(len(starts))]
-        for rows, targets, counts in pool.map(write, range(len(starts)), paths):
-            db.insert("included_links", doc_id=targets, inlinks=counts)
-            written += rows
-            if progress:
-                progress(written)
-    if not paths:
-        write_empty(db, "links", out)
-    return written
-
-
-def _write_runs(
-    db: Database, last_id: int, range_rows: int, folder: Path, pool: ThreadPoolExecutor
-) -> tuple[list[Path], Any]:
-    """Returns the runs, and the least number of each range."""
-    shift = (last_id // MOST_COUNTS).bit_length()
-    counts = np.zeros((last_id >> shift) + 1, np.int64)
-
-    def write(src: Any, dst: Any, kind: Any, path: Path) -> None:
-        links = dst.astype(np.uint64)
-        links <<= DST_SHIFT - SRC_SHIFT
-        links |= src.view(np.uint32)
-        links <<= SRC_SHIFT
-        links |= kind.view(np.uint8)
+    def write_run(number: int, batches: list[pa.RecordBatch]) -> Path:
+        dst, src, kind = map(values, pa.concat_batches(batches).columns)
+        links = _packed(dst, src, kind.view(np.uint8))
         links.sort()
-        path.write_bytes(links.data)
-        links >>= DST_SHIFT + shift
-        counts[:] += np.bincount(links.view(np.int64), minlength=len(counts))
+        plan.add((links >> DST_SHIFT).view(np.int64))
+        (path := scratch / str(number)).write_bytes(links.data)
+        return path
 
-    runs: list[Path] = []
-    # One batch is sorted while the database makes the next.
-    writing = pool.submit(lambda: None)
-    for batch in db.batches("SELECT src::INTEGER, dst::INTEGER, kind::TINYINT FROM pairs", range_rows):
-        writing.result()
-        runs.append(folder / str(len(runs)))
-        writing = pool.submit(write, batch[0], batch[1], batch[2], runs[-1])
-    writing.result()
-    present = np.flatnonzero(counts)
-    parts = (counts.cumsum() - counts)[present] // range_rows
-    return runs, present[np.diff(parts, prepend=-1) > 0].astype(np.uint64) << shift + DST_SHIFT
+    def write_range(number: int, bounds: tuple[int, int]) -> tuple[Any, Any]:
+        slices = [_read(run, *cut[number : number + 2]) for run, cut in zip(runs, cuts, strict=True)]
+        if inclusions:
+            slices.append(_packed(*inclusions.pairs(bounds), INCLUDED))
+        links = np.concatenate(slices)
+        del slices
+        links.sort()
+        links = _distinct(links, typed_only)
+        written.append(len(links))
+        return _write_range(links, new_part(out, "links", number, len(ranges)))
+
+    def reporting(items: list[tuple[int, int]]) -> Iterator[tuple[int, int]]:
+        for item in items:
+            yield item
+            if progress:
+                progress(sum(written))
+
+    with db.scratch() as scratch:
+        rows = linked_rows(db, titles, "pairs", "kind::TINYINT AS kind")
+        runs = in_threads(db, write_run, _grouped(rows, range_rows))
+        if inclusions := Inclusions(db) if titles else None:
+            plan.add(inclusions.dst, inclusions.uses)
+        ranges = plan.ranges(range_rows)
+        cuts = [_cuts(run, np.array([first for first, _ in ranges], np.uint64) << DST_SHIFT) for run in runs]
+        included = in_threads(db, write_range, reporting(ranges))
+    db.execute("CREATE TABLE included_links (doc_id BIGINT, inlinks BIGINT)")
+    for targets, counts in included:
+        db.insert("included_links", doc_id=targets, inlinks=counts)
+    if not ranges:
+        write_empty(db, "links", out)
+    return sum(written)
+
+
+def _grouped(batches: Iterator[pa.RecordBatch], rows: int) -> Iterator[list[pa.RecordBatch]]:
+    """Few large runs, since every range reads from each of them."""
+    group: list[pa.RecordBatch] = []
+    for batch in filter(len, batches):
+        group.append(batch)
+        if sum(map(len, group)) >= rows:
+            yield group
+            group = []
+    if group:
+        yield group
+
+
+def _packed(dst: Any, src: Any, kind: Any) -> Any:
+    links = dst.astype(np.uint64)
+    links <<= DST_SHIFT - SRC_SHIFT
+    links |= src.view(np.uint32)
+    links <<= SRC_SHIFT
+    links |= kind
+    return links
 
 
 def _cuts(run: Path, starts: Any) -> Any:
@@ -114,28 +137,10 @@ def _write_range(links: Any, path: Path) -> tuple[Any, Any]:
     """Returns the pages that templates link to, and the numbers of those links."""
     dst = (links >> DST_SHIFT).view(np.int64)
     is_included = links.astype(np.uint8) & KIND_MASK == INCLUDED
-    _write((links >> SRC_SHIFT & ID_MASK).view(np.int64), dst, is_included, path)
+    columns = {"src": (links >> SRC_SHIFT & ID_MASK).view(np.int64), "dst": dst, "via_template": is_included}
+    write_rows(path, {name: column(each) for name, each in columns.items()}, ["src", "dst"])
     if not is_included.any():
         return np.empty(0, np.int64), np.empty(0, np.int64)
     starts = np.flatnonzero(np.append(True, dst[1:] != dst[:-1]))
     counts = np.add.reduceat(is_included, starts, dtype=np.int64)
     return dst[starts][counts > 0], counts[counts > 0]
-
-
-def _write(src: Any, dst: Any, is_included: Any, path: Path) -> None:
-    # From buffers, since `pa.array` imports pandas where that is installed.
-    buffers = src, dst, np.packbits(is_included, bitorder="little")
-    columns = [
-        pa.Array.from_buffers(kind, len(src), [None, pa.py_buffer(buffer)])
-        for kind, buffer in zip(SCHEMA.types, buffers, strict=True)
-    ]
-    pq.write_table(
-        pa.Table.from_arrays(columns, schema=SCHEMA),
-        path,
-        row_group_size=GROUP_ROWS,
-        compression="zstd",
-        compression_level=1,
-        use_dictionary=False,
-        column_encoding=dict.fromkeys(["src", "dst"], "DELTA_BINARY_PACKED"),
-        write_batch_size=GROUP_ROWS,
-    )

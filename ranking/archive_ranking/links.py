@@ -1,11 +1,10 @@
 """Turn the titles and URLs that pages link to, and the templates that they use, into the table `links`."""
 
 from dataclasses import dataclass
-from itertools import count
+from functools import partial
 from pathlib import Path
 
 from archive_ranking.database import Database, Progress, Script
-from archive_ranking.ranges import each_part
 from archive_ranking.resolve import DOCS, LOOSE_NAMES, TITLES, URLS, expose_resolved
 from archive_ranking.schema import new_part, table_files
 from archive_ranking.splits import Scanned, expose_scanned, expose_wiki_tables
@@ -21,7 +20,7 @@ ANCHOR_FILES = "anchors-*.parquet"
 RANGE_ROWS = 4_000_000
 #: Up to this many, one query sorts them in less time than loading numpy and pyarrow takes.
 FEW_ROWS = 500_000
-ANCHOR_RANGE_ROWS = 2_000_000
+ANCHOR_RANGE_ROWS = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -51,21 +50,21 @@ def build_links(
     """
     with db.step(), db.joins_as_written():
         expose_url_links(db, scanned, resolved)
-        to_titles, labelled, made = _expose_title_links(db, scanned, resolved, templates)
+        to_titles, made = _expose_title_links(db, scanned, resolved, templates)
         [(to_urls, anchors, included)] = db.execute(SQL["resolve"])
+        if not anchors:
+            db.execute(SQL["no_url_anchors"])
         typed, included = to_titles + to_urls, included + made
         if tables:
             expose_tables(db, tables, TABLE_LINKS)
             included += db.count(SQL["with_tables"])
-        _write_anchors(db, anchors + labelled, out)
         if typed + included <= min(FEW_ROWS, RANGE_ROWS):
+            db.execute(SQL["anchors_write"], path=_anchor_file(out, 0))
             links = db.count(SQL["write"], path=new_part(out, "links"), typed_only=templates is None)
             db.expose("links", table_files(out, "links"))
             db.execute(SQL["included"])
         else:
-            from archive_ranking.link_sort import write_sorted
-
-            links = write_sorted(db, RANGE_ROWS, templates is None, out, progress)
+            links = _write_many(db, templates is None, out, progress)
         if progress:
             progress(links)
         via_templates = db.count("SELECT coalesce(sum(inlinks), 0) FROM included_links")
@@ -84,8 +83,9 @@ def expose_url_links(db: Database, scanned: Scanned, resolved: Path) -> None:
 
 def _expose_title_links(
     db: Database, scanned: Scanned, resolved: Path, templates: Path | None
-) -> tuple[int, int, int]:
-    """Returns the number of typed links to titles, of those with a label, and of those that calls made."""
+) -> tuple[int, int]:
+    """Returns the number of typed links to titles, and of those that calls made."""
+    expose_resolved(db, resolved, TITLES)
     if scanned["links"] and templates:
         db.expose("template_links", [templates / TEMPLATE_LINKS])
         db.expose("template_uses", [templates / TEMPLATE_USES])
@@ -93,20 +93,24 @@ def _expose_title_links(
         db.execute(SQL["no_templates"])
     if not scanned["links"]:
         db.execute(SQL["no_titles"])
-        return 0, 0, 0
+        return 0, 0
     expose_wiki_tables(db, scanned, "links")
-    expose_resolved(db, resolved, TITLES)
     db.execute(SQL["all_kinds" if templates else "typed_only"])
-    [(links, labelled, made)] = db.execute(SQL["titles"])
-    return links, labelled, made
+    [(links, made)] = db.execute(SQL["titles"])
+    return links, made
 
 
-def _write_anchors(db: Database, rows: int, out: Path) -> None:
-    files = (out / ANCHOR_FILES.replace("*", str(number)) for number in count())
-    if rows > ANCHOR_RANGE_ROWS:
-        db.execute(SQL["anchor_parts"], parts=-(-rows // ANCHOR_RANGE_ROWS))
-        for _ in each_part(db):
-            db.execute(SQL["anchors_write"], path=next(files))
+def _write_many(db: Database, typed_only: bool, out: Path, progress: Progress | None) -> int:
+    from archive_ranking.link_sort import held_titles, linked_rows, write_sorted
+    from archive_ranking.text_sort import write_anchors
+
+    titles = held_titles(db)
+    anchors = linked_rows(db, titles, "anchors", "anchor")
+    write_anchors(db, anchors, ANCHOR_RANGE_ROWS, partial(_anchor_file, out))
     if not any(out.glob(ANCHOR_FILES)):
-        db.execute(f"CREATE VIEW piece AS FROM anchored {'' if rows else 'LIMIT 0'}")
-        db.execute(SQL["anchors_write"], path=next(files))
+        db.execute(SQL["anchors_write"], path=_anchor_file(out, 0))
+    return write_sorted(db, titles, RANGE_ROWS, typed_only, out, progress)
+
+
+def _anchor_file(out: Path, number: int) -> Path:
+    return out / ANCHOR_FILES.replace("*", str(number))

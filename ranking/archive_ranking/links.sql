@@ -41,7 +41,7 @@ CREATE TABLE template_uses (src BIGINT, template INTEGER);
 -- ## no_titles
 -- In:  nothing.
 -- Out: title_links without a row, for inputs that hold no dump.
-CREATE TABLE title_links (src BIGINT, dst BIGINT, anchor VARCHAR, via_template BOOLEAN);
+CREATE TABLE title_links (src BIGINT, target BIGINT, anchor VARCHAR, via_template BOOLEAN);
 
 -- ## all_kinds
 -- In:  scanned_links.
@@ -54,77 +54,81 @@ CREATE VIEW chosen_links AS FROM scanned_links;
 CREATE VIEW chosen_links AS FROM scanned_links WHERE NOT via_template;
 
 -- ## titles
--- In:  chosen_links, splits, docs, titles.
--- Out: title_links, a row per link from a page to a title that leads to a page.
---      Returns the typed rows scanned, those with a label, and the others that count.
+-- In:  chosen_links, splits, docs.
+-- Out: title_links, a row per link from a page to a title. Returns the typed rows scanned, and the others that count.
 CREATE VIEW title_links AS
-SELECT src, titles.doc_id AS dst, anchor, via_template
+SELECT src, target, anchor, via_template
 FROM (SELECT *, first_doc + doc AS src FROM chosen_links JOIN splits USING (file_index))
-JOIN titles ON titles.key = target
-SEMI JOIN docs ON docs.doc_id = src;
+SEMI JOIN docs ON docs.doc_id = src
+WHERE target IS NOT NULL;
 
-SELECT count(*) FILTER (NOT via_template), count(anchor), count(*) FILTER (via_template) FROM chosen_links;
+SELECT count(*) FILTER (NOT via_template), count(*) FILTER (via_template) FROM chosen_links;
 
 -- ## resolve
--- In:  title_links, url_links, scanned_url_links, template_links, template_uses.
+-- In:  title_links, titles, url_links, scanned_url_links, template_links, template_uses.
 -- Out: pairs, a row per link from a page to another, with repeats. Its kind is 1 if it is typed, and 2 if a
---      template makes it. anchored, a row per link that makes an edge and has a text.
---      Returns the links to URLs that were scanned, those with a text, and the links that templates stand for.
-CREATE VIEW pairs AS
-FROM (
-    SELECT src, dst, 1::TINYINT + via_template::TINYINT AS kind FROM title_links
-    UNION ALL
-    SELECT src, dst, 1 FROM url_links
-    UNION ALL
-    SELECT src, dst, 2 FROM template_uses JOIN template_links USING (template)
-)
-WHERE src <> dst;
+--      template makes it. anchors, a row per link that makes an edge and has a text. The parts of both are
+--      views too, for link_arrays. Returns the links to URLs that were scanned, those with a text, and the
+--      links that templates stand for.
+CREATE VIEW title_pairs AS SELECT src, target, 1::TINYINT + via_template::TINYINT AS kind FROM title_links;
+CREATE VIEW other_pairs AS SELECT src, dst, 1::TINYINT AS kind FROM url_links WHERE src <> dst;
+CREATE VIEW counted_uses AS FROM template_uses;
 
-CREATE VIEW anchored AS
-FROM (SELECT src, dst, anchor FROM url_links UNION ALL SELECT src, dst, anchor FROM title_links)
-WHERE dst <> src AND anchor <> '';
+CREATE VIEW pairs AS
+SELECT src, doc_id AS dst, kind FROM title_pairs JOIN titles ON key = target WHERE src <> doc_id
+UNION ALL
+FROM other_pairs
+UNION ALL
+SELECT src, dst, 2::TINYINT FROM counted_uses JOIN template_links USING (template) WHERE src <> dst;
+
+CREATE VIEW title_anchors AS SELECT src, target, anchor FROM title_links WHERE anchor <> '';
+CREATE VIEW other_anchors AS SELECT src, dst, anchor FROM url_links WHERE anchor <> '' AND src <> dst;
+
+CREATE VIEW anchors AS
+SELECT src, doc_id AS dst, anchor FROM title_anchors JOIN titles ON key = target WHERE src <> doc_id
+UNION ALL
+FROM other_anchors;
 
 SELECT count(*), count(anchor), (SELECT coalesce(sum(uses), 0) FROM template_links) FROM scanned_url_links;
 
+-- ## no_url_anchors
+-- In:  nothing.
+-- Out: other_anchors without a row, which spares the joins of url_links.
+CREATE OR REPLACE VIEW other_anchors AS SELECT 0::BIGINT AS src, 0::BIGINT AS dst, '' AS anchor LIMIT 0;
+
 -- ## with_tables
--- In:  title_links, url_links, template_links, template_uses, replaced, table_links.
--- Out: pairs, with the tables' links. Where a table gives a page's links, a typed one is of kind 0: it is no
---      edge by itself, and only shows that the table's is typed. Returns the number of the tables' links.
+-- In:  title_links, url_links, template_uses, replaced, table_links.
+-- Out: the parts of pairs, with the tables' links. Where a table gives a page's links, a typed one is of kind 0:
+--      it is no edge by itself, and only shows that the table's is typed. Returns the number of the tables' links.
 CREATE VIEW tabled AS SELECT doc_id AS src FROM replaced WHERE of_links;
 
-CREATE OR REPLACE VIEW pairs AS
+CREATE OR REPLACE VIEW title_pairs AS
+SELECT title_links.src, target, (tabled.src IS NULL)::TINYINT + via_template::TINYINT AS kind
+FROM title_links LEFT JOIN tabled ON tabled.src = title_links.src
+WHERE tabled.src IS NULL OR NOT via_template;
+
+CREATE OR REPLACE VIEW other_pairs AS
 FROM (
     SELECT src, dst, 1::TINYINT + via_template::TINYINT AS kind FROM table_links
     UNION ALL
-    SELECT title_links.src, dst, (tabled.src IS NULL)::TINYINT + via_template::TINYINT
-    FROM title_links LEFT JOIN tabled ON tabled.src = title_links.src
-    WHERE tabled.src IS NULL OR NOT via_template
-    UNION ALL
     -- A table holds no links that leave its wiki.
-    SELECT src, dst, 1
+    SELECT src, dst, 1::TINYINT
     FROM url_links
     LEFT JOIN (FROM replaced WHERE of_links) AS source ON source.doc_id = src
     LEFT JOIN replaced AS target ON target.doc_id = dst
     WHERE NOT coalesce(source.wiki = target.wiki, false)
-    UNION ALL
-    SELECT src, dst, 2 FROM template_uses ANTI JOIN tabled USING (src) JOIN template_links USING (template)
 )
 WHERE src <> dst;
 
+CREATE OR REPLACE VIEW counted_uses AS FROM template_uses ANTI JOIN tabled USING (src);
+
 SELECT count(*) FROM table_links;
 
--- ## anchor_parts
--- In:  anchored; $parts.
--- Out: parted, its rows, with those of one page in the same part.
-CREATE TABLE anchor_parts AS SELECT $parts::INTEGER AS parts;
-
-CREATE VIEW parted AS SELECT *, (hash(dst) % (FROM anchor_parts))::INTEGER AS part FROM anchored;
-
 -- ## anchors_write
--- In:  piece, the rows of anchored for some pages.
+-- In:  anchors.
 -- Out: $path, a row per page and text of the links to it, with the number of pages that use the text.
 COPY (
-    SELECT dst, anchor, count(DISTINCT src) AS sources FROM piece GROUP BY dst, anchor
+    SELECT dst, anchor, count(DISTINCT src) AS sources FROM anchors GROUP BY dst, anchor
 ) TO $path (FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL 1, DICTIONARY_SIZE_LIMIT 0);
 
 -- ## write

@@ -1,13 +1,13 @@
 """The steps of the search tables that sort and join. Tokenising happens between them, elsewhere."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import count
+from functools import partial
 from pathlib import Path
 
 from archive_ranking.database import Database, Script
 from archive_ranking.links import ANCHOR_FILES
-from archive_ranking.ranges import each_part, each_range
+from archive_ranking.ranges import each_range
 from archive_ranking.resolve import COPIES, DOCS, expose_resolved
 from archive_ranking.schema import new_part, table_files
 
@@ -35,22 +35,19 @@ def list_names(db: Database, resolved: Path, links: Path, out: Path) -> None:
         db.expose("docs", [resolved / DOCS])
         db.expose("redirects", table_files(resolved, "redirects"))
         db.expose("anchors", sorted(links.glob(ANCHOR_FILES)))
-        numbers = count()
-        for part in _each_part_of_docs(db):
-            ranges = db.execute(SQL["sources"], range_rows=RANGE_ROWS)
+        [(pages, names)] = db.execute(SQL["all_names"])
+        for part in each_range(db, "addresses", pages, RANGE_ROWS):
             db.execute(SQL["docs_write"], path=new_part(out, "search_docs", part))
-            for first, last in ranges or [(0, 0)]:
-                path = out / NAME_FILES.replace("*", f"{next(numbers):05}")
-                db.execute(SQL["sources_write"], first=first, last=last, path=path)
+        if names <= RANGE_ROWS:
+            db.execute(SQL["sources_write"], path=_name_file(out, 0))
+        else:
+            from archive_ranking.text_sort import write_name_ranges
+
+            write_name_ranges(db, RANGE_ROWS, partial(_name_file, out))
 
 
-def _each_part_of_docs(db: Database) -> Iterator[int]:
-    """Make the names of each RANGE_ROWS doc ids in turn the view `piece`."""
-    if db.count(SQL["all_names"]) <= RANGE_ROWS:
-        db.execute("CREATE VIEW piece AS FROM all_names")
-        return iter([0])
-    db.execute(f"CREATE VIEW parted AS SELECT *, doc_id // {RANGE_ROWS} AS part FROM all_names")
-    return each_part(db)
+def _name_file(out: Path, number: int) -> Path:
+    return out / NAME_FILES.replace("*", f"{number:05}")
 
 
 def list_text_sources(db: Database, resolved: Path, ends: Sequence[int], out: Path) -> TextSources:
@@ -96,7 +93,7 @@ def write_words(
         db.expose("name_words", of_names)
         _expose_any(db, "infobox_words", of_infoboxes, SQL["no_infobox_words"])
         merged = []
-        for number in each_range(db, "all_words", "share", db.count(SQL["words"]), RANGE_WORDS):
+        for number in each_range(db, "all_words", db.count(SQL["words"]), RANGE_WORDS):
             merged.append(scratch / f"words-{number}.parquet")
             db.execute(SQL["words_merge"], path=merged[-1])
         db.expose("words", merged)

@@ -2,45 +2,31 @@
 
 -- ## all_names
 -- In:  docs, redirects, anchors.
--- Out: all_names, a row per text that names a page. A title has its page's columns. Returns how many pages.
+-- Out: addresses, a row per page. all_names, a row per text that names a page. A title has its page's language.
+--      Returns the numbers of both.
+CREATE VIEW addresses AS SELECT doc_id, url, title FROM docs;
+
 CREATE VIEW all_names AS
-SELECT doc_id, 0::BIGINT AS field, title AS text, 1::BIGINT AS repeats, url, language FROM docs
+SELECT doc_id, 0::TINYINT AS field, title AS text, 1::TINYINT AS repeats, language FROM docs
 UNION ALL
-SELECT doc_id, 1, title, 1, NULL, NULL FROM redirects WHERE title IS NOT NULL
+SELECT doc_id, 1::TINYINT, title, 1::TINYINT, NULL FROM redirects WHERE title IS NOT NULL
 UNION ALL
 -- A text that many pages use counts more, but far less than in proportion.
-SELECT dst, 2, anchor, 1 + floor(log2(sources))::BIGINT, NULL, NULL FROM anchors;
+SELECT dst, 2::TINYINT, anchor, (1 + floor(log2(sources)))::TINYINT, NULL FROM anchors;
 
-SELECT count(*) FROM docs;
-
--- ## sources
--- In:  piece, some pages' rows of all_names.
--- Out: names, those rows. addresses, a row per page. Returns the first and last id of each range that has
---      about $range_rows names.
-CREATE OR REPLACE TABLE names AS SELECT doc_id, field, text, repeats FROM piece;
-
-CREATE OR REPLACE TABLE addresses AS SELECT doc_id, url, text AS title, language FROM piece WHERE field = 0;
-
-SELECT min(doc_id) AS first, max(doc_id)
-FROM (
-    SELECT doc_id, (sum(rows) OVER (ORDER BY doc_id ROWS UNBOUNDED PRECEDING) - rows)::BIGINT // $range_rows AS part
-    FROM (SELECT doc_id, count(*) AS rows FROM names GROUP BY doc_id)
-)
-GROUP BY part
-ORDER BY first;
+SELECT count(*), count(*) + (SELECT count(*) FROM redirects) + (SELECT count(*) FROM anchors) FROM docs;
 
 -- ## docs_write
--- In:  addresses.
+-- In:  piece, the addresses of a range of pages.
 -- Out: $path, a file of the table search_docs. A hit reads one row group, so they are small.
-COPY (SELECT doc_id, url, title FROM addresses ORDER BY doc_id) TO $path (FORMAT parquet, COMPRESSION zstd, ROW_GROUP_SIZE 2048);
+COPY (FROM piece ORDER BY doc_id) TO $path (FORMAT parquet, COMPRESSION zstd, ROW_GROUP_SIZE 2048);
 
 -- ## sources_write
--- In:  names, addresses; $first and $last, doc ids.
+-- In:  all_names, docs.
 -- Out: $path, a row per name and repeat.
 COPY (
-    SELECT doc_id, field, text, language
-    FROM (SELECT *, unnest(range(repeats)) FROM names WHERE doc_id BETWEEN $first AND $last)
-    JOIN (SELECT doc_id, language FROM addresses WHERE doc_id BETWEEN $first AND $last) USING (doc_id)
+    SELECT doc_id, field::BIGINT AS field, text, docs.language
+    FROM (SELECT *, unnest(range(repeats)) FROM all_names) JOIN docs USING (doc_id)
     ORDER BY doc_id, field, text
 ) TO $path (FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL 1, DICTIONARY_SIZE_LIMIT 256);
 
@@ -93,7 +79,7 @@ CREATE VIEW infobox_words AS FROM text_words LIMIT 0;
 -- In:  text_words, name_words and infobox_words, a row per word and key that finds it.
 -- Out: all_words, the rows of all three, in shares by their keys. Returns their number.
 CREATE VIEW all_words AS
-SELECT *, (hash(key) % 4096)::INTEGER AS share
+SELECT (hash(key) % 4096)::INTEGER AS share, *
 FROM (
     SELECT key, word, is_stem, pages AS texts, 0 AS names, 0 AS infoboxes FROM text_words
     UNION ALL

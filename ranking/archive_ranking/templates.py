@@ -1,10 +1,10 @@
 """Work out what pages get from the templates that they include: links, categories and their kind."""
 
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from archive_ranking.database import Database, Script
-from archive_ranking.ranges import each_range
 from archive_ranking.resolve import DOCS, INCLUDABLE, TITLES, expose_resolved
 from archive_ranking.schema import new_part, table_files, write_empty
 from archive_ranking.splits import Scanned, expose_wiki_tables
@@ -24,7 +24,7 @@ GIVEN_PARENTS = "given_parents.parquet"
 #: MediaWiki expands no deeper. A template that a page uses directly is at depth 1.
 MAX_DEPTH = 100
 #: About this many categories are sorted at once and make one file.
-RANGE_ROWS = 2_000_000
+RANGE_ROWS = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -85,9 +85,11 @@ def _write_links(db: Database, out: Path) -> int:
 
 
 def _write_categories(db: Database, labels: int, out: Path) -> int:
-    written = 0
-    for number in each_range(db, "memberships", "doc_id", labels, RANGE_ROWS):
-        written += db.count(SQL["categories_write"], path=new_part(out, "categories", number))
+    if labels <= RANGE_ROWS:
+        return db.count(SQL["categories_write"], path=new_part(out, "categories"))
+    from archive_ranking.text_sort import write_categories
+
+    written = write_categories(db, RANGE_ROWS, partial(new_part, out, "categories"))
     if not table_files(out, "categories"):
         write_empty(db, "categories", out)
     return written

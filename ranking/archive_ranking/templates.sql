@@ -225,8 +225,8 @@ SELECT count(*) FROM table_categories;
 COPY marked TO $path (FORMAT parquet, COMPRESSION zstd);
 
 -- ## categories_write
--- In:  piece, the memberships of one range of pages.
--- Out: $path, a file of the table categories: a row per page and category.
+-- In:  memberships.
+-- Out: $path, the table categories: a row per page and category.
 COPY (
-    SELECT DISTINCT doc_id, category FROM piece ORDER BY doc_id, category
+    SELECT DISTINCT doc_id, category FROM memberships ORDER BY doc_id, category
 ) TO $path (FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL 1);

@@ -54,6 +54,8 @@ def test_links_and_labels_equal_the_naive_rules(bench, monkeypatch, seed):
     if seed % 2:
         monkeypatch.setattr(links, "RANGE_ROWS", 100)
         monkeypatch.setattr(templates, "RANGE_ROWS", 40)
+    if seed >= 5:
+        monkeypatch.setattr("archive_ranking.link_sort.BYTES_PER_ROW", 1 << 40)
     entries = random_wiki(random.Random(seed))
     for start in range(0, len(entries), 50):
         bench.add_split(entries[start : start + 50])

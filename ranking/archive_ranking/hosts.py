@@ -39,7 +39,9 @@ def build_hosts(
     """Write both tables, given the `out` folders of `resolve` and `build_links`."""
     with db.step():
         expose_url_links(db, scanned, resolved)
-        if db.count(SQL["typed"]) > 1:
+        with db.joins_as_written():
+            captured = db.count(SQL["typed"])
+        if captured > 1:
             db.expose("links", table_files(links, "links"))
             db.execute(SQL["resolved"])
         host_links = db.count(SQL["links"], path=new_part(out, "host_links"))

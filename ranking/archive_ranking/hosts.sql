@@ -4,13 +4,18 @@
 -- In:  url_links, docs.
 -- Out: crossings, a row per pair of hosts, with the links that reach no page and so count for the host
 --      they name. captured, a row per host that has pages. Returns the number of those.
-CREATE TABLE crossings AS
-SELECT src_host, typed_host AS dst_host, count(*) AS links
-FROM url_links
-WHERE dst IS NULL AND typed_host <> src_host AND typed_host <> ''
-GROUP BY src_host, typed_host;
+CREATE TABLE captured AS SELECT row_number() OVER ()::INTEGER AS number, host, count(*) AS pages FROM docs GROUP BY host;
 
-CREATE TABLE captured AS SELECT host, count(*) AS pages FROM docs GROUP BY host;
+-- A number is quicker than a name to carry through the joins, and to group by.
+CREATE OR REPLACE VIEW sources AS SELECT links_doc, number FROM docs JOIN captured USING (host);
+
+CREATE TABLE crossings AS
+SELECT host AS src_host, typed_host AS dst_host, links
+FROM (SELECT number, typed_host, count(*) AS links FROM url_links WHERE dst IS NULL GROUP BY number, typed_host)
+JOIN captured USING (number)
+WHERE typed_host <> host AND typed_host <> '';
+
+SELECT count(*) FROM captured;
 
 -- ## resolved
 -- In:  links, docs.
@@ -40,7 +45,7 @@ DROP TABLE crossings;
 
 CREATE TABLE nodes AS
 SELECT row_number() OVER (ORDER BY host) - 1 AS id, host, sum(pages)::BIGINT AS pages
-FROM (FROM captured UNION ALL SELECT dst_host, 0 FROM host_links)
+FROM (SELECT host, pages FROM captured UNION ALL SELECT dst_host, 0 FROM host_links)
 GROUP BY host
 ORDER BY id;
 

@@ -5,6 +5,7 @@ at many places at once.
 """
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,8 @@ from archive_ranking.runs import BATCH_ROWS, column, values
 BYTES_PER_ROW = 40
 #: Keys are hashes, so nearly all are found this close to the start of their bucket.
 _STEPS = 3
+#: Arrays of so many rows stay in the processor's cache from one operation to the next.
+_CACHED_ROWS = 1 << 15
 
 
 class Titles:
@@ -42,6 +45,11 @@ class Titles:
 
     def pages(self, keys: Any) -> Any:
         """The doc id that each key leads to, or -1."""
+        return np.concatenate(
+            [self._pages(some) for some in np.array_split(keys, 1 + len(keys) // _CACHED_ROWS)]
+        )
+
+    def _pages(self, keys: Any) -> Any:
         # Nothing wraps. In this mode numpy overlaps its waits for memory.
         at = self._starts.take(self._bucket(keys), mode="wrap").astype(np.int64)
         behind = np.flatnonzero(self._keys.take(at, mode="wrap") < keys)
@@ -69,15 +77,17 @@ class Inclusions:
         #: For each link of a template, the number of its users, and where they start.
         self.uses, self._starts = counts[linking], (counts.cumsum() - counts)[linking]
 
-    def pairs(self, bounds: tuple[int, int]) -> tuple[Any, Any]:
-        """The dst and src of the links to a range of pages."""
-        links = slice(*self.dst.searchsorted(np.array([bounds[0] - 1, bounds[1] - 1], np.int32), "right"))
-        uses = self.uses[links]
-        places = np.repeat(self._starts[links] - (uses.cumsum() - uses), uses)
-        places += np.arange(len(places))
-        dst, src = np.repeat(self.dst[links], uses), self._users.take(places, mode="wrap")
-        differs = dst != src
-        return dst[differs], src[differs]
+    def pairs(self, bounds: tuple[int, int]) -> Iterator[tuple[Any, Any]]:
+        """The dst and src of the links to a range of pages, some at a time."""
+        first, end = self.dst.searchsorted(np.array([bounds[0] - 1, bounds[1] - 1], np.int32), "right")
+        batches = self.uses[first:end].cumsum() // _CACHED_ROWS
+        for start, stop in pairwise([first, *first + np.flatnonzero(np.diff(batches)) + 1, end]):
+            uses = self.uses[start:stop]
+            places = np.repeat(self._starts[start:stop] - (uses.cumsum() - uses), uses)
+            places += np.arange(len(places))
+            dst, src = np.repeat(self.dst[start:stop], uses), self._users.take(places, mode="wrap")
+            differs = dst != src
+            yield dst[differs], src[differs]
 
 
 def _fill(db: Database, query: str, *arrays: Any) -> None:

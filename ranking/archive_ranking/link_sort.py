@@ -7,15 +7,19 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.parquet as pq
 
 from archive_ranking.database import Database, Progress
 from archive_ranking.link_arrays import BYTES_PER_ROW, Inclusions, Titles
-from archive_ranking.runs import BATCH_ROWS, Plan, column, in_threads, values, write_rows
+from archive_ranking.runs import BATCH_ROWS, GROUP_ROWS, Plan, column, in_threads, table_writer, values
 from archive_ranking.schema import new_part, write_empty
 
 #: The kinds of the view `pairs`.
 ONLY_TYPED, TYPED, INCLUDED = range(3)
 SRC_SHIFT, DST_SHIFT, ID_MASK, KIND_MASK = 2, 33, 2**31 - 1, 3
+SCHEMA = pa.schema(
+    [("src", pa.int64(), False), ("dst", pa.int64(), False), ("via_template", pa.bool_(), False)]
+)
 
 
 def held_titles(db: Database) -> Titles | None:
@@ -60,16 +64,22 @@ def write_sorted(
         (path := scratch / str(number)).write_bytes(links.data)
         return path
 
-    def write_range(number: int, bounds: tuple[int, int]) -> tuple[Any, Any]:
+    def write_range(number: int, bounds: tuple[int, int]) -> list[Any]:
         slices = [_read(run, *cut[number : number + 2]) for run, cut in zip(runs, cuts, strict=True)]
         if inclusions:
-            slices.append(_packed(*inclusions.pairs(bounds), INCLUDED))
+            slices += (_packed(dst, src, INCLUDED) for dst, src in inclusions.pairs(bounds))
         links = np.concatenate(slices)
         del slices
         links.sort()
-        links = _distinct(links, typed_only)
-        written.append(len(links))
-        return _write_range(links, new_part(out, "links", number, len(ranges)))
+        included = []
+        with table_writer(new_part(out, "links", number, len(ranges)), SCHEMA, ["src", "dst"]) as writer:
+            # A row group's worth at a time, in the processor's cache, with all links to a page together.
+            firsts = links.searchsorted(links[GROUP_ROWS::GROUP_ROWS] >> DST_SHIFT << DST_SHIFT)
+            for some in np.split(links, firsts):
+                if len(some := _distinct(some, typed_only)):
+                    included.append(_write_group(some, writer))
+                    written.append(len(some))
+        return included
 
     def reporting(items: list[tuple[int, int]]) -> Iterator[tuple[int, int]]:
         for item in items:
@@ -86,7 +96,8 @@ def write_sorted(
         cuts = [_cuts(run, np.array([first for first, _ in ranges], np.uint64) << DST_SHIFT) for run in runs]
         included = in_threads(db, write_range, reporting(ranges))
     db.execute("CREATE TABLE included_links (doc_id BIGINT, inlinks BIGINT)")
-    for targets, counts in included:
+    for groups in filter(None, included):
+        targets, counts = np.hstack(groups)
         db.insert("included_links", doc_id=targets, inlinks=counts)
     if not ranges:
         write_empty(db, "links", out)
@@ -133,14 +144,12 @@ def _distinct(links: Any, typed_only: bool) -> Any:
     return firsts[firsts & KIND_MASK != INCLUDED] if typed_only else firsts
 
 
-def _write_range(links: Any, path: Path) -> tuple[Any, Any]:
-    """Returns the pages that templates link to, and the numbers of those links."""
-    dst = (links >> DST_SHIFT).view(np.int64)
+def _write_group(links: Any, writer: pq.ParquetWriter) -> Any:
+    """Returns the pages that templates link to, and below them the numbers of those links."""
+    src, dst = (links >> SRC_SHIFT & ID_MASK).view(np.int64), (links >> DST_SHIFT).view(np.int64)
     is_included = links.astype(np.uint8) & KIND_MASK == INCLUDED
-    columns = {"src": (links >> SRC_SHIFT & ID_MASK).view(np.int64), "dst": dst, "via_template": is_included}
-    write_rows(path, {name: column(each) for name, each in columns.items()}, ["src", "dst"])
-    if not is_included.any():
-        return np.empty(0, np.int64), np.empty(0, np.int64)
+    columns = [column(src), column(dst), column(is_included)]
+    writer.write_table(pa.Table.from_arrays(columns, schema=SCHEMA), 2 * GROUP_ROWS)
     starts = np.flatnonzero(np.append(True, dst[1:] != dst[:-1]))
     counts = np.add.reduceat(is_included, starts, dtype=np.int64)
-    return dst[starts][counts > 0], counts[counts > 0]
+    return np.stack([dst[starts][counts > 0], counts[counts > 0]])

@@ -38,19 +38,23 @@ def walk(
 ) -> tuple[int, int]:
     """Walk until less than `settled` moves, and make the table `masses`. Returns steps and amount."""
     [ids] = db.arrays("SELECT id FROM nodes")
-    ids = np.sort(ids)
-    outlinks, masses = graph.outlinks[ids], np.full(len(ids), total // len(ids))
+    is_node, outlinks = np.zeros(len(graph.outlinks), bool), graph.outlinks
+    is_node[ids] = True
     # A node without links has a share too, but no edge carries it.
     divisors = np.maximum(outlinks, 1)
-    shares, steps, change = np.zeros_like(graph.outlinks), 0, total
+    masses, steps, change = is_node * (total // len(ids)), 0, total
     while change >= settled:
-        shares[ids] = own = masses // 100 * damping_percent // divisors
-        evenly = (total - int(own @ outlinks)) // len(ids)
-        masses, previous = evenly + graph.received(shares)[ids], masses
-        steps, change = steps + 1, int(np.abs(masses - previous).sum())
+        shares = masses // 100
+        shares *= damping_percent
+        shares //= divisors
+        masses, moved = graph.received(shares), masses
+        np.add(masses, (total - int(shares @ outlinks)) // len(ids), out=masses, where=is_node)
+        moved -= masses
+        steps, change = steps + 1, int(np.abs(moved, out=moved).sum())
         if progress:
             progress(steps)
-    inlinks = graph.received(np.ones_like(shares))[ids]
+    ids = np.flatnonzero(is_node)
+    inlinks, outlinks, masses = graph.received(np.ones_like(masses))[ids], outlinks[ids], masses[ids]
     db.execute("CREATE TABLE masses (id BIGINT, inlinks BIGINT, outlinks BIGINT, mass BIGINT)")
     db.insert("masses", id=ids, inlinks=inlinks, outlinks=outlinks, mass=masses)
     return steps, change

@@ -13,7 +13,10 @@ from archive_ranking.database import Database
 from archive_ranking.pagerank import Carry
 from archive_ranking.pagerank_arrays import Graph
 
-BATCH_EDGES = 1 << 22
+#: So many edges are sorted at once. A pass reads all shares once for each stripe of them.
+BATCH_EDGES = 1 << 24
+#: So many are read at once, and stay in the processor's cache.
+PIECE_EDGES = 1 << 20
 #: Targets are cut into stripes and sources into blocks, so that an edge within them takes 32 bits.
 DST_BITS, SRC_BITS = 16, 16
 _STRIPE_SHIFT = 32 + DST_BITS
@@ -60,25 +63,40 @@ def streamed_graph(db: Database, ids: int, carry: Carry) -> Iterator[Graph]:
 
 
 def _stage(db: Database, ids: int, blocks: int, file: IO[bytes]) -> tuple[list[Piece], Any]:
-    """Decodes the edges once. They come nearly in the order of dst, so a batch has few stripes."""
     pieces, outlinks = [], np.zeros(ids, np.int64)
     block_ends = np.arange(1, blocks + 1) << 32
-    for src, dst in db.batches("SELECT src::INTEGER, dst::INTEGER FROM edges", BATCH_EDGES):
-        edges = (dst >> DST_BITS).astype(np.int64)
+    for edges in _sorted_batches(db):
+        start = 0
+        while start < len(edges):
+            stripe, own = int(edges[start]) >> _STRIPE_SHIFT, edges[start : start + PIECE_EDGES]
+            ends = own.searchsorted((stripe << _STRIPE_SHIFT) + block_ends)
+            own = own[: ends[-1]]
+            pieces.append(Piece(stripe, file.tell(), ends.nbytes + 4 * len(own)))
+            file.writelines([ends.data, own.astype(np.int32).data])
+            np.add.at(outlinks, own >> DST_BITS & 2**32 - 1, 1)
+            start += len(own)
+    return pieces, outlinks
+
+
+def _sorted_batches(db: Database) -> Iterator[Any]:
+    """Each edge as its stripe, its source and the rest of its target. A batch lasts until the next is taken.
+
+    Edges come nearly in the order of dst, so a batch has few stripes, and the last one waits for its rest.
+    """
+    held, size = np.empty(BATCH_EDGES, np.int64), 0
+    for src, dst in db.batches("SELECT src::INTEGER, dst::INTEGER FROM edges", BATCH_EDGES // 64):
+        if size + len(src) > len(held):
+            held[:size].sort()
+            last = held[:size].searchsorted(held[size - 1] >> _STRIPE_SHIFT << _STRIPE_SHIFT)
+            done = last if last > size // 2 else size
+            yield held[:done]
+            held[: size - done], size = held[done:size], size - done
+        edges = held[size : size + len(src)]
+        edges[:] = dst >> DST_BITS
         edges <<= 32
         edges |= src
         edges <<= DST_BITS
         edges |= dst & (1 << DST_BITS) - 1
-        edges.sort()
-        start = 0
-        while start < len(edges):
-            stripe = int(edges[start]) >> _STRIPE_SHIFT
-            ends = edges[start:].searchsorted((stripe << _STRIPE_SHIFT) + block_ends)
-            own = edges[start : start + ends[-1]]
-            pieces.append(Piece(stripe, file.tell(), ends.nbytes + 4 * len(own)))
-            file.writelines([ends.data, own.astype(np.int32).data])
-            start += len(own)
-        edges >>= DST_BITS
-        edges &= 2**32 - 1
-        np.add.at(outlinks, edges, 1)
-    return pieces, outlinks
+        size += len(src)
+    held[:size].sort()
+    yield held[:size]

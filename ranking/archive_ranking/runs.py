@@ -127,15 +127,23 @@ def column(numbers: Any) -> pa.Array:
 def write_rows(
     path: Path, columns: dict[str, pa.Array], ids: list[str], repeated: Sequence[str] = ()
 ) -> None:
+    table = pa.Table.from_arrays(list(columns.values()), list(columns))
+    with table_writer(path, table.schema, ids, repeated) as writer:
+        writer.write_table(table, GROUP_ROWS)
+
+
+def table_writer(
+    path: Path, schema: pa.Schema, ids: list[str], repeated: Sequence[str] = ()
+) -> pq.ParquetWriter:
     """Sorted `ids` are smaller and quicker to write as differences. `repeated` columns get a dictionary."""
-    pq.write_table(
-        pa.Table.from_arrays(list(columns.values()), list(columns)),
+    plain = {name: "PLAIN" for name in schema.names if name not in repeated}
+    return pq.ParquetWriter(
         path,
-        row_group_size=GROUP_ROWS,
+        schema,
         compression="zstd",
         compression_level=1,
         use_dictionary=list(repeated),
-        column_encoding=dict.fromkeys(ids, "DELTA_BINARY_PACKED"),
+        column_encoding=plain | dict.fromkeys(ids, "DELTA_BINARY_PACKED"),
         write_statistics=ids,
         write_batch_size=GROUP_ROWS,
     )

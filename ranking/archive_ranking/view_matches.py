@@ -32,7 +32,7 @@ class ViewsInput:
 
     `key` is a title's key, or a URL's exact, loose or path key. A row for a URL has its host as `site`,
     or '' if it names none, and may have a `loose_key`, `slash_key`, `www_key` and `www_slash_key`, which
-    are tried next. A row for a title may have a `series`, with the days that its views are spread over.
+    are tried next. A row for a title may have a `series`, which spreads its views over the file's days.
     """
 
     files: list[Path]

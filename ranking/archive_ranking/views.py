@@ -1,6 +1,6 @@
 """Combine each page's views over the files and their days."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, TypedDict
@@ -28,6 +28,9 @@ VIEWS = "views.parquet"
 RANGE_ROWS = 2_000_000
 #: Ranges are planned from the counts of at most this many stretches of doc ids.
 STRETCHES = 1 << 16
+#: An array of pages by days is the faster way to medians while it has at most so many cells for each hit.
+CELLS_PER_HIT = 16
+EXACT_IN_DOUBLE = 2**52
 
 Combine = Literal["sum", "median"]
 
@@ -88,11 +91,10 @@ def combine_views(
     with db.step():
         expose_scopes(db, resolved)
         hit_parts = _expose_parts(db, parts)
-        days, first = db.count(SQL["days"]), 0
-        width = 1 + db.count("SELECT count(*) FROM docs") // STRETCHES
-        for done, (last,) in enumerate(db.execute(SQL["ranges"], width=width, range_rows=RANGE_ROWS), 1):
-            db.execute(SQL[combine], first=first, last=last, hit_parts=hit_parts)
-            first = last + 1
+        days = db.count(SQL["days"])
+        if combine == "median":
+            db.execute(SQL["dated"], hit_parts=hit_parts)
+        for done in _combine_ranges(db, combine, days):
             if progress:
                 progress(done)
         db.execute(SQL["write"], path=out / VIEWS)
@@ -101,6 +103,22 @@ def combine_views(
             expose_items(db, items)
             without_items = [site for (site,) in db.execute(SQL["without_items"])]
         return _report(db, days, without_items)
+
+
+def _combine_ranges(db: Database, combine: Combine, days: int) -> Iterator[int]:
+    """Fills `combined`, and yields the number of each range of pages that is done."""
+    [(hits, end_doc, views)] = db.execute(SQL["sizes"])
+    is_dense = hits > RANGE_ROWS and end_doc * days <= CELLS_PER_HIT * hits
+    if combine == "median" and is_dense and views < EXACT_IN_DOUBLE:
+        from archive_ranking.view_medians import add_medians
+
+        yield from add_medians(db, end_doc, days, 2 * RANGE_ROWS)
+        return
+    ranges, first = db.execute(SQL["ranges"], width=1 + end_doc // STRETCHES, range_rows=RANGE_ROWS), 0
+    for done, (last,) in enumerate(ranges, 1):
+        db.execute(SQL[combine], first=first, last=last)
+        first = last + 1
+        yield done
 
 
 def _expose_parts(db: Database, parts: Parts) -> list[int]:

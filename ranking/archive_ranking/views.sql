@@ -62,11 +62,35 @@ CREATE TABLE covered_docs AS SELECT doc_id, days FROM scoped_docs JOIN covered U
 
 SELECT count(DISTINCT day_number) FROM input_days;
 
--- ## ranges
--- In:  hits, counted for each $width doc ids.
--- Out: combined, still empty. Returns the last doc id of each range of pages that has about $range_rows hits.
+-- ## sizes
+-- In:  hits, docs, totals.
+-- Out: combined, still empty. Returns the number of hits, the end of the doc ids, and the sum of all views.
 CREATE TABLE combined (doc_id BIGINT, views BIGINT, popularity DOUBLE);
 
+SELECT (SELECT count(*) FROM hits), coalesce(max(doc_id) + 1, 0), (SELECT coalesce(sum(views), 0) FROM totals)
+FROM docs;
+
+-- ## dated
+-- In:  hits, inputs, input_days; $hit_parts, the number of the part of each file of hits.
+-- Out: dated_hits, each with the number of its day. placed_hits, each with that day's place among all, from 0.
+CREATE TABLE hit_inputs AS
+SELECT hit_file AS file_index, member, input
+FROM (
+    SELECT generate_subscripts($hit_parts::BIGINT[], 1) - 1 AS hit_file, unnest($hit_parts::BIGINT[]) AS file_index
+)
+JOIN inputs USING (file_index);
+
+CREATE VIEW dated_hits AS
+SELECT doc_id, views, day_number(input, day) AS day_number FROM hits JOIN hit_inputs USING (file_index, member);
+
+CREATE TABLE day_places AS
+SELECT day_number, row_number() OVER () - 1 AS place FROM (SELECT DISTINCT day_number FROM input_days);
+
+CREATE VIEW placed_hits AS FROM dated_hits JOIN day_places USING (day_number);
+
+-- ## ranges
+-- In:  hits, counted for each $width doc ids.
+-- Out: the last doc id of each range of pages that has about $range_rows hits.
 SELECT max(last)
 FROM (
     SELECT last, (sum(rows) OVER (ORDER BY last ROWS UNBOUNDED PRECEDING) - rows) // $range_rows AS range
@@ -85,14 +109,14 @@ WHERE doc_id BETWEEN $first AND $last
 GROUP BY doc_id;
 
 -- ## median
--- In:  the same, and covered_docs; $hit_parts, the number of the part of each file of hits.
+-- In:  dated_hits and covered_docs, of the same pages.
 -- Out: the same, where a page is as popular as the views of its median day.
 INSERT INTO combined
 WITH page_days AS (
     SELECT doc_id, sum(views) AS views
-    FROM hits
+    FROM dated_hits
     WHERE doc_id BETWEEN $first AND $last
-    GROUP BY doc_id, day_number((($hit_parts::BIGINT[])[file_index + 1] << 32) + member, day)
+    GROUP BY doc_id, day_number
 ), pages AS (
     SELECT doc_id, sum(views) AS total, list(views::DOUBLE) AS each_day
     FROM page_days

@@ -72,6 +72,7 @@ def test_arrays_and_the_kernel_give_the_integers_of_the_sql(db, tmp_path, monkey
     assert pagerank(db, tmp_path, nodes, edges) == by_sql
     monkeypatch.setattr("archive_ranking.pagerank.LARGE_GRAPH", 0)
     monkeypatch.setattr("archive_ranking.pagerank_stream.BATCH_EDGES", 3000)
+    monkeypatch.setattr("archive_ranking.pagerank_stream.PIECE_EDGES", 700)
     assert pagerank(db, tmp_path, nodes, edges) == by_sql
     assert masses[0] == masses[1] == masses[2]
 

@@ -1,10 +1,11 @@
+import random
 from datetime import date
 
 import pytest
 
 from archive_ranking.resolve import DOCS
 from archive_ranking.view_ids import PageIds
-from archive_ranking.views import VIEWS, ViewsInput, join_views
+from archive_ranking.views import SQL, VIEWS, ViewsInput, join_views
 from support.ranking_tables import Entry, read_file, view
 
 OTHER = "other.example"
@@ -101,6 +102,17 @@ def test_each_site_has_its_own_days(bench, join):
 def test_a_sum_past_64_bits_saturates(bench, join):
     bench.add_views([view("A", 2**62), view("R", 2**62)])
     assert join("sum")[0]["A"][0] == 2**63 - 1
+
+
+def test_the_array_of_days_gives_the_medians_of_the_sql(bench, join, monkeypatch):
+    rng = random.Random(0)
+    for on in (*map(day, range(1, 7)), None, None, day(2)):
+        rows = [view(rng.choice("ABR"), rng.randrange(9), on) for _ in range(4)]
+        bench.add_views([*rows, view("X", rng.randrange(9), on, site=OTHER)] if rng.random() < 0.6 else rows)
+    by_sql = join("median")
+    monkeypatch.setattr("archive_ranking.views.RANGE_ROWS", 9)
+    monkeypatch.setitem(SQL.sections, "median", "SELECT error('not by arrays')")
+    assert join("median") == by_sql
 
 
 @pytest.mark.parametrize("combine", ["sum", "median"])

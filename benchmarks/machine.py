@@ -1,6 +1,5 @@
 """The hardware and versions that belong beside every figure."""
 
-import os
 import platform
 import re
 import subprocess
@@ -9,6 +8,8 @@ from importlib.metadata import version
 from pathlib import Path
 
 import psutil
+
+from archive_indexer.engine.resources import usable_cores
 
 PACKAGES = ("archive-indexer", "duckdb", "pyarrow", "numba")
 
@@ -29,9 +30,3 @@ def _processor() -> str:
         return subprocess.check_output(["sysctl", "-n", "machdep.cpu.brand_string"], text=True).strip()
     model = re.search(r"^model name\s*: (.+)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
     return model[1] if model else "Unnamed processor"
-
-
-def usable_cores() -> int:
-    if sys.platform == "linux":
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1

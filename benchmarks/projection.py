@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from archive_indexer import open_index
+from archive_indexer.engine.resources import usable_cores
 from benchmarks import machine, markdown, results
 from benchmarks.archives import numbered, write_dump
 from benchmarks.dumps import ENGLISH, WITH_MODULES, scaled_dump
@@ -103,7 +104,7 @@ def _time(samples: Samples, day: float, ranking: Steps, night: Steps) -> str:
 
 def _wait(workers: float, database: float, cores: int) -> str:
     """From an even gain of the database up to its most threads, to none past the cores that it had here."""
-    gain = min(cores, MOST_DATABASE_THREADS) / machine.usable_cores()
+    gain = min(cores, MOST_DATABASE_THREADS) / usable_cores()
     least, most = (_minutes(workers + database / each) for each in (gain, min(gain, 1)))
     return least if least == most else f"{least} to {most}"
 

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+from archive_indexer.engine.resources import usable_cores
 from archive_indexer.errors import IndexerError, InputError, OutOfResources, UsageError
 from archive_indexer.store.generation import open_generation
 from archive_indexer.store.integrity import file_faults, raise_unless_damage
@@ -31,7 +32,7 @@ _ALL_FILES = slice(None)
 #: For work on whole tables, which spills beyond this. Each thread needs memory of its own.
 _BOUNDS: dict[str, str | int | bool] = {
     "memory_limit": "512MB",
-    "threads": min(os.cpu_count() or 1, 4),
+    "threads": min(usable_cores(), 4),
     "enable_external_file_cache": False,
 }
 #: How DuckDB's Parquet reader words damage when it does not name the file.

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import duckdb
 
+from archive_indexer.engine.resources import usable_cores
 from archive_indexer.errors import OutOfResources
 from archive_indexer.progress import Progress
 from archive_indexer.query.database import Database, terms_of
@@ -107,7 +108,7 @@ def load_rules(present: Container[str]) -> list[Rule]:
 def _row_faults(database: Database, progress: Progress) -> list[Fault]:
     database.require_files()
     folder, manifest = database.folder, database.manifest
-    threads = min(THREADS, os.cpu_count() or 1)
+    threads = min(THREADS, usable_cores())
     with (
         spill_folder(Path(tempfile.gettempdir())) as spill,
         ranking.Database(MEMORY_BYTES, threads, spill) as db,

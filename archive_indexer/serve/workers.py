@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import TypeVar
 from weakref import WeakKeyDictionary
 
+from archive_indexer.engine.resources import usable_cores
 from archive_indexer.errors import UsageError
 from archive_indexer.index import Index
 from archive_indexer.progress import Progress
@@ -42,8 +43,7 @@ _identities: WeakKeyDictionary[Index, tuple[str, str]] = WeakKeyDictionary()
 
 def worker_count(asked: int | None) -> int:
     if asked is None:
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        return min(cores or 1, MOST_BY_DEFAULT)
+        return min(usable_cores(), MOST_BY_DEFAULT)
     if not 0 <= asked <= MOST_WORKERS:
         raise UsageError(f"--workers must be from 0 to {MOST_WORKERS}, but is {asked}.")
     return asked

@@ -17,6 +17,7 @@ from archive_indexer.engine import pool, resources
 from archive_indexer.engine.resources import MB, plan_resources
 from archive_indexer.search import tokens
 from archive_indexer.search.build import inverter
+from archive_indexer.serve.workers import worker_count
 from archive_ranking import search
 from archive_scanners.io.decompression import zstd_module
 from archive_scanners.io.history import history_bytes
@@ -172,6 +173,13 @@ def test_a_control_group_bounds_any_budget(tmp_path, monkeypatch, member, file):
     write(tmp_path / file, str(800 * MB))
     with pytest.raises(OutOfResources, match="control group allows 800MB"):
         plan_resources(8, "8GB", None)
+
+
+def test_a_quota_of_processor_time_bounds_the_workers_of_scan_and_serve(tmp_path, monkeypatch):
+    monkeypatch.setattr(resources, "CGROUPS", tmp_path)
+    monkeypatch.setattr(resources, "MEMBERSHIP", write(tmp_path / "cgroup", "0::/"))
+    write(tmp_path / "cpu.max", "100000 100000")
+    assert plan_resources(None, None, None).workers == worker_count(None) == 1
 
 
 def scan_under(limit, *arguments):

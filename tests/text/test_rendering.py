@@ -1,7 +1,9 @@
+import random
+
 import pytest
 
 from archive_scanners.mediawiki.site import Namespace, Site
-from archive_scanners.mediawiki.text.render import holds_box, mark_infoboxes
+from archive_scanners.mediawiki.text.boxes import holds_box, mark_infoboxes
 from support.rendering import extract, text_of
 
 INLINE = [
@@ -165,6 +167,35 @@ def test_a_floating_table_is_an_infobox_if_a_template_made_it():
     )
     assert text_of(made).split() == ["x", "x", "a", "b"]
     assert text_of(mark_infoboxes(made.encode()).decode()).split() == ["a", "b"]
+
+
+@pytest.mark.parametrize(
+    ("made", "left"),
+    [
+        ("{| class=navbox\n|\n {|\n|<table><td>x</table>\n|}\n|} b", "{| class=infobox \n|} b"),
+        ("a<TABLE id=toc><td><nowiki></table></nowiki><pre/></table >b", "a<TABLE class=infobox ></table>b"),
+        ("<nowiki>{| class=navbox\n|}</nowiki>", "<nowiki>{| class=navbox\n|}</nowiki>"),
+        ("{| class=navbox\n|{{!)}}\n|}", "{| class=infobox  class=navbox\n|{{!)}}\n|}"),
+    ],
+)
+def test_a_box_is_emptied_if_its_end_is_clear(made, left):
+    assert mark_infoboxes(made.encode()).decode() == left
+
+
+def test_emptying_boxes_changes_no_text():
+    rng, emptied = random.Random(0), 0
+    starts, ends = ["\n{| class=navbox\n|", "<table class=navbox><td>"], ["\n|}", "</table>"]
+    markup = "<table><td> <table/> {| |} <h2>B</h2> {{ }} <nowiki> </nowiki> <!-- --> <div>a</div> [[a|b]]"
+    pieces = [*starts, *ends, "word ", "\n|x"] * 3 + markup.split() + ["\n{|\n|", "\n:", "\n==A==\n", "\n|-"]
+    for _ in range(2000):
+        made = "".join(rng.choices(pieces, k=rng.randrange(9)))
+        made = rng.choice(["", *starts]) + made + rng.choice(ends)
+        marked = mark_infoboxes(made.encode()).decode()
+        emptied += marked.count("class=navbox") < made.count("class=navbox")
+        # A table that starts within a line is shown as it is typed.
+        shown = [text_of(f"a\n{each}\nb").replace("class=infobox ", "") for each in (marked, made)]
+        assert shown[0] == shown[1], made
+    assert emptied > 300
 
 
 def test_boxes_nest_to_any_depth():

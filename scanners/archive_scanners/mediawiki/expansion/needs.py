@@ -17,7 +17,8 @@ from archive_scanners.mediawiki.site import CATEGORY, FILE, TEMPLATE, Site
 from archive_scanners.mediawiki.templates import rules as r
 from archive_scanners.mediawiki.templates.expand import expand_pages
 from archive_scanners.mediawiki.templates.program import compile_names, find_action
-from archive_scanners.mediawiki.text.render import holds_box, mark_infoboxes, render_pages
+from archive_scanners.mediawiki.text.boxes import holds_box, mark_infoboxes
+from archive_scanners.mediawiki.text.render import render_pages
 from archive_scanners.native.columns import from_list
 
 NAMES_HELD = 1 << 16

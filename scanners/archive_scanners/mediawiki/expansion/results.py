@@ -7,7 +7,7 @@ import numpy as np
 
 from archive_scanners.mediawiki.expansion.calls import END, ROW, START, CallTable
 from archive_scanners.mediawiki.expansion.choice import text_bytes
-from archive_scanners.mediawiki.text.render import mark_infoboxes
+from archive_scanners.mediawiki.text.boxes import mark_infoboxes
 from archive_scanners.native.columns import Strings, offsets_of
 
 #: A shorter result is read faster in its place.

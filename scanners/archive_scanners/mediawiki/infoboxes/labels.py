@@ -1,6 +1,5 @@
 """Names the fields of a generic box, which is given its labels: {{Infobox|label1=Born|data1=1815}}."""
 
-import re
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -11,25 +10,39 @@ import pyarrow.compute as pc
 from archive_scanners.mediawiki.infoboxes.fields import Fields
 from archive_scanners.native.columns import Strings, from_list, to_arrow, to_numpy
 
-_LAYOUT = re.compile(rb"(?:label|header)\d+|.*(?:class|style)\d*|child|subbox|autoheaders|decat", re.DOTALL)
+_LAYOUT = r"(?s)^(?:(?:label|header)\d+|.*(?:class|style)\d*|child|subbox|autoheaders|decat)$"
 
 
 def pair_labels(fields: Fields, filled: Any, render: Callable[[Any], Iterable[bytes]]) -> tuple[Strings, Any]:
     """The fields' names with labels in place, and the rows that remain. `render` gives the rows' texts."""
-    count = len(fields.names.offsets) - 1
-    names = to_arrow(fields.names, count).view(pa.binary())
-    data = to_numpy(pc.indices_nonzero(pc.match_substring_regex(names, "^data[0-9]+$")))
-    if not len(data):
+    count, boxes = len(fields.names.offsets) - 1, np.asarray(fields.boxes)
+    # A batch has few distinct names, so each is judged once.
+    coded = to_arrow(fields.names, count).view(pa.binary()).dictionary_encode()
+    codes = to_numpy(coded.indices)
+    is_data = _matches(coded.dictionary, r"^data\d+$")
+    if not is_data.any():
         return fields.names, filled
-    boxes, typed = np.asarray(fields.boxes), names.to_pylist()
-    generic = filled[np.isin(boxes[filled], boxes[data])].tolist()
-    row_of = {(boxes[row], typed[row]): row for row in generic}
-    layout = [row for row in generic if _LAYOUT.fullmatch(typed[row])]
+    is_generic = np.isin(boxes[filled], boxes[:count][is_data[codes]])
+    is_layout = is_generic & _matches(coded.dictionary, _LAYOUT)[codes[filled]]
+    names, layout, data = coded.dictionary.to_pylist(), filled[is_layout], filled[is_data[codes[filled]]]
+
+    def places(rows: Any) -> Iterable[tuple[int, int, bytes]]:
+        typed = [names[code] for code in codes[rows].tolist()]
+        return zip(rows.tolist(), boxes[rows].tolist(), typed, strict=True)
+
+    row_of = {(box, name): row for row, box, name in places(layout)}
     label_of = {
         row: label
-        for row in np.intersect1d(data.astype(np.int64), filled).tolist()
-        if (label := row_of.get((boxes[row], b"label" + typed[row].removeprefix(b"data")))) is not None
+        for row, box, name in places(data)
+        if (label := row_of.get((box, b"label" + name.removeprefix(b"data")))) is not None
     }
+    codes = codes.copy()
     for row, text in zip(label_of, render(np.array(list(label_of.values()))), strict=True):
-        typed[row] = " ".join(text.decode(errors="replace").split()).strip(" :：•").encode() or typed[row]
-    return from_list(typed), np.setdiff1d(filled, layout)
+        if label := " ".join(text.decode(errors="replace").split()).strip(" :：•").encode():
+            codes[row] = len(names)
+            names.append(label)
+    return from_list(names).take(codes), filled[~is_layout]
+
+
+def _matches(names: pa.Array, pattern: str) -> Any:
+    return to_numpy(pc.match_substring_regex(names, pattern).cast(pa.int8())) != 0

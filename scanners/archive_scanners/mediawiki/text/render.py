@@ -1,7 +1,7 @@
-"""Runs the passes over a batch of pages, and tells whether they would leave out a box."""
+"""Runs the passes over a batch of pages."""
 
 import re
-from functools import cache, lru_cache
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ from archive_scanners.mediawiki import marks as m
 from archive_scanners.mediawiki.language import language
 from archive_scanners.mediawiki.prefixes import title_rules
 from archive_scanners.mediawiki.site import Site
-from archive_scanners.mediawiki.text import html, signs
+from archive_scanners.mediawiki.text import html
 from archive_scanners.mediawiki.text.inline import Dialect, mark_inline
 from archive_scanners.mediawiki.text.layout import LEVELS, lay_out
 from archive_scanners.mediawiki.text.lines import TABLE_FIELDS, classify_tables, mark_lines
@@ -21,24 +21,18 @@ from archive_scanners.native import (
     Bytes,
     Ints,
     Ints32,
-    Text,
-    find_byte,
     kernel,
     new_bytes,
     new_ints,
     new_ints32,
     part,
 )
-from archive_scanners.native import chars as c
 from archive_scanners.native.columns import Strings, from_list, new_strings
 
 #: No pass writes more than this many bytes for one of the page, plus SLACK, other than in tables.
 GROWTH, SLACK = 3, 32
 #: The room that `lay_out` may need for each byte that it reads.
 ROOM = TABLE_GROWTH + 2 * GROWTH
-LONGEST_HELD = 500
-_TABLE_START = re.compile(rb"(\{\||<table(?=\s))([^\n<>]*)", re.IGNORECASE)
-_ASIDE_TAG = re.compile(rb"<(?:ref|references|infobox|indicator|mapframe)[\s/>]", re.IGNORECASE)
 
 
 class Scratch(NamedTuple):
@@ -107,50 +101,3 @@ def render(pages: Strings, wiki: Dialect, scratch: Scratch, summaries: Strings, 
         texts.offsets[row + 1] = texts.offsets[row] + size
         summaries.offsets[row + 1] = summaries.offsets[row] + summary_size
     return len(pages.offsets) - 1
-
-
-def holds_box(expanded: str | bytes) -> bool:
-    """Whether wikitext has a navigation box, notice, hatnote, infobox, citation, footnote or map.
-
-    Errors and hidden elements do not count. A table that floats as an infobox does counts, although
-    rendering keeps it: there it may be one that the article's author typed.
-    """
-    text = expanded.encode(errors="replace") if isinstance(expanded, str) else expanded
-    return bool(_ASIDE_TAG.search(text)) or find_box(text) < len(text)
-
-
-def mark_infoboxes(expanded: bytes) -> bytes:
-    """In what a template made, gives the tables that float as infoboxes do a class that leaves them out."""
-    if b"float" not in expanded and b"right" not in expanded:
-        return expanded
-    return _TABLE_START.sub(_marked_table, expanded)
-
-
-def _marked_table(table: re.Match[bytes]) -> bytes:
-    is_box = _starts_box if len(table[0]) <= LONGEST_HELD else holds_box
-    return b"%b class=infobox %b" % table.groups() if is_box(table[0]) else table[0]
-
-
-#: A template starts its tables in the same way on every page.
-_starts_box = lru_cache(4096)(holds_box)
-
-
-@kernel
-def find_box(text: Text) -> int:
-    at = 0
-    while at < len(text):
-        mark, start, end = 0, at, at
-        if text[at] == c.LESS:
-            word, start, end = html.tag_at(text, at)
-            mark = html.MARKS[word] if word >= 0 else 0
-        elif c.starts(text, at, b"{|"):
-            mark, end = m.GRID, find_byte(text, c.NEWLINE, at, len(text))
-        if end > start:
-            is_block = mark in (m.BLOCK, m.GRID)
-            found = signs.signs_of(part(text, start, end), is_block)
-            if not found & signs.UNSEEN and (
-                html.is_left_out(mark, found) or (is_block and signs.floats_aside(found))
-            ):
-                return at
-        at = max(at + 1, end)
-    return at

@@ -50,7 +50,7 @@ from archive_scanners.native.columns import (
 from archive_scanners.parquet import TableWriter
 
 # The fields of the progress.
-TERMS, ITEMS, DOC, POSITION, SLOTS = range(5)
+TERMS, ITEMS, FIRST_DOC, DOC, POSITION, SLOTS = range(6)
 # The fields of a term's use.
 HASH, LAST_DOC, PAGES, LANGUAGES, USE = range(5)
 # The fields of a piece of text. FETCHED is never read: making it brings its sources into the cache.
@@ -62,7 +62,7 @@ PIECES_AHEAD = 128
 RUN_TOKENS = 8_000_000
 RUN_TERMS = 500_000
 #: A power of two, and few enough to stay in the processor's cache.
-KNOWN_WORDS = 1 << 15
+KNOWN_WORDS = 1 << 17
 #: The most bytes of terms and spelled words that a byte of text gives.
 TERM_GROWTH = t.GROWTH + 4
 #: A longer text gets runs of its own, one for each so many bytes, since Chinese can have a new term in three.
@@ -74,7 +74,7 @@ FOLDED_SCHEMA = pa.schema(
     [("name", pa.string()), ("doc_id", pa.int64()), ("title", pa.string()), ("is_alias", pa.bool_())]
 )
 LOOSE_SCHEMA = pa.schema([("name", pa.string()), ("doc_id", pa.int64()), ("is_alias", pa.bool_())])
-NAMES_AT_ONCE, TEXT_BYTES_AT_ONCE = 16_384, 128 << 10
+NAMES_AT_ONCE = 16_384
 
 
 class Inverter(NamedTuple):
@@ -97,6 +97,8 @@ class Batch(NamedTuple):
     fields: Ints
     #: The bit of its page's language.
     languages: Ints
+    #: For the first text of a doc, the bytes and the number of all its texts. For any other, 0.
+    sizes: Ints
 
 
 class Row(NamedTuple):
@@ -259,25 +261,44 @@ def _add_text(inverter: Inverter, row: Row, text: Text, reading: Reading) -> Non
                     known[entry], known[entry + 1] = pieces[piece + TYPED], ~form
 
 
+@routine
+def _has_room(inverter: Inverter, doc: int, size: int) -> bool:
+    """Texts have no more tokens and spelled words than bytes."""
+    progress, terms = inverter.progress, inverter.terms
+    return (
+        progress[ITEMS] + 2 * size <= len(inverter.stream)
+        and progress[TERMS] + size <= len(inverter.uses) // USE
+        and terms.offsets[progress[TERMS]] + TERM_GROWTH * size <= len(terms.data)
+        and doc - progress[FIRST_DOC] < 1 << 28
+    )
+
+
 @kernel
-def add_texts(inverter: Inverter, texts: Strings, batch: Batch, reading: Reading, lengths: Ints32) -> int:
-    """Adds texts with ascending docs, and counts the tokens in each one's fields."""
+def add_texts(
+    inverter: Inverter, texts: Strings, batch: Batch, first: int, reading: Reading, lengths: Ints32
+) -> int:
+    """Adds texts with ascending docs, and counts the tokens in each one's fields.
+
+    It starts at the `first`, and returns the one for which there was no room.
+    """
     width = len(lengths) // len(batch.docs)
-    for at in range(len(batch.docs)):
+    for at in range(first, len(batch.docs)):
+        if batch.sizes[at] and not _has_room(inverter, batch.docs[at], batch.sizes[at]):
+            return at
         base, own = _start_row(inverter, batch.docs[at]), part(lengths, at * width, len(lengths))
         text = part(texts.data, texts.offsets[at], texts.offsets[at + 1])
         _add_text(inverter, Row(base, batch.fields[at], batch.languages[at], own), text, reading)
-    return 0
+    return len(batch.docs)
 
 
-def _new_inverter(terms: int, term_bytes: int, items: int) -> Inverter:
+def _new_inverter(first_doc: int, terms: int, term_bytes: int, items: int) -> Inverter:
     return Inverter(
         np.zeros(2 << terms.bit_length(), np.int32).data,
         np.zeros(2 * KNOWN_WORDS, np.int64).data,
         new_ints(terms * USE),
         new_strings(terms, term_bytes),
         new_ints32(items),
-        np.array([0, 0, 0, 0, 1], np.int64).data,
+        np.array([0, 0, first_doc, first_doc, 0, 1], np.int64).data,
     )
 
 
@@ -303,18 +324,21 @@ class RunWriter:
     def __init__(self, out: Path, fields: int) -> None:
         self._out, self._fields = out, fields
         self._inverter: Inverter | None = None
-        self._first_doc = 0
 
     def add(self, docs: Any, fields: Any, texts: Strings, languages: Any = 0) -> Any:
         """Returns the number of tokens per text and field."""
-        inverter = self._with_room(texts.offsets[-1] - texts.offsets[0] + len(docs), int(docs[0]))
-        lengths = np.zeros((len(docs), self._fields), np.int32)
-        columns = (
-            np.full(len(docs), each, np.int64).data for each in (docs - self._first_doc, fields, languages)
-        )
-        tokens = t.scratch(int(np.diff(texts.offsets).max()) + 1)
-        reading = Reading(tokens, new_ints(4), new_ints(PIECE * PIECES_AHEAD))
-        add_texts(inverter, texts, Batch(*columns), reading, lengths)
+        text_bytes, firsts = np.diff(texts.offsets), np.flatnonzero(np.diff(docs, prepend=-1))
+        sizes = np.zeros(len(docs), np.int64)
+        sizes[firsts] = np.add.reduceat(text_bytes + 1, firsts)
+        batch = Batch(*(np.full(len(docs), each, np.int64).data for each in (docs, fields, languages, sizes)))
+        reading = Reading(t.scratch(int(text_bytes.max()) + 1), new_ints(4), new_ints(PIECE * PIECES_AHEAD))
+        lengths, done = np.zeros((len(docs), self._fields), np.int32), 0
+        while done < len(docs):
+            if self._inverter is None:
+                terms, items = max(RUN_TERMS, batch.sizes[done]), max(RUN_TOKENS, 2 * batch.sizes[done])
+                self._inverter = _new_inverter(batch.docs[done], terms, 2 * TERM_GROWTH * terms, items)
+            if (done := add_texts(self._inverter, texts, batch, done, reading, lengths)) < len(docs):
+                self.flush()
         return lengths
 
     def add_long(self, docs: Any, text: Text, languages: Any) -> Any:
@@ -329,28 +353,14 @@ class RunWriter:
             owners = _owners(tokens, runs)
             np.add.at(counts, owners, 1 + (t.field(tokens, t.SPELLING) != 0))
             np.add.at(sizes, owners, np.diff(tokens.terms.offsets) + np.diff(tokens.spelled.offsets))
-        self._first_doc, lengths = int(docs[0]), np.zeros((1, self._fields), np.int32)
+        lengths = np.zeros((1, self._fields), np.int32)
         for run, (count, size) in enumerate(zip(counts.tolist(), sizes.tolist(), strict=True)):
-            self._inverter = _new_inverter(count, size, 2 * count + 1)
+            self._inverter = _new_inverter(int(docs[0]), count, size, 2 * count + 1)
             for tokens in tokenise_in_pieces(text):
                 own = _taken(tokens, np.flatnonzero(_owners(tokens, runs) == run))
                 add_tokens(self._inverter, own, int(languages[0]), lengths)
             self.flush(f"-{run:03}")
         return lengths
-
-    def _with_room(self, size: int, first_doc: int) -> Inverter:
-        """Texts have no more tokens and spelled words than bytes."""
-        if (held := self._inverter) and (
-            held.progress[ITEMS] + 2 * size > len(held.stream)
-            or held.progress[TERMS] + size > len(held.uses) // USE
-            or held.terms.offsets[held.progress[TERMS]] + TERM_GROWTH * size > len(held.terms.data)
-            or first_doc - self._first_doc > 1 << 28
-        ):
-            self.flush()
-        if self._inverter is None:
-            terms, self._first_doc = max(RUN_TERMS, size), first_doc
-            self._inverter = _new_inverter(terms, 2 * TERM_GROWTH * terms, max(RUN_TOKENS, 2 * size))
-        return self._inverter
 
     def flush(self, suffix: str = "") -> None:
         inverter, self._inverter = self._inverter, None
@@ -365,13 +375,13 @@ class RunWriter:
         states[rows, SIZE] = offsets[:-1]
         blocks = new_bytes(offsets[-1])
         write_blocks(stream, states, blocks)
-        path = self._out / f"{self._first_doc:012}{suffix}.run"
+        first_doc = inverter.progress[FIRST_DOC]
         ordered = from_arrow(terms.take(numbers(rows, pa.int32()))).head(count)
         uses = np.asarray(inverter.uses).reshape(-1, USE).take(rows, 0)
         records = np.empty(count, RECORD)
         records["term"], records["block"] = np.diff(ordered.offsets), np.diff(offsets)
         records["pages"], records["languages"] = uses[:, PAGES], uses[:, LANGUAGES]
-        write_run(path, self._first_doc, records, ordered, blocks)
+        write_run(self._out / f"{first_doc:012}{suffix}.run", first_doc, records, ordered, blocks)
 
 
 def index_texts(batches: Iterable[pa.RecordBatch], doc_ids: Any, languages: pa.Array, out: Path) -> None:
@@ -398,10 +408,8 @@ def index_infoboxes(
 def _in_pieces(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
     """A long text is a piece by itself."""
     for batch in batches:
-        offsets = np.asarray(from_arrow(batch["text"]).offsets)
-        long = np.flatnonzero(np.diff(offsets) > LONG_TEXT_BYTES)
-        full = np.flatnonzero(np.diff(offsets // TEXT_BYTES_AT_ONCE))
-        for start, end in pairwise(sorted({0, *long, *long + 1, *full + 1, len(batch)})):
+        long = np.flatnonzero(np.diff(from_arrow(batch["text"]).offsets) > LONG_TEXT_BYTES)
+        for start, end in pairwise(sorted({0, *long, *long + 1, len(batch)})):
             yield batch[start:end]
 
 

@@ -48,13 +48,7 @@ def resolve_templates(
         if scanned["uses"]:
             expose_wiki_tables(db, scanned, "links", "uses", "labels", "parents", "transcluded")
             expose_resolved(db, resolved, DOCS, TITLES, INCLUDABLE)
-            db.execute(SQL["included"])
-            _walk(db, "walk_down")
-            db.execute(SQL["in_use"])
-            with_links = _write_links(db, out)
-            _walk(db, "walk_labels")
-            labels = db.count(SQL["labels"])
-            db.execute(SQL["given_parents"], path=out / GIVEN_PARENTS)
+            with_links, labels = _follow(db, out)
         else:
             db.execute(SQL["none"])
         if tables:
@@ -62,6 +56,21 @@ def resolve_templates(
             labels += db.count(SQL["with_tables"])
         disambiguations = db.count(SQL["disambiguations"], path=out / DISAMBIGUATIONS)
         return Templates(with_links, _write_categories(db, labels, out), disambiguations)
+
+
+def _follow(db: Database, out: Path) -> tuple[int, int]:
+    """Returns the number of templates that give links, and a bound on that of the memberships."""
+    if not db.count(SQL["included"]):
+        files = {"uses": out / TEMPLATE_USES, "links": out / TEMPLATE_LINKS, "parents": out / GIVEN_PARENTS}
+        return 0, db.count(SQL["none_included"], **files)
+    db.execute(SQL["nesting"])
+    _walk(db, "walk_down")
+    db.execute(SQL["in_use"])
+    with_links = _write_links(db, out)
+    _walk(db, "walk_labels")
+    labels = db.count(SQL["labels"])
+    db.execute(SQL["given_parents"], path=out / GIVEN_PARENTS)
+    return with_links, labels
 
 
 def _walk(db: Database, start: str) -> None:

@@ -7,11 +7,11 @@ CREATE VIEW memberships AS SELECT NULL::BIGINT AS doc_id, NULL::VARCHAR AS categ
 CREATE VIEW marked AS SELECT NULL::BIGINT AS doc_id LIMIT 0;
 
 -- ## included
--- In:  scanned_uses, scanned_parents, scanned_transcluded, splits, includable.
+-- In:  scanned_uses, scanned_parents, scanned_transcluded, scanned_labels, splits, includable.
 -- Out: uses and transcluded, the scanned rows under ids that hold across splits.
 --      included, a row per title key that anything includes, with the page that it leads to.
---      whole_articles, a row per included page that has no rows in transcluded, and so gives all that it has itself.
---      nesting, a row per use of one included page by another.
+--      typed_labels, a row per label in a page's own text. A label is a category, or NULL for disambiguation.
+--      Returns the number of included keys.
 CREATE VIEW uses AS
 SELECT first_doc + doc AS doc_id, target AS key, conditional FROM scanned_uses JOIN splits USING (file_index);
 
@@ -28,6 +28,9 @@ SELECT
     category
 FROM scanned_transcluded;
 
+CREATE VIEW typed_labels AS
+SELECT first_doc + doc AS doc_id, category FROM scanned_labels JOIN splits USING (file_index);
+
 CREATE TABLE included AS
 SELECT key, page, doc_id, direct_uses, in_category
 FROM includable
@@ -43,6 +46,23 @@ JOIN (
     GROUP BY key
 ) USING (key);
 
+-- ## none_included
+-- In:  typed_labels, docs.
+-- Out: memberships and marked, of the pages' own labels, and $uses, $links and $parents without a row.
+--      Returns a bound on the number of memberships.
+CREATE VIEW memberships AS FROM typed_labels SEMI JOIN docs USING (doc_id) WHERE category IS NOT NULL;
+CREATE VIEW marked AS SELECT DISTINCT doc_id FROM typed_labels SEMI JOIN docs USING (doc_id) WHERE category IS NULL;
+
+COPY (SELECT 0::BIGINT AS src, 0 AS template LIMIT 0) TO $uses (FORMAT parquet);
+COPY (SELECT 0 AS template, 0::BIGINT AS dst, 0::BIGINT AS uses LIMIT 0) TO $links (FORMAT parquet);
+COPY (SELECT 0::BIGINT AS key, '' AS category LIMIT 0) TO $parents (FORMAT parquet);
+
+SELECT count(*) FROM scanned_labels;
+
+-- ## nesting
+-- In:  included, transcluded, uses.
+-- Out: whole_articles, a row per included page that has no rows in transcluded, and so gives all that it has itself.
+--      nesting, a row per use of one included page by another.
 CREATE TABLE whole_articles AS
 SELECT DISTINCT page, doc_id
 FROM included ANTI JOIN (SELECT page FROM transcluded WHERE is_source) USING (page)
@@ -136,13 +156,9 @@ COPY (
 SELECT count(*) FROM use_counts;
 
 -- ## walk_labels
--- In:  live_transcluded, live_articles, live_nesting, scanned_labels, splits.
--- Out: typed_labels, a row per label in a page's own text. A label is a category, or NULL for disambiguation.
---      label_names, a number for each label that a template gives.
+-- In:  live_transcluded, live_articles, live_nesting, typed_labels.
+-- Out: label_names, a number for each label that a template gives.
 --      frontier and steps, for a walk that carries those numbers up through unconditional uses.
-CREATE VIEW typed_labels AS
-SELECT first_doc + doc AS doc_id, category FROM scanned_labels JOIN splits USING (file_index);
-
 -- A category in a branch is mostly for tracking errors, while __DISAMBIG__ in one mostly tests the namespace.
 CREATE TABLE template_labels AS
 SELECT page, if(is_category, category, NULL) AS category

@@ -10,6 +10,7 @@ import pickle
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.connection import Connection, Pipe
@@ -28,6 +29,8 @@ _T = TypeVar("_T")
 #: The event loop cannot keep many more busy, and each takes memory.
 MOST_BY_DEFAULT, MOST_WORKERS = 4, 16
 RESTART_SECONDS = 1.0
+#: A slow call waits this long for a worker, since in the server's own process it would slow every request.
+SPARE_SECONDS = 2.0
 #: Huge pages would be mostly empty, and buffers that go back to the system are zeroed anew for each query.
 _SETTINGS = {
     "NUMPY_MADVISE_HUGEPAGE": "0",
@@ -79,6 +82,9 @@ class Workers:
         """
         # Quick calls take the one used last, whose caches are warm. Slow ones would flush those.
         is_slow = seconds == math.inf
+        patience = time.monotonic() + SPARE_SECONDS
+        while is_slow and self._processes and not self._idle and time.monotonic() < patience:
+            await asyncio.sleep(0.01)
         try:
             request = pickle.dumps((identity(index), call, seconds))
             connection = self._idle.pop(0 if is_slow else -1)

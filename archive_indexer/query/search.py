@@ -86,8 +86,9 @@ class Search:
             found, pages = searcher.find(self._request(query, options)), searcher.collection
             self._last_hits = query, options, found
             docs = [match.doc_id for match in found.matches]
+            categories = pages.categories(docs)
             return [
-                Hit(doc, rank, pages.label(doc, "host"), pages.categories(doc))
+                Hit(doc, rank, pages.label(doc, "host"), categories[doc])
                 for doc, rank in zip(docs, pages.order.ranks[docs].tolist(), strict=True)
             ]
 

@@ -1,6 +1,5 @@
 """The search tables of one generation, and what is kept in memory of each page between queries."""
 
-from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -102,15 +101,16 @@ class Collection:
             return None
         return column.strings.row(column.numbers[at]).decode()
 
-    def categories(self, doc_id: int) -> list[str]:
-        table, found = self.tables.get("categories"), []
-        for group in table.groups(doc_id, doc_id) if table else ():
-            ids, names = self.tables["categories"].read(group, "doc_id", "category")
-            docs = ids.numbers
-            row = bisect_left(docs, doc_id)
-            while row < len(docs) and docs[row] == doc_id:
-                found.append(names.strings.row(names.numbers[row]).decode())
-                row += 1
+    def categories(self, doc_ids: Sequence[int]) -> dict[int, list[str]]:
+        """Each row group is searched once, for all the pages that it may hold."""
+        found: dict[int, list[str]] = {doc: [] for doc in doc_ids}
+        if table := self.tables.get("categories"):
+            for group, docs in table.groups_of(sorted(found)).items():
+                ids, names = table.read(group, "doc_id", "category")
+                starts, ends = np.asarray(ids.numbers).searchsorted(np.add.outer([0, 1], docs)).tolist()
+                for doc, start, end in zip(docs, starts, ends, strict=True):
+                    for number in names.numbers[start:end]:
+                        found[doc].append(names.strings.row(number).decode())
         return found
 
     def close(self) -> None:

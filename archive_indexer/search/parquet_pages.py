@@ -89,14 +89,12 @@ def decode(
     except (IndexError, OSError):
         return None
     columns, at = [], 0
-    for number, (count, is_string) in enumerate(zip(rows, are_strings, strict=True)):
-        encoding, offsets = notes[number * CHUNK + ENCODED_AS], 2 * at + count + 1
-        strings = notes[number * CHUNK + DICTIONARY_SIZE] if encoding == DICTIONARY else count
+    encodings, dictionaries = notes[ENCODED_AS::CHUNK], notes[DICTIONARY_SIZE::CHUNK]
+    for count, is_string, encoding, entries in zip(rows, are_strings, encodings, dictionaries, strict=False):
         numbers = wide[at : at + count] if encoding == DELTA else narrow[2 * at : 2 * at + count]
-        columns.append(
-            Column(numbers, Blobs(data, narrow[offsets : offsets + strings + 1]) if is_string else None)
-        )
-        at += count + 1
+        first, at = 2 * at + count + 1, at + count + 1
+        last = first + (entries if encoding == DICTIONARY else count)
+        columns.append(Column(numbers, Blobs(data, narrow[first : last + 1]) if is_string else None))
     return columns, data.nbytes + wide.nbytes
 
 

@@ -69,14 +69,8 @@ def find_spans(texts: Strings, scratch: Tokens, cursor: Ints, spans: Ints) -> in
 def snippet(text: bytes, start: int, end: int) -> str:
     """The bytes from `start` to `end` with their sentence, on one line and without the marks of headings."""
     low, high = max(0, start - 4 * LEAD_IN), end + 4 * USUAL_SNIPPET
-    before, match, after = (
-        piece.decode(errors="ignore") for piece in (text[low:start], text[start:end], text[end:high])
-    )
-    lead = before[-max(20, min(LEAD_IN, LONGEST_SNIPPET - len(match))) :]
-    if ended := _LAST_SENTENCE_END.match(lead):
-        lead = lead[ended.end() :]
-    elif low or len(lead) < len(before):
-        lead = lead[-LEAD_IN // 3 :].partition(" ")[2] or lead[-LEAD_IN // 8 :]
+    match, after = text[start:end].decode(errors="ignore"), text[end:high].decode(errors="ignore")
+    lead, is_late = _lead(text[low:start].decode(errors="ignore"), match, low > 0) if start else ("", False)
     shown = lead + match
     room = max(USUAL_SNIPPET - len(shown), min(LEAD_IN, LONGEST_SNIPPET - len(shown)), 0)
     rest = after[:room]
@@ -86,4 +80,14 @@ def snippet(text: bytes, start: int, end: int) -> str:
         rest = rest.rpartition(" ")[0] or rest
     is_cut = high < len(text) or bool(after[len(rest) :].strip()) or len(shown) > LONGEST_SNIPPET
     words = " ".join(_HEADING_MARK.sub("", shown + rest).split())[:LONGEST_SNIPPET]
-    return ("… " if low or len(lead) < len(before) else "") + words + (" …" if is_cut else "")
+    return ("… " if is_late else "") + words + (" …" if is_cut else "")
+
+
+def _lead(before: str, match: str, is_cut: bool) -> tuple[str, bool]:
+    """What is shown before the match, and whether the text starts earlier."""
+    lead = before[-max(20, min(LEAD_IN, LONGEST_SNIPPET - len(match))) :]
+    if ended := _LAST_SENTENCE_END.match(lead):
+        lead = lead[ended.end() :]
+    elif is_cut or len(lead) < len(before):
+        lead = lead[-LEAD_IN // 3 :].partition(" ")[2] or lead[-LEAD_IN // 8 :]
+    return lead, is_cut or len(lead) < len(before)

@@ -77,6 +77,20 @@ class SortedTable:
                     return found
         return found
 
+    def groups_of(self, keys: Sequence[int]) -> dict[Group, Sequence[int]]:
+        """Those that may hold any of some ascending keys, each with these keys."""
+        found, at = {}, 0
+        while at < len(keys):
+            following = at + 1
+            for group in self.groups(keys[at], keys[at]):
+                firsts, lasts, _ = self.bounds(group[0])
+                first, last = firsts[group[1]], lasts[group[1]]
+                found[group] = keys[bisect_left(keys, first) : bisect_right(keys, last)]
+                # The rows of the last key may go on in the next group.
+                following = max(following, bisect_left(keys, last))
+            at = following
+        return found
+
     def place(self, key: int) -> tuple[Group, int]:
         """The row group and the row of a key that is a number, and is present."""
         file = bisect_right(self._first_keys, key) - 1 if self._first_keys else self._first_file(key)
@@ -153,11 +167,15 @@ class SortedTable:
     def _read_together(self, groups: Sequence[Group], names: Sequence[str]) -> dict[Group, list[Column]]:
         """Of those that can be."""
         first, width = self.names.index(names[0]), len(names)
-        chunks = {group: self._stored(group, first, first + width - 1, _LARGEST_BATCHED) for group in groups}
-        chunks = {group: chunk for group, chunk in chunks.items() if chunk[0]}
-        rows = [count for _, count in chunks.values() for _ in names]
-        found = rows and decode(b"".join(stored for stored, _ in chunks.values()), rows, [True] * len(rows))
-        return {group: found[0][at * width : (at + 1) * width] for at, group in enumerate(chunks) if found}
+        chunks, rows = {}, []
+        for group in groups:
+            stored, count = self._stored(group, first, first + width - 1, _LARGEST_BATCHED)
+            if stored:
+                chunks[group] = stored
+                rows += [count] * width
+        if not (found := rows and decode(b"".join(chunks.values()), rows, [True] * len(rows))):
+            return {}
+        return {group: found[0][at * width : (at + 1) * width] for at, group in enumerate(chunks)}
 
     def _stored(self, group: Group, first: int, last: int, most: int = 1 << 26) -> tuple[bytes, int]:
         """Consecutive columns as the file has them, if they may be decoded directly, and their rows."""

@@ -99,6 +99,24 @@ def test_a_row_group_in_use_outlasts_those_read_after_it(tmp_path, monkeypatch):
     assert table.read((0, 1), "doc_id")[0] is not unused
 
 
+def test_keys_are_sought_in_every_row_group_that_may_hold_them(tmp_path):
+    rng = random.Random(0)
+    stored = sorted(rng.choices(range(60), k=200))
+    pq.write_table(pa.table({"doc_id": stored}), tmp_path / "t", 7)
+    table, groups = SortedTable([tmp_path / "t"]), [stored[at : at + 7] for at in range(0, 200, 7)]
+    for _ in range(100):
+        keys = sorted(rng.sample(range(-2, 63), rng.randrange(30)))
+        within = [[key for key in keys if group[0] <= key <= group[-1]] for group in groups]
+        expected = [((0, number), own) for number, own in enumerate(within) if own]
+        assert list(table.groups_of(keys).items()) == expected
+
+
+def test_a_sole_value_is_known_only_if_every_row_has_it(tmp_path):
+    columns = {"id": range(4), "same": ["a"] * 4, "other": list("aaab"), "null": ["a", "a", "a", None]}
+    pq.write_table(pa.table(columns), tmp_path / "t", 2)
+    assert list(map(SortedTable([tmp_path / "t"]).sole_value, columns)) == [None, "a", None, None]
+
+
 def test_garbled_bytes_are_refused_or_read_within_bounds(tmp_path):
     write_postings(tmp_path / "p", 0)
     stored, rows = SortedTable([tmp_path / "p"], is_direct=True)._stored((0, 3), 0, 5)

@@ -53,7 +53,8 @@ def describe_scan(scan: Scan, results: Mapping[Step, Any], rows: Mapping[str, in
         + _date_warnings(resolved.result["undated"])
         + (unmatched_arguments(views, inputs) + wikis_without_ids(views) if views else [])
         + (sql_warnings(sql.result, scan.settings) if sql else [])
-        + table_warnings(tables, scan.settings.views),
+        + table_warnings(tables, scan.settings.views)
+        + _unread_views_warnings(inputs),
     )
 
 
@@ -135,6 +136,14 @@ def list_problems(archives: ScannedArchives, tables: Sequence[PlannedTable], inp
 def _date_warnings(undated: int) -> list[str]:
     warning = f"--as-of cannot place the pages that have no valid date, and keeps them: {undated:,}."
     return [warning] if undated else []
+
+
+def _unread_views_warnings(inputs: Inputs) -> list[str]:
+    """`fetch` puts dumps and views under one folder, and a scan of that would rank by links alone."""
+    unread = sorted(path for path in inputs.passed_over if path.name.startswith(("pageviews", "pagecounts")))
+    if inputs.tables or not unread:
+        return []
+    return [f"{unread[0]} was passed over, since it is no archive. If it holds views, give it with --freq."]
 
 
 def _archive_warnings(archives: ScannedArchives, as_of: int | None) -> list[str]:

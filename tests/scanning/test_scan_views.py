@@ -96,3 +96,13 @@ def test_an_empty_log_beside_its_rotated_namesake_is_no_cut_copy(tmp_path):
         for freq in (tmp_path / "logs", SAMPLES / "club-access.txt")
     ]
     assert views[0] == views[1] > 0
+
+
+def test_views_in_a_folder_of_archives_are_pointed_out_until_freq_names_them(tmp_path):
+    write(tmp_path / "wiki/dumps/wiki.xml", dump(page("Owl", "It hunts.")))
+    views = write(tmp_path / "wiki/views/pageviews-20240101-010000", "en Owl 3 0\n")
+    options = {"output": tmp_path / "index", "text": False, "templates": "rules"}
+    [warning] = scan(tmp_path / "wiki", **options).warnings
+    assert str(views) in warning
+    assert "--freq" in warning
+    assert scan(tmp_path / "wiki", freq=views.parent, **options).warnings == []

@@ -13,6 +13,7 @@ from archive_indexer.search.tokens import tokenise_in_pieces
 from archive_scanners.mediawiki.expansion.choice import text_bytes
 from archive_scanners.mediawiki.text.boxes import holds_box, mark_infoboxes
 from archive_scanners.native import Bytes, Ints32, Kernel, Text, all_kernels, chars, copy, part, routine
+from archive_scanners.native.columns import from_list
 from archive_scanners.native.interpreter import interpret
 from archive_scanners.native.kernels import flattened
 from support import SAMPLES
@@ -28,7 +29,8 @@ def use_every_kernel(folder):
     """A new kernel needs an input here that reaches it."""
     (folder / "runs").mkdir()
     RunWriter(folder / "runs", 2).add_long(np.array([0]), "A café\n## Node.js".encode(), [1])
-    assert b"Owl" not in mark_infoboxes(b"<table class=navbox><td>\n{|\n|Owl<nowiki>|}</nowiki>\n|}</table>")
+    box = b"<table class=navbox><td>\n{|\n|Owl<nowiki>|}</nowiki>\n|}</table>"
+    assert b"Owl" not in mark_infoboxes(from_list([box])).row(0)
     assert holds_box('<b>a</b>\n{| style="float: right; width: 20em"\n|}')
     assert text_bytes(b"|a b|name = [[c]]}}") == 3
     assert len(list(tokenise_in_pieces("## a b\n雨雨雨雨雨雨雨雨雨雨雨雨".encode(), 12))) > 1

@@ -4,6 +4,7 @@ import pytest
 
 from archive_scanners.mediawiki.site import Namespace, Site
 from archive_scanners.mediawiki.text.boxes import holds_box, mark_infoboxes
+from archive_scanners.native.columns import from_list
 from support.rendering import extract, text_of
 
 INLINE = [
@@ -160,13 +161,17 @@ def test_content_stays_whatever_it_resembles(element):
     assert text_of(f"a {element} c").split() == ["a", "b", "c"]
 
 
+def marked_in(made):
+    return mark_infoboxes(from_list([b"{| class=navbox\n|{{a}}", made.encode(), b"|}"])).row(1).decode()
+
+
 def test_a_floating_table_is_an_infobox_if_a_template_made_it():
     made = (
         '{| style="float:right; width:22em"\n|x\n|}\n<table align=right width=250><td>x</table>\n'
         '{| class=wikitable style="float:right; width:22em"\n|a\n|}\n{| align=right\n|b\n|}'
     )
     assert text_of(made).split() == ["x", "x", "a", "b"]
-    assert text_of(mark_infoboxes(made.encode()).decode()).split() == ["a", "b"]
+    assert text_of(marked_in(made)).split() == ["a", "b"]
 
 
 @pytest.mark.parametrize(
@@ -179,7 +184,7 @@ def test_a_floating_table_is_an_infobox_if_a_template_made_it():
     ],
 )
 def test_a_box_is_emptied_if_its_end_is_clear(made, left):
-    assert mark_infoboxes(made.encode()).decode() == left
+    assert marked_in(made) == left
 
 
 def test_emptying_boxes_changes_no_text():
@@ -190,7 +195,7 @@ def test_emptying_boxes_changes_no_text():
     for _ in range(2000):
         made = "".join(rng.choices(pieces, k=rng.randrange(9)))
         made = rng.choice(["", *starts]) + made + rng.choice(ends)
-        marked = mark_infoboxes(made.encode()).decode()
+        marked = marked_in(made)
         emptied += marked.count("class=navbox") < made.count("class=navbox")
         # A table that starts within a line is shown as it is typed.
         shown = [text_of(f"a\n{each}\nb").replace("class=infobox ", "") for each in (marked, made)]

@@ -170,6 +170,6 @@ class Needs:
         # One that only opens a box must stay, to hide what follows it.
         if any(f"\n{probe.text}".count(start) != probe.text.count(end) for start, end in _BLOCKS):
             return False
-        wikitext = from_list([mark_infoboxes(probe.text.encode(errors="replace"))])
+        wikitext = mark_infoboxes(from_list([probe.text.encode(errors="replace")]))
         expanded, _ = expand_pages(wikitext, np.zeros(1, np.int64), from_list([b""]), site, self._rules)
         return not render_pages(expanded, site)[1].row(0).strip()

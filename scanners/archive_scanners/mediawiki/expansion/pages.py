@@ -39,7 +39,7 @@ from archive_scanners.mediawiki.expansion.choice import (
 from archive_scanners.mediawiki.expansion.expander import Expander, Expansion
 from archive_scanners.mediawiki.expansion.needs import Need, Needs, RuleNames
 from archive_scanners.mediawiki.expansion.proofread import with_proofread_pages
-from archive_scanners.mediawiki.expansion.results import Result, spliced
+from archive_scanners.mediawiki.expansion.results import Result, spliced, spliced_for_text
 from archive_scanners.mediawiki.expansion.transclusion import MOST_REDIRECTS, PAGE_TEMPLATE_BYTES, parsed_size
 from archive_scanners.mediawiki.expansion.wiki import NO_PAGE, Pages, Reads, Title, Wiki
 from archive_scanners.mediawiki.graph import Expanded, disambiguation_template_keys
@@ -114,9 +114,9 @@ class _Splices:
         rows = calls.fields[:, ROW]
         cuts = np.flatnonzero((fates == CUT) & (rows >= first) & (rows < end))
         made = dict.fromkeys(cuts.tolist(), GAP) | self.for_text
-        for_text = for_digest = spliced(pages.texts, calls, made)
+        for_text = for_digest = spliced_for_text(pages.texts, calls, made)
         if dated := sorted({rows[number] - first for number in self.for_digest}):
-            for_digest = spliced(pages.texts, calls, made | self.for_digest)
+            for_digest = spliced_for_text(pages.texts, calls, made | self.for_digest)
         for_text, for_digest = (
             Strings(data, offsets[first : end + 1]) for data, offsets in (for_text, for_digest)
         )
@@ -193,7 +193,7 @@ class PageExpander:
             if dated := [call for call in chosen if self._run_call(call, splices, text, lost)]:
                 self._on_fixed_day.start_page(page)
             for call in dated:
-                made = GAP if call.need.is_box else self._run(self._on_fixed_day, call)[1].for_text
+                made = GAP if call.need.is_box else self._run(self._on_fixed_day, call)[1].made
                 splices.for_digest[call.number] = made
                 splices.size += len(made)
         yield splices, first, len(pages.keys)
@@ -221,7 +221,7 @@ class PageExpander:
         if lost is not None and not need.is_box:
             self._count_losses(call, expansion, result, lost)
         if text:
-            splices.for_text[number] = result.for_text
+            splices.for_text[number] = result.made
         return text and expansion.reads.now
 
     def _depends_on_page(self, result: Result) -> bool:
@@ -272,8 +272,8 @@ class PageExpander:
             if titles.row(call.row) != page:
                 page = titles.row(call.row)
                 self._expander.start_page(title_of(call.row))
-            made[call.number] = self._run(self._expander, call)[1].for_text
-        return spliced(values, calls, made)
+            made[call.number] = self._run(self._expander, call)[1].made
+        return spliced_for_text(values, calls, made)
 
     def _choose(self, texts: Strings, calls: CallTable) -> Choice:
         return choose(texts, calls, list(map(self._need, calls.names)))

@@ -8,7 +8,7 @@ import numpy as np
 from archive_scanners.mediawiki.expansion.calls import END, ROW, START, CallTable
 from archive_scanners.mediawiki.expansion.choice import text_bytes
 from archive_scanners.mediawiki.text.boxes import mark_infoboxes
-from archive_scanners.native.columns import Strings, offsets_of
+from archive_scanners.native.columns import Strings, from_list, offsets_of
 
 #: A shorter result is read faster in its place.
 SHORTEST_BLOCK = 256
@@ -19,7 +19,7 @@ _LEFT_CALL = re.compile(rb"\{\{([^{}|]+)([^{}]*)")
 
 
 class Result:
-    __slots__ = ("_for_text", "is_block", "left_calls", "made")
+    __slots__ = ("is_block", "left_calls", "made")
 
     def __init__(self, wikitext: str) -> None:
         made = self.made = wikitext.encode(errors="replace").translate(None, _CONTROLS)
@@ -31,16 +31,17 @@ class Result:
             and bare.startswith((b"<", b"{|"))
             and bare.endswith((b">", b"|}", b"]]"))
         )
-        self._for_text: bytes | None = None
-
-    @property
-    def for_text(self) -> bytes:
-        if self._for_text is None:
-            self._for_text = mark_infoboxes(self.made)
-        return self._for_text
 
     def has_relative_links(self) -> bool:
         return b"[[/" in self.made or b"link=/" in self.made or b"../" in self.made
+
+
+def spliced_for_text(texts: Strings, calls: CallTable, made: Mapping[int, bytes]) -> Strings:
+    """As `spliced`, with the boxes among the results marked."""
+    distinct = list(set(made.values()))
+    rows = mark_infoboxes(from_list(distinct))
+    marked = {result: rows.row(row) for row, result in enumerate(distinct)}
+    return spliced(texts, calls, {number: marked[result] for number, result in made.items()})
 
 
 def spliced(texts: Strings, calls: CallTable, made: Mapping[int, bytes]) -> Strings:

@@ -5,11 +5,11 @@ import re
 from archive_scanners.mediawiki import marks as m
 from archive_scanners.mediawiki.text import html, signs
 from archive_scanners.mediawiki.wikitext.preprocessor import byte_set, holds_no_wikitext, skip_to
-from archive_scanners.native import Bytes, Text, copy, find_byte, kernel, new_bytes, part, routine, table
+from archive_scanners.native import Bytes, Text, copy, find_byte, kernel, part, routine, table
 from archive_scanners.native import chars as c
+from archive_scanners.native.columns import Strings, new_strings
 
 _ASIDE_TAG = re.compile(rb"<(?:ref|references|infobox|indicator|mapframe)[\s/>]", re.IGNORECASE)
-_TABLE_START = re.compile(rb"<[tT][aA][bB]")
 #: A class that leaves a table out. With it, no table's start grows more than GROWTH times.
 LEFT_OUT, GROWTH = b" class=infobox ", 4
 #: In place of a position: what follows depends on the later passes.
@@ -29,15 +29,14 @@ def holds_box(expanded: str | bytes) -> bool:
     return bool(_ASIDE_TAG.search(text)) or find_box(text) < len(text)
 
 
-def mark_infoboxes(expanded: bytes) -> bytes:
-    """In what a template made, gives the tables that are boxes, or float as those do, the class LEFT_OUT.
+def mark_infoboxes(results: Strings) -> Strings:
+    """In what templates made, gives the tables that are boxes, or float as those do, the class LEFT_OUT.
 
     Boxes can be most of a page, so those with a clear end are also emptied, which spares the later passes.
     """
-    if b"{|" not in expanded and not _TABLE_START.search(expanded):
-        return expanded
-    out = new_bytes(GROWTH * len(expanded))
-    return bytes(out[: mark_tables(expanded, out)])
+    out = new_strings(len(results.offsets) - 1, GROWTH * len(results.data))
+    mark_results(results, out)
+    return out
 
 
 @routine
@@ -136,8 +135,8 @@ def _attributes_start(text: Text, at: int) -> int:
     return at + 2 if c.starts(text, at, b"{|") else at
 
 
-@kernel
-def mark_tables(text: Text, out: Bytes) -> int:
+@routine
+def _mark_tables(text: Text, out: Bytes) -> int:
     """Returns the size. Once anything is unclear no box is emptied, so no byte is read many times."""
     copied = size = 0
     at, is_clear = skip_to(text, 0, STARTS_MARKUP), True
@@ -157,3 +156,12 @@ def mark_tables(text: Text, out: Bytes) -> int:
             is_clear = end != UNCLEAR
         at = skip_to(text, max(at + 1, end), STARTS_MARKUP)
     return copy(out, size, text, copied, len(text))
+
+
+@kernel
+def mark_results(results: Strings, out: Strings) -> int:
+    size = 0
+    for row in range(len(results.offsets) - 1):
+        result = part(results.data, results.offsets[row], results.offsets[row + 1])
+        size = out.offsets[row + 1] = size + _mark_tables(result, part(out.data, size, len(out.data)))
+    return size

@@ -10,6 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 GROUPS, RESAMPLES = 1000, 2000
+#: The arrays of so many resamples stay in the processor's cache.
+_AT_ONCE = 100
 #: Each band ends at this multiple of the place where it starts.
 BAND_GROWTH = 1.03
 #: The summed discounts of the first places. Later ones change so slowly that a band's middle stands for it.
@@ -42,23 +44,29 @@ class Bootstrap:
         row, column = (np.unique(each, return_inverse=True)[1] for each in (group, band))
         tables = np.zeros((2, row.max() + 1, column.max() + 1))
         tables[:, row, column] = values
-        pages, gains = self._draws @ tables
-        ends = np.cumsum(pages, axis=1)
-        starts, gain_each = ends - pages, gains / np.maximum(pages, 1)
-        sizes = (np.ceil(np.round(share * ends[:, -1:], 6)) for share in self._shares)
-        captured = [(gain_each * np.clip(size - starts, 0, pages)).sum(axis=1) for size in sizes]
-        return Resampled(
-            np.column_stack(captured),
-            (gain_each * _discounts(starts, ends)).sum(axis=1),
-            _correlation(self._draws @ np.array(moments, float)),
-        )
+        parts = [
+            self._measure(*part) for part in np.split(self._draws @ tables, RESAMPLES // _AT_ONCE, axis=1)
+        ]
+        captured, dcg = map(np.concatenate, zip(*parts, strict=True))
+        return Resampled(captured, dcg, _correlation(self._draws @ np.array(moments, float)))
+
+    def _measure(self, pages: Any, gains: Any) -> tuple[Any, Any]:
+        """Takes a row per resample and a column per band."""
+        ends, gain_each = np.cumsum(pages, axis=1), gains / np.maximum(pages, 1)
+        sizes = np.ceil(np.round(ends[:, -1:] * np.array(self._shares), 6))
+        # Each size ends within one band, so it has the gain up to that band's end, less the excess.
+        at = np.arange(len(ends))[:, None], (ends[:, None, :] >= sizes[:, :, None]).argmax(axis=2)
+        captured = np.cumsum(gains, axis=1)[at] - gain_each[at] * (ends[at] - sizes)
+        return captured, (gain_each * _discounts(pages, ends)).sum(axis=1)
 
 
-def _discounts(starts: Any, ends: Any) -> Any:
-    """The sum over the places after each start, up to its end."""
-    first, last = (_DISCOUNTS[np.minimum(each, _EXACT_PLACES).astype(int)] for each in (starts, ends))
-    starts, ends = np.maximum(starts, _EXACT_PLACES), np.maximum(ends, _EXACT_PLACES)
-    return last - first + (ends - starts) / np.log2((starts + ends + 3) / 2)
+def _discounts(pages: Any, ends: Any) -> Any:
+    """The sum over the places of each band."""
+    exact = np.diff(_DISCOUNTS[np.minimum(ends, _EXACT_PLACES).astype(int)], prepend=0)
+    if ends[:, -1].max() <= _EXACT_PLACES:
+        return exact
+    starts, ends = np.maximum(ends - pages, _EXACT_PLACES), np.maximum(ends, _EXACT_PLACES)
+    return exact + (ends - starts) / np.log2((starts + ends + 3) / 2)
 
 
 def _correlation(moments: Any) -> Any:

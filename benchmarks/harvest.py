@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import cache
 from itertools import islice
 
 from selectolax.lexbor import LexborHTMLParser
@@ -50,6 +51,7 @@ def first_pages(
     urls, words = list(site), topic_words(topic)
     numbers = {url: number for number, url in enumerate(urls)}
 
+    @cache
     def fetch(page: int) -> Fetched:
         _, relevance, links = read_topical(site[urls[page]], urls[page], Headers(), words)
         inside = [link for link in links if link.url in site]

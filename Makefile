@@ -24,8 +24,9 @@ demo: env
 	@echo "To search it in a browser, run this and open http://127.0.0.1:8000/"
 	@echo "    $(VENV)/bin/archive-indexer serve"
 
+# Each process gets a run of neighbouring tests, so that few fixtures are built twice.
 test: env
-	$(RUN) pytest -n auto $(ARGS)
+	$(RUN) pytest -n auto --dist worksteal $(ARGS)
 
 lint: env
 	$(RUN) ruff check .

@@ -1,7 +1,19 @@
 import gc
+import os
 import signal
+import sys
+from contextlib import closing
 
-from archive_scanners.native import all_kernels, compile_missing
+import pytest
+
+from archive_indexer.engine import pool
+from support.shared_server import SharedServer
+
+# Without bytecode, each of the hundreds of processes that the tests start would compile the project anew.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
+# NumPy's threads would only spin. It reads this when it is imported.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 # A shell starts background jobs with Ctrl-C ignored, and the commands under test would inherit that.
 if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
@@ -15,6 +27,8 @@ def pytest_make_parametrize_id(val):
 
 def pytest_sessionstart(session):
     """Compiles the kernels first, so that no test with a deadline waits for the compiler."""
+    from archive_scanners.native import all_kernels, compile_missing
+
     if not hasattr(session.config, "workerinput"):
         compile_missing(None, all_kernels())
 
@@ -23,3 +37,11 @@ def pytest_collection_finish():
     """As in the command, or each scan's garbage collections would walk every test and library."""
     gc.freeze()
     gc.set_threshold(200_000)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def shared_server():
+    """Commands in processes of their own, and the tests of `Pool`, still start and end their servers."""
+    with pytest.MonkeyPatch.context() as patch, closing(SharedServer()) as server:
+        patch.setattr(pool, "Pool", server.pool)
+        yield

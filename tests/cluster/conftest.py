@@ -5,8 +5,9 @@ import pytest
 from support.clusters import HOUR_BEHIND, Dask
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def shared(tmp_path_factory):
+    """Not for the session, since an idle cluster keeps polling."""
     with closing(Dask(tmp_path_factory.mktemp("dask"))) as started:
         yield started
 

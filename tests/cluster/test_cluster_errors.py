@@ -9,7 +9,7 @@ from archive_indexer import OutOfResources, UsageError, crawl, scan
 from archive_indexer.cluster import connection, remote
 from support import SAMPLES
 from support.clusters import NOT_INSTALLED, OTHER_VERSION
-from support.dumps import command
+from support.dumps import command_process
 from support.sites import Sites
 
 BIRDS = SAMPLES / "birds.xml.bz2"
@@ -57,7 +57,7 @@ def test_no_workers_and_unfit_ones(own_dask, tmp_path, monkeypatch):
             scan(BIRDS, output=tmp_path / "out", cluster=own_dask.address)
     for prelude, problem in ((NOT_INSTALLED, "cannot run"), (OTHER_VERSION, "has another version")):
         worker = own_dask.add_worker(prelude)
-        done = command("scan", BIRDS, "-o", tmp_path / "out", "--cluster", own_dask.address)
+        done = command_process("scan", BIRDS, "-o", tmp_path / "out", "--cluster", own_dask.address)
         [message] = done.stderr.splitlines()
         assert (done.returncode, problem in message, remote.release() in message) == (2, True, True)
         assert worker.poll() is None

@@ -11,10 +11,15 @@ from archive_indexer import InputError, UsageError, open_index, scan
 from archive_indexer.engine.resources import plan_resources
 from archive_indexer.units import parse_size
 from support import SAMPLES
-from support.dumps import command, dump, page, scan_text, write
+from support.dumps import command, command_process, dump, page, scan_text, write
 
 GOOD = dump(page("Owl", "[[Kite]]"), page("Kite"))
 INDEX_FILE = bz2.compress(b"600:1:Owl\n600:2:Kite\n")
+
+
+@pytest.fixture(scope="module")
+def before(tmp_path_factory):
+    return scan_text(tmp_path_factory.mktemp("before"), GOOD)
 
 
 @pytest.mark.parametrize(
@@ -33,8 +38,7 @@ INDEX_FILE = bz2.compress(b"600:1:Owl\n600:2:Kite\n")
         (dump(page("Q1", model="wikibase-item")).encode(), "no wikitext"),
     ],
 )
-def test_an_unusable_file_is_named_and_the_previous_index_stands(tmp_path, content, says):
-    before = scan_text(tmp_path, GOOD)
+def test_an_unusable_file_is_named_and_the_previous_index_stands(tmp_path, before, content, says):
     with pytest.raises(InputError, match=f"bad.bin.*{says}"):
         scan(write(tmp_path / "bad.bin", content), output=before.path)
     assert (before.path / "current").resolve().name == before.generation
@@ -118,7 +122,7 @@ def test_workers_fit_the_memory():
 
 
 def test_the_command_exits_3_without_a_traceback(tmp_path):
-    done = command("scan", "missing.xml", cwd=tmp_path)
+    done = command_process("scan", "missing.xml", cwd=tmp_path)
     assert (done.returncode, done.stdout) == (3, "")
     assert "missing.xml" in done.stderr
     assert "Traceback" not in done.stderr

@@ -23,7 +23,7 @@ from archive_indexer.store.rollback import roll_back
 from archive_indexer.store.writer import open_writer
 from benchmarks.soak import can_mount, on_small_disk
 from benchmarks.soak_wiki import ChangingWiki
-from support.dumps import command, dump, page, write
+from support.dumps import command_process, dump, page, write
 from support.indexes import PROGRAM
 
 needs_mounts = pytest.mark.skipif(not can_mount(), reason="needs a tmpfs of its own")
@@ -185,7 +185,7 @@ def test_a_limit_on_file_size_is_named(job, monkeypatch):
     def limit_files():
         resource.setrlimit(resource.RLIMIT_FSIZE, (300, 300))
 
-    done = command("scan", job.dump, "-o", job.index, preexec_fn=limit_files)
+    done = command_process("scan", job.dump, "-o", job.index, preexec_fn=limit_files)
     assert (done.returncode, "ulimit -f" in done.stderr, "Free some" in done.stderr) == (5, True, False)
     assert scan(job.dump, output=job.index).status == "published"
 

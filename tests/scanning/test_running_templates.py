@@ -60,13 +60,17 @@ TOWNS = [
 ]
 
 
-def test_text_is_the_article_and_links_come_from_boxes_and_citations_too(tmp_path):
-    index = scanned(tmp_path, *TOWNS)
-    assert texts(index)["Oban"] == "Oban lies near the isle of Mull. {{Isle|Shown}} It has a Harbour."
-    assert links(index, "NOT via_template") == {("Oban", "Harbour")}
-    made = {target for _, target in links(index, "via_template")}
+@pytest.fixture(scope="module")
+def towns(tmp_path_factory):
+    return scanned(tmp_path_factory.mktemp("towns"), *TOWNS)
+
+
+def test_text_is_the_article_and_links_come_from_boxes_and_citations_too(towns):
+    assert texts(towns)["Oban"] == "Oban lies near the isle of Mull. {{Isle|Shown}} It has a Harbour."
+    assert links(towns, "NOT via_template") == {("Oban", "Harbour")}
+    made = {target for _, target in links(towns, "via_template")}
     assert made == {"Argyll", "Norway", "Mull", "Rae", "Skye", "Help"}
-    assert column(index, "SELECT category FROM categories") == ["Towns in Argyll"]
+    assert column(towns, "SELECT category FROM categories") == ["Towns in Argyll"]
 
 
 def test_a_box_that_is_read_once_gives_each_page_what_it_would_in_its_place(tmp_path, monkeypatch):
@@ -94,11 +98,11 @@ def test_a_box_that_is_read_once_gives_each_page_what_it_would_in_its_place(tmp_
     assert every_row(scanned(tmp_path / "apart", *wiki, base=FAN_WIKI)) == every_row(index)
 
 
-def test_no_text_gives_the_same_links_and_ranks_and_wikitext_only_the_typed_links(tmp_path):
-    full, ranked = (every_row(scanned(tmp_path / str(text), *TOWNS, text=text)) for text in (True, False))
+def test_no_text_gives_the_same_links_and_ranks_and_wikitext_only_the_typed_links(tmp_path, towns):
+    full, ranked = every_row(towns), every_row(scanned(tmp_path, *TOWNS, text=False))
     for table in ("pages", "links", "categories"):
         assert ranked[table] == full[table]
-    assert links(scanned(tmp_path, *TOWNS, links="wikitext")) == {("Oban", "Harbour")}
+    assert links(scanned(tmp_path, *TOWNS, links="wikitext", text=False)) == {("Oban", "Harbour")}
 
 
 #: Makes a template dear, and shows nothing.
@@ -112,23 +116,25 @@ def test_a_dear_box_whose_links_are_all_in_its_source_is_not_run(tmp_path):
     assert texts(index)["A"] == "Text."
 
 
-@pytest.mark.parametrize(
-    ("inside", "targets"),
-    [
-        ("[[:{{{1}}}]] and [[{{{2}}}|it]], [[Help]]", {"Mull", "Skye", "Help"}),
-        ("[[{{{1}}}]] and [[{{{2}}} (isle)]]", {"Mull", "Skye (isle)"}),
-        ("[[{{{1}}}]] {{#ifexist:{{{2}}} (isle)|[[{{{2}}} (isle)]]|[[{{{2}}}]]}}", {"Mull", "Skye (isle)"}),
-        ("[[{{{1}}}]] [[{{{2}}}]] [[{{PAGENAME}} (isle)]]", {"Mull", "Skye", "A (isle)"}),
-        ("[[{{{1}}}]] {{#switch:{{{2}}}|Skye=[[Help]]}}", {"Mull", "Help"}),
-        ("[[{{{1}}}]] [[{{{2}}}]] {{#ifexist:{{{1}}}||[[Category:Red links]]}}", {"Mull", "Skye"}),
-    ],
-)
-def test_a_dear_hatnote_gives_the_links_that_running_it_would(tmp_path, inside, targets):
-    others = (page(name) for name in ("Mull", "Skye", "Skye (isle)", "A (isle)", "Help"))
-    hatnote = template("Main", f'<div class="hatnote">{inside}</div>' + WORK)
-    index = scanned(tmp_path, page("A", "{{Main|mull|Skye}}\nText."), hatnote, *others)
-    assert {target for _, target in links(index, "via_template")} == targets
-    assert texts(index)["A"] == "Text."
+HATNOTES = [
+    ("[[:{{{1}}}]] and [[{{{2}}}|it]], [[Help]]", {"Mull", "Skye", "Help"}),
+    ("[[{{{1}}}]] and [[{{{2}}} (isle)]]", {"Mull", "Skye (isle)"}),
+    ("[[{{{1}}}]] {{#ifexist:{{{2}}} (isle)|[[{{{2}}} (isle)]]|[[{{{2}}}]]}}", {"Mull", "Skye (isle)"}),
+    ("[[{{{1}}}]] [[{{{2}}}]] [[{{PAGENAME}} (isle)]]", {"Mull", "Skye", "A3 (isle)"}),
+    ("[[{{{1}}}]] {{#switch:{{{2}}}|Skye=[[Help]]}}", {"Mull", "Help"}),
+    ("[[{{{1}}}]] [[{{{2}}}]] {{#ifexist:{{{1}}}||[[Category:Red links]]}}", {"Mull", "Skye"}),
+]
+
+
+def test_a_dear_hatnote_gives_the_links_that_running_it_would(tmp_path):
+    pages = [page(name) for name in ("Mull", "Skye", "Skye (isle)", "A3 (isle)", "Help")]
+    for n, (inside, _) in enumerate(HATNOTES):
+        pages.append(page(f"A{n}", f"{{{{Main{n}|mull|Skye}}}}\nText."))
+        pages.append(template(f"Main{n}", f'<div class="hatnote">{inside}</div>' + WORK))
+    index = scanned(tmp_path, *pages)
+    expected = {(f"A{n}", target) for n, (_, targets) in enumerate(HATNOTES) for target in targets}
+    assert links(index, "via_template") == expected
+    assert {texts(index)[source] for source, _ in expected} == {"Text."}
     assert column(index, "SELECT category FROM categories") == []
 
 

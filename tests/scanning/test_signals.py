@@ -17,7 +17,7 @@ import psutil
 import pytest
 
 from archive_indexer import OutOfResources, open_index, scan
-from support.dumps import command, dump, every_row, page, write
+from support.dumps import command, command_process, dump, every_row, page, scan_text, write
 
 
 @pytest.fixture(scope="module")
@@ -33,6 +33,11 @@ def big(tmp_path_factory):
     result = scan(path, output=folder / "index")
     assert result.splits["total"] >= 4
     return path, pages_of(result.path)
+
+
+@pytest.fixture(scope="module")
+def old(tmp_path_factory):
+    return scan_text(tmp_path_factory.mktemp("old"), dump(page("Old"))).path
 
 
 def pages_of(index):
@@ -73,10 +78,10 @@ def is_gone(process):
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
-def test_a_stopped_scan_leaves_no_worker_and_resumes(tmp_path, big, number):
+def test_a_stopped_scan_leaves_no_worker_and_resumes(tmp_path, big, old, number):
     path, expected = big
     index, spill = tmp_path / "index", tmp_path / "spill"
-    before = every_row(scan(write(tmp_path / "old.xml", dump(page("Old"))), output=index))
+    before = every_row(shutil.copytree(old, index, symlinks=True))
     entries = len(os.listdir(index / "cache/entries"))
     with scanning(path, index, "--workers", "1", "--temp-dir", spill) as process:
         wait_for(lambda: len(os.listdir(index / "cache/entries")) > entries)
@@ -132,7 +137,7 @@ def test_a_full_disk_exits_5(tmp_path, big, room):
     def limit_files():
         resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
 
-    done = command("scan", big[0], "-o", tmp_path, preexec_fn=limit_files)
+    done = command_process("scan", big[0], "-o", tmp_path, preexec_fn=limit_files)
     assert (done.returncode, "Traceback" in done.stderr, (tmp_path / "current").exists()) == (5, False, False)
 
 

@@ -12,6 +12,11 @@ import psutil
 from support.sites import PROXY_VARIABLES
 
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+#: These feed the dashboard and the logs, many times a second.
+NO_SELF_WATCHING = {
+    "DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED": "False",
+    "DASK_DISTRIBUTED__ADMIN__TICK__INTERVAL": "500ms",
+}
 #: Preludes that make a process differ from this one.
 NOT_INSTALLED = "import sys; sys.modules['archive_indexer'] = None"
 OTHER_VERSION = "import archive_indexer.version as v; v.__version__ = '0.0.1'"
@@ -84,10 +89,11 @@ class Dask:
             process.wait()
 
     def _start(self, prelude, *arguments):
-        program = f"{prelude}\nfrom dask.__main__ import main\nmain()"
+        program = f"import gc; gc.set_threshold(200_000)\n{prelude}\nfrom dask.__main__ import main\nmain()"
         log = self._folder / f"{len(self._started)}.log"
         environment = {name: value for name, value in os.environ.items() if name not in PROXY_VARIABLES}
         environment["PYTHONPATH"] = os.pathsep.join(filter(None, sys.path))
+        environment |= NO_SELF_WATCHING
         with log.open("w") as file:
             process = subprocess.Popen(
                 [sys.executable, "-c", program, *map(str, arguments), *LOOPBACK],

@@ -1,15 +1,19 @@
 """Writes small MediaWiki dumps, and scans them."""
 
+import io
 import itertools
 import os
 import subprocess
 import sys
+from contextlib import chdir, redirect_stderr, redirect_stdout
+from functools import cache
 from pathlib import Path
 from xml.sax.saxutils import escape, quoteattr
 
 import duckdb
 
 from archive_indexer import scan
+from archive_indexer.cli.app import run
 from archive_ranking.database import literal_path
 
 NAMESPACES = {0: "", 1: "Talk", 2: "User", 4: "Wikipedia", 6: "File", 10: "Template", 14: "Category"}
@@ -57,13 +61,24 @@ def scan_text(folder, content, **options):
     return scan(write(folder / "dump.xml", content), output=folder / "index", **options)
 
 
+@cache
+def _database():
+    """Starting one takes far longer than a test's query."""
+    return duckdb.connect(config={"threads": 1, "enable_external_file_cache": False})
+
+
+def _tables(index):
+    current = Path(getattr(index, "path", index)) / "current"
+    return sorted(path for path in current.iterdir() if path.is_dir())
+
+
 def rows(index, query):
-    """Asks plain DuckDB, with each of the index's tables as a view."""
-    with duckdb.connect() as connection:
-        for table in (Path(getattr(index, "path", index)) / "current").iterdir():
-            if table.is_dir():
+    """Asks plain DuckDB, with each of the index's tables that the query names as a view."""
+    with _database().cursor() as connection:
+        for table in _tables(index):
+            if table.name in query:
                 files = [literal_path(file) for file in sorted(table.iterdir())]
-                connection.read_parquet(files, hive_partitioning=False).create_view(table.name)
+                connection.register(table.name, connection.read_parquet(files, hive_partitioning=False))
         return connection.execute(query).fetchall()
 
 
@@ -77,13 +92,19 @@ def links(index, condition="true"):
 
 
 def every_row(index):
-    tables = sorted(
-        path.name for path in (Path(getattr(index, "path", index)) / "current").iterdir() if path.is_dir()
-    )
-    return {table: rows(index, f"FROM {table} ORDER BY ALL") for table in tables}
+    return {table.name: rows(index, f"FROM {table.name} ORDER BY ALL") for table in _tables(index)}
 
 
-def command(*arguments, **options):
+def command(*arguments, cwd="."):
+    """Runs in this process, which has paid for the imports. `command_process` starts a new one."""
+    out, err = (io.TextIOWrapper(io.BytesIO(), "utf-8") for _ in range(2))
+    with chdir(cwd), redirect_stdout(out), redirect_stderr(err):
+        code = run([str(argument) for argument in arguments])
+    printed = (stream.detach().getvalue().decode() for stream in (out, err))
+    return subprocess.CompletedProcess(arguments, code, *printed)
+
+
+def command_process(*arguments, **options):
     line = [sys.executable, "-m", "archive_indexer", *map(str, arguments)]
     if "preexec_fn" in options:
         # Under a limit on file size, Python would keep bytecode that the limit cut.

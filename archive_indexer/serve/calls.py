@@ -2,7 +2,10 @@
 
 import asyncio
 import math
+import statistics
 import threading
+import time
+from collections import deque
 from collections.abc import Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -24,7 +27,9 @@ _T = TypeVar("_T")
 TURNS, TURN_SECONDS = 4, 0.1
 MOST_RUNNING, MOST_WAITING = 32, 512
 #: A search that has used this much CPU is given up, and starts again in the lane of the slow ones.
-QUICK_SECONDS = 0.05
+QUICK_SECONDS = 0.03
+#: In a large index every search takes longer, so it may also use this many times the median of recent calls.
+TIMES_USUAL, RECENT_CALLS = 4, 32
 MOST_WAITING_SLOW = 64
 
 
@@ -89,14 +94,16 @@ class Calls:
         self._slow = _Lane(slow, slow, MOST_WAITING_SLOW)
         self._pool = ThreadPoolExecutor(MOST_RUNNING + slow, "call")
         self._abandoned = threading.Event()
+        self._recent_seconds = deque([0.0] * RECENT_CALLS, RECENT_CALLS)
 
     @property
     def waiting(self) -> int:
         return self._quick.waiting + self._slow.waiting
 
     async def run(self, call: Callable[[Index], _T]) -> _T:
+        seconds = max(QUICK_SECONDS, TIMES_USUAL * statistics.median(self._recent_seconds))
         try:
-            return await self._quick.run(partial(self._answer, call, QUICK_SECONDS))
+            return await self._quick.run(partial(self._answer, call, seconds))
         except TooSlow:
             return await self._slow.run(partial(self._answer, call, math.inf))
 
@@ -112,11 +119,13 @@ class Calls:
         self._pool.shutdown()
 
     async def _answer(self, call: Callable[[Index], _T], seconds: float) -> _T:
+        start = time.monotonic()
         with self.follower.held() as index:
-            if answer := await self._workers.ask(call, index, seconds):
-                return answer[0]
-            loop = asyncio.get_running_loop()
-            return await loop.run_in_executor(self._pool, self._answer_here, call, index, seconds)
+            if not (answer := await self._workers.ask(call, index, seconds)):
+                loop = asyncio.get_running_loop()
+                answer = [await loop.run_in_executor(self._pool, self._answer_here, call, index, seconds)]
+        self._recent_seconds.append(time.monotonic() - start)
+        return answer[0]
 
     def _answer_here(self, call: Callable[[Index], _T], index: Index, seconds: float) -> _T:
         try:

@@ -2,6 +2,7 @@
 
 import socket
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 from urllib.parse import urlsplit
@@ -104,6 +105,28 @@ def test_slow_searches_start_again_one_at_a_time_and_let_quick_ones_pass(birds_i
         assert not any(each.done() for each in answers)
         slow.end.set()
         assert {each.result().status for each in answers} == {200}
+
+
+def test_where_every_search_is_slow_none_has_to_start_again(birds_index, monkeypatch):
+    started = []
+
+    def search_rows(index, query, *arguments, **options):
+        started.append(query)
+        end = time.thread_time() + 0.01
+        while time.thread_time() < end:
+            check_pace()
+        return []
+
+    monkeypatch.setattr(Index, "search_rows", search_rows)
+    monkeypatch.setattr(calls, "QUICK_SECONDS", 0.001)
+    monkeypatch.setattr(calls, "RECENT_CALLS", 3)
+    with serving(birds_index) as client:
+        # The server warms itself up with a search of its own.
+        wait_until(lambda: started)
+        started.clear()
+        for query in "abcd":
+            assert client.get("/api/search", q=query).status == 200
+    assert started == [*"aabbcd"]
 
 
 @pytest.mark.parametrize("query", ["busy", "slow"])

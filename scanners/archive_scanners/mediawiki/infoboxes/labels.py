@@ -38,9 +38,9 @@ def pair_labels(fields: Fields, filled: Any, render: Callable[[Any], Iterable[by
     }
     codes = codes.copy()
     for row, text in zip(label_of, render(np.array(list(label_of.values()))), strict=True):
-        if label := " ".join(text.decode(errors="replace").split()).strip(" :：•").encode():
+        if shown := " ".join(text.decode(errors="replace").split()).strip(" :：•").encode():
             codes[row] = len(names)
-            names.append(label)
+            names.append(shown)
     return from_list(names).take(codes), filled[~is_layout]
 
 

@@ -36,7 +36,7 @@ class Bounds(NamedTuple):
 
 
 class SortedTable:
-    """The key is the first column. Footers are read when first needed."""
+    """The key is the first column. Any file may be without rows. Footers are read when first needed."""
 
     def __init__(
         self,
@@ -162,7 +162,7 @@ class SortedTable:
 
     def _first_file(self, key: Any) -> int:
         others = len(self._paths) - 1
-        return bisect_left(range(others), key, key=self._last_key) if others else 0
+        return bisect_left(range(others), (key,), key=self._last_key) if others else 0
 
     def _read_together(self, groups: Sequence[Group], names: Sequence[str]) -> dict[Group, list[Column]]:
         """Of those that can be."""
@@ -208,13 +208,15 @@ class SortedTable:
                     return None
         return next(iter(values), None)
 
-    def _read_last_key(self, file: int) -> Any:
+    def _read_last_key(self, file: int) -> tuple[Any, ...]:
+        """The greatest up to the end of a file, in a tuple that is empty while no file has had a row."""
         footer = self.file(file)[1].metadata
-        return _bounds_of(footer, footer.num_row_groups - 1)[1]
+        if not footer.num_rows:
+            return self._last_key(file - 1) if file else ()
+        return (_bounds_of(footer, footer.num_row_groups - 1)[1],)
 
     def _read_bounds(self, file: int) -> Bounds:
         footer = self.file(file)[1].metadata
-        # Only the one file of an empty table has no rows.
         found = [
             _bounds_of(footer, number) for number in range(footer.num_row_groups if footer.num_rows else 0)
         ]

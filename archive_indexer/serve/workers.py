@@ -147,11 +147,13 @@ class Workers:
                 process_group=0,
             )
             self._processes.add(process)
-        with process:
-            ours.recv()
-            self._idle.append(ours)
-        with self._starting:
-            self._processes.remove(process)
+        try:
+            with process:
+                ours.recv()
+                self._idle.append(ours)
+        finally:
+            with self._starting:
+                self._processes.remove(process)
 
 
 async def _readable(connection: Connection) -> None:

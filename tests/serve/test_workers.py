@@ -127,6 +127,13 @@ def test_workers_that_cannot_start_are_reported(birds_index, monkeypatch):
     assert "could not start" in log.warnings[0]
 
 
+def test_a_slow_call_does_not_wait_for_workers_that_could_not_start(birds_index, monkeypatch):
+    monkeypatch.setattr(module.sys, "executable", shutil.which("false"))
+    monkeypatch.setattr(module, "SPARE_SECONDS", math.inf)
+    with open_index(birds_index) as index, closing(Workers(birds_index, 1, Log())) as workers:
+        assert asyncio.run(asyncio.wait_for(workers.ask(answering, index, math.inf), 30)) == []
+
+
 @pytest.mark.parametrize("count", [-1, 17])
 def test_a_number_of_workers_past_the_limits_is_refused(birds_index, count):
     with pytest.raises(UsageError, match="--workers must be from 0 to 16"):

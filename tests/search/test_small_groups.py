@@ -1,9 +1,11 @@
-"""Our Parquet writer against two readers that share no code with it."""
+"""Our Parquet writer against readers that share no code with it."""
 
 import random
 from itertools import pairwise
 
 import duckdb
+import pandas
+import polars
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -49,7 +51,7 @@ def random_batch(rng, rows):
 
 
 @pytest.mark.parametrize("seed", range(10))
-def test_pyarrow_and_duckdb_read_the_rows_and_bounds_that_were_written(tmp_path, seed):
+def test_other_readers_find_the_rows_and_bounds_that_were_written(tmp_path, seed):
     rng, groups, path = random.Random(seed), [], tmp_path / "t.parquet"
     with open_writer(path) as writer:
         for rows in (1, 2, 8, 9, 33, 128, 129, 130, 700, 2500):
@@ -70,6 +72,13 @@ def test_pyarrow_and_duckdb_read_the_rows_and_bounds_that_were_written(tmp_path,
         term, doc_id, *_ = rng.choice(rows)
         found = db.execute("FROM read_parquet(?) WHERE term = ? AND doc_id = ?", [str(path), term, doc_id])
         assert found.fetchall() == [row for row in rows if row[:2] == (term, doc_id)]
+    assert polars.read_parquet(path).rows() == rows
+    # Each of these skips row groups by their bounds.
+    later = [row for row in rows if row[0] >= term and row[1] <= doc_id]
+    chosen = (polars.col("term") >= term) & (polars.col("doc_id") <= doc_id)
+    assert polars.scan_parquet(path).filter(chosen).collect().rows() == later
+    frame = pandas.read_parquet(path, filters=[("term", ">=", term), ("doc_id", "<=", doc_id)])
+    assert list(zip(frame["term"], frame["doc_id"], strict=True)) == [row[:2] for row in later]
 
 
 def test_a_file_without_rows_has_its_columns(tmp_path):
@@ -77,3 +86,4 @@ def test_a_file_without_rows_has_its_columns(tmp_path):
         writer.write(random_batch(random.Random(0), 0))
     assert pq.read_table(tmp_path / "t.parquet").shape == (0, 5)
     assert duckdb.read_parquet(str(tmp_path / "t.parquet")).columns == SCHEMA.names
+    assert polars.read_parquet(tmp_path / "t.parquet").shape == (0, 5)

@@ -22,6 +22,7 @@ from archive_scanners.native import (
     new_ints32,
     part,
     pinned,
+    retyped,
     routine,
 )
 
@@ -141,17 +142,7 @@ def _first_from(values: Ints, low: int, high: int, wanted: int) -> int:
     return low
 
 
-@routine
-def _first_row(values: Ints32, low: int, high: int, wanted: int) -> int:
-    """As `_first_from`, for narrower values."""
-    step = 1
-    while low + step < high and values[low + step] < wanted:
-        low, step = low + step, 2 * step
-    high = min(high, low + step)
-    while low < high:
-        middle = (low + high) >> 1
-        low, high = (middle + 1, high) if values[middle] < wanted else (low, middle)
-    return low
+_first_row = retyped(_first_from, values=Ints32)
 
 
 @routine

@@ -18,19 +18,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from archive_indexer.search.characters import GROWTH as GROWTH
 from archive_indexer.search.characters import (
+    GROWTH,
     IGNORED,
+    LETTER,
     SEPARATOR,
     UNSPACED,
     is_han,
+    kind_at,
     kind_of,
     loses_accent,
     put_folded,
     put_unspaced,
 )
-from archive_indexer.search.characters import LETTER as LETTER
-from archive_indexer.search.characters import kind_at as kind_at
 from archive_scanners.native import (
     Ints,
     Ints32,

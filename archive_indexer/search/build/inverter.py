@@ -22,6 +22,7 @@ from archive_indexer.search.build.runs import (
     write_run,
 )
 from archive_indexer.search.build.sorting import sorted_rows
+from archive_indexer.search.characters import GROWTH, LETTER, kind_at
 from archive_indexer.search.tables import FIELDS, FOLDED_FILE, INFOBOX_POSTINGS, LENGTHS_FILE, LOOSE_FILE
 from archive_indexer.search.tokens import Tokens, fold, tokenise_in_pieces
 from archive_indexer.search.words import language_bits, loose_names
@@ -64,7 +65,7 @@ RUN_TERMS = 500_000
 #: A power of two, and few enough to stay in the processor's cache.
 KNOWN_WORDS = 1 << 17
 #: The most bytes of terms and spelled words that a byte of text gives.
-TERM_GROWTH = t.GROWTH + 4
+TERM_GROWTH = GROWTH + 4
 #: A longer text gets runs of its own, one for each so many bytes, since Chinese can have a new term in three.
 LONG_TEXT_BYTES = 3 * RUN_TERMS
 #: Stands for the body, or a heading on a line that is one.
@@ -256,7 +257,7 @@ def _add_text(inverter: Inverter, row: Row, text: Text, reading: Reading) -> Non
                     fields = part(tokens.fields, token * t.FIELDS, (token + 1) * t.FIELDS)
                     last[t.START], last[t.END] = fields[t.START], fields[t.END]
                 is_whole = pieces[piece + TYPED] != 0 and first == start and at == end
-                if is_whole and cursor[t.COUNT] == 2 and t.kind_at(text, start) == t.LETTER:
+                if is_whole and cursor[t.COUNT] == 2 and kind_at(text, start) == LETTER:
                     entry = pieces[piece + TYPED] >> 32 & len(known) - 2
                     known[entry], known[entry + 1] = pieces[piece + TYPED], ~form
 

@@ -12,6 +12,7 @@ from archive_scanners.native.kernels import (
     kernel,
     load_compiled,
     pinned,
+    retyped,
 )
 from archive_scanners.native.language import (
     Bytes,
@@ -46,6 +47,7 @@ __all__ = [
     "new_ints32",
     "part",
     "pinned",
+    "retyped",
     "routine",
     "table",
 ]

@@ -1,5 +1,7 @@
 """Bytes, UTF-8 and hashing for kernels."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from archive_scanners.native import Bytes, Ints, Text, copy, find_byte, routine, table
@@ -182,3 +184,8 @@ def hash_word(word: str, state: int = 1) -> int:
         state = (state ^ ord(character)) * 0x5851F42D4C957F2D % 2**64
         state ^= state >> 29
     return state - 2**64 if state >= 2**63 else state
+
+
+def hashed_words(rows: Mapping[int, str]) -> np.ndarray:
+    """Given the words of each number: the hash of each word beside its number, in the hashes' order."""
+    return np.array(sorted((hash_word(word), number) for number, row in rows.items() for word in row.split()))

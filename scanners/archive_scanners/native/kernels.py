@@ -15,14 +15,15 @@ from functools import cached_property
 from importlib import import_module
 from pathlib import Path
 from queue import SimpleQueue
-from typing import IO, Any, TypeVar, get_origin
+from types import FunctionType
+from typing import IO, Any, TypeVar, cast, get_origin
 
 from pyarrow import py_buffer
 
 from archive_scanners import compile_progress
 from archive_scanners.installation import PACKAGES, package_files
 from archive_scanners.native import cache
-from archive_scanners.native.language import Program, routine
+from archive_scanners.native.language import Function, Program, routine
 
 ENTRY_SYMBOL, TABLE_SYMBOL = "kernel_entry", "kernel_table_{}"
 #: Starts each line on which a compiler gives the name of a file and its machine code.
@@ -134,6 +135,13 @@ def kernel(function: Callable[..., int]) -> Kernel:
     if function.__module__.partition(".")[0] in PACKAGES:
         _kernels[made.name] = made
     return made
+
+
+def retyped(function: Function, **kinds: Any) -> Function:
+    """The same routine for other types of some arguments, since each is compiled for one signature."""
+    same = FunctionType(function.__code__, function.__globals__)
+    same.__annotations__ = function.__annotations__ | kinds
+    return routine(cast(Function, same))
 
 
 def all_kernels() -> list[Kernel]:

@@ -67,12 +67,8 @@ def new_elements(longest_page: int) -> Elements:
     return Elements(new_ints32(longest_page), new_ints(KNOWN + SHARED_STACKS), new_ints(FACTS))
 
 
-def _sorted_words() -> np.ndarray:
-    return np.array(sorted((c.hash_word(name), mark) for mark, row in WORDS.items() for name in row.split()))
-
-
-NAMES = table(lambda: _sorted_words()[:, 0])
-MARKS = table(lambda: np.append(_sorted_words()[:, 1], [UNKNOWN] * SHARED_STACKS))
+NAMES = table(lambda: c.hashed_words(WORDS)[:, 0])
+MARKS = table(lambda: np.append(c.hashed_words(WORDS)[:, 1], [UNKNOWN] * SHARED_STACKS))
 
 
 @routine

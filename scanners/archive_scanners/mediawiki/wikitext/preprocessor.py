@@ -96,14 +96,8 @@ def is_reference(jump: Ints32, mark: int) -> bool:
     return jump[jump[mark]] == 1
 
 
-def _sorted_tags() -> np.ndarray:
-    return np.array(
-        sorted((c.hash_word(name), kind) for kind, names in TAGS.items() for name in names.split())
-    )
-
-
-NAMES = table(lambda: _sorted_tags()[:, 0])
-KINDS = table(lambda: _sorted_tags()[:, 1])
+NAMES = table(lambda: c.hashed_words(TAGS)[:, 0])
+KINDS = table(lambda: c.hashed_words(TAGS)[:, 1])
 
 
 def byte_set(members: bytes) -> np.ndarray:

@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 
 from archive_ranking.database import Database
-from archive_ranking.runs import BATCH_ROWS, column, values
+from archive_ranking.runs import BATCH_ROWS, column, rows_within, values
 
 #: The most memory that a title, a template's link or a use of a template takes here.
 BYTES_PER_ROW = 40
@@ -68,7 +68,7 @@ class Titles:
 
 
 class Inclusions:
-    """The join of `counted_uses` and `template_links`, which is far larger than both."""
+    """The join of `counted_uses` and `template_links` in links.sql, which is far larger than both."""
 
     def __init__(self, db: Database) -> None:
         templates, self._users = _sorted_pairs(db, "counted_uses", "template", "src")
@@ -79,9 +79,9 @@ class Inclusions:
 
     def pairs(self, bounds: tuple[int, int]) -> Iterator[tuple[Any, Any]]:
         """The dst and src of the links to a range of pages, some at a time."""
-        first, end = self.dst.searchsorted(np.array([bounds[0] - 1, bounds[1] - 1], np.int32), "right")
-        batches = self.uses[first:end].cumsum() // _CACHED_ROWS
-        for start, stop in pairwise([first, *first + np.flatnonzero(np.diff(batches)) + 1, end]):
+        links = rows_within(self.dst, bounds)
+        cuts = links.start + 1 + np.flatnonzero(np.diff(self.uses[links].cumsum() // _CACHED_ROWS))
+        for start, stop in pairwise([links.start, *cuts, links.stop]):
             uses = self.uses[start:stop]
             places = np.repeat(self._starts[start:stop] - (uses.cumsum() - uses), uses)
             places += np.arange(len(places))

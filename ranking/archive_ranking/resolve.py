@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from archive_ranking.captures import resolve_captures
@@ -29,6 +30,9 @@ URLS = "urls.parquet"
 #: doc_id, source_doc, sorted by doc_id: the pages that have the text of another URL's candidate.
 #: That candidate need not be a page itself.
 COPIES = "copies.parquet"
+
+#: About this many redirects are sorted at once and make one file.
+RANGE_ROWS = 500_000
 
 
 @dataclass(frozen=True)
@@ -80,7 +84,8 @@ def resolve(
         views = {"entries": "dump_docs", "captures": "web_docs"}
         kinds = [f"FROM {view}" for table, view in views.items() if scanned[table]]
         db.execute(f"CREATE VIEW all_docs AS {' UNION ALL BY NAME '.join(kinds)}")
-        pages = db.count(SQL["write"], path=out / DOCS, language=language)
+        with db.joins_as_written():
+            pages = db.count(SQL["write"], path=out / DOCS, language=language)
         db.expose("docs", [out / DOCS])
         hosts, largest_hosts = count_hosts(db)
         undated = 0 if as_of is None else db.count("SELECT count(*) FROM docs WHERE timestamp IS NULL")
@@ -122,4 +127,13 @@ def _resolve_entries(db: Database, scanned: Scanned, out: Path, skipped: Counter
     db.execute(SQL["names"], **names)
     db.execute(SQL["includable"], path=out / INCLUDABLE)
     skipped.update(dict(db.execute(SQL["skipped"])))
-    return db.count(SQL["redirects"], path=new_part(out, "redirects"))
+    with db.joins_as_written():
+        return _write_redirects(db, out)
+
+
+def _write_redirects(db: Database, out: Path) -> int:
+    if db.count(SQL["reaching"]) <= RANGE_ROWS:
+        return db.count(SQL["redirects"], path=new_part(out, "redirects"))
+    from archive_ranking.text_sort import write_redirects
+
+    return write_redirects(db, RANGE_ROWS, partial(new_part, out, "redirects"))

@@ -176,14 +176,21 @@ FROM (
 GROUP BY reason
 ORDER BY reason;
 
--- ## redirects
+-- ## reaching
 -- In:  entries, redirect_ends.
--- Out: $path, a file of the table redirects: a row per redirect that has a URL and reaches a page.
+-- Out: reaching, a row per redirect that has a URL and reaches a page. Returns their number.
+CREATE VIEW reaching_ends AS SELECT position, doc_id FROM redirect_ends WHERE has_url AND doc_id IS NOT NULL;
+
+CREATE VIEW reaching AS
+SELECT ends.doc_id, position, url, title FROM entries JOIN reaching_ends AS ends USING (position) WHERE is_redirect;
+
+SELECT count(*) FROM reaching_ends;
+
+-- ## redirects
+-- In:  reaching.
+-- Out: $path, a file of the table redirects.
 COPY (
-    SELECT url, title, ends.doc_id
-    FROM entries JOIN redirect_ends AS ends USING (position)
-    WHERE has_url AND ends.doc_id IS NOT NULL
-    ORDER BY ends.doc_id, position
+    SELECT url, title, doc_id FROM reaching ORDER BY doc_id, position
 ) TO $path (FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL 1, DICTIONARY_SIZE_LIMIT 0, ROW_GROUP_SIZE 32768);
 
 -- ## no_web

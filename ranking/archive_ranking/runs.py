@@ -95,15 +95,20 @@ class Runs:
     def _slice(path: Path, bounds: tuple[int, int]) -> pa.RecordBatch:
         with pa.memory_map(str(path)) as file:
             batch = pa.ipc.open_file(file).get_batch(0)
-            start, end = values(batch[0]).searchsorted(bounds)
+            rows = rows_within(values(batch[0]), bounds)
             # A copy, so that only one run is mapped at a time.
-            return pa.concat_batches([batch[start:end]])
+            return pa.concat_batches([batch[rows]])
 
 
 @contextmanager
 def runs_of(db: Database, batches: Iterable[pa.RecordBatch]) -> Iterator[Runs]:
     with db.scratch() as scratch:
         yield Runs(db, batches, scratch)
+
+
+def rows_within(keys: Any, bounds: tuple[int, int]) -> slice:
+    """Of ascending keys. Bounds of another type would make numpy convert them all."""
+    return slice(*keys.searchsorted(np.array([bounds[0] - 1, bounds[1] - 1], keys.dtype), "right").tolist())
 
 
 def starts_group(rows: pa.RecordBatch, names: Sequence[str]) -> Any:
@@ -125,11 +130,15 @@ def column(numbers: Any) -> pa.Array:
 
 
 def write_rows(
-    path: Path, columns: dict[str, pa.Array], ids: list[str], repeated: Sequence[str] = ()
+    path: Path,
+    columns: dict[str, pa.Array],
+    ids: list[str],
+    repeated: Sequence[str] = (),
+    group_rows: int = GROUP_ROWS,
 ) -> None:
     table = pa.Table.from_arrays(list(columns.values()), list(columns))
     with table_writer(path, table.schema, ids, repeated) as writer:
-        writer.write_table(table, GROUP_ROWS)
+        writer.write_table(table, group_rows)
 
 
 def table_writer(

@@ -29,6 +29,19 @@ def write_categories(db: Database, range_rows: int, paths: Paths) -> int:
         return sum(in_threads(db, write, runs.plan.ranges(range_rows)))
 
 
+def write_redirects(db: Database, range_rows: int, paths: Paths) -> int:
+    """`redirects` of resolve.sql. Returns the number of rows."""
+
+    def write(number: int, bounds: tuple[int, int]) -> int:
+        rows = runs.sorted(bounds, ["doc_id", "position"])
+        columns = {name: rows[name] for name in ("url", "title", "doc_id")}
+        write_rows(paths(number), columns, ["doc_id"], group_rows=1 << 15)
+        return len(rows)
+
+    with runs_of(db, db.record_batches("FROM reaching", BATCH_ROWS)) as runs:
+        return sum(in_threads(db, write, runs.plan.ranges(range_rows)))
+
+
 def write_anchors(db: Database, batches: Iterable[pa.RecordBatch], range_rows: int, paths: Paths) -> None:
     """`anchors_write` of links.sql, for batches of dst, src and anchor."""
 

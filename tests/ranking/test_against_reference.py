@@ -8,7 +8,7 @@ from datetime import date
 
 import pytest
 
-from archive_ranking import links, view_matches, views
+from archive_ranking import links, resolve, view_matches, views
 from archive_ranking.database import Database
 from support import naive_ranking as naive
 from support.ranking_tables import SITE, Entry, Workbench, view
@@ -49,6 +49,7 @@ def fill(bench, seed):
 
 def shrink_ranges(monkeypatch):
     monkeypatch.setattr(links, "RANGE_ROWS", 25)
+    monkeypatch.setattr(resolve, "RANGE_ROWS", 5)
     monkeypatch.setattr(views, "RANGE_ROWS", 60)
     monkeypatch.setattr(view_matches, "MANY_IDS", 1)
 

@@ -19,7 +19,8 @@ import pyarrow.parquet as pq
 
 from archive_ranking.database import Database
 
-Item, Result = TypeVar("Item"), TypeVar("Result")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 #: Ranges are planned from a count per key, or beyond this many keys, per group of neighbours. A power of two.
 MOST_COUNTS = 1 << 20

@@ -25,7 +25,6 @@ from archive_scanners.views.wikimedia_lines import (
     BAD_LINES,
     FIRST_LETTER,
     FOREIGN,
-    GOOD_LINES,
     TALLIES,
     UNTITLED_LINES,
     Codes,
@@ -98,8 +97,9 @@ def _write(output: Output, file: ViewsFile, site: Site, block: bytes, starts: In
         output.write_titles(site, titles, ids, *_views_by_day(block, lines, file.last_day, file.format == EZ))
     else:
         days = np.full(pages, day_number(file.only_day if by_day else None))
-        views = np.add.reduceat(lines.totals[: tally[GOOD_LINES]], lines.firsts[:pages])
-        output.write_titles(site, titles, ids, Counts(days, views, np.diff(lines.firsts)))
+        firsts = np.asarray(lines.firsts)
+        views = np.add.reduceat(np.asarray(lines.totals)[: firsts[-1]], firsts[:-1])
+        output.write_titles(site, titles, ids, Counts(days, views, np.diff(firsts)))
 
 
 def _without_quoting(title: bytes) -> bytes:

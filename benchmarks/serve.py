@@ -29,8 +29,9 @@ RATE, CLIENTS, SECONDS = 200, 8, 4
 SLOW_CLIENTS = 3
 #: Enough different queries for a server that answers this many a second.
 FASTEST = 700
-#: The spells of full load after each of which memory is noted.
-SPELLS = 5
+#: The spells of full load after each of which memory is noted, and how many loads long each is.
+#: A worker's caches take some 8,000 searches to fill.
+SPELLS, SPELL_LOADS = 5, 5
 API, HTML = "/api/search", "/search"
 HEADER = (
     "Route",
@@ -49,7 +50,7 @@ Load = Callable[[], Coroutine[None, None, list[float]]]
 
 def run(workspace: Workspace, pages: int = PAGES, seconds: float = SECONDS) -> str:
     index, seconds = scanned_wiki(workspace, pages), seconds * workspace.runs
-    asked = queries(index, RATE + round(seconds * (5 * RATE + (SPELLS + 1) * FASTEST)))
+    asked = queries(index, RATE + round(seconds * (5 * RATE + (SPELLS * SPELL_LOADS + 2) * FASTEST)))
     unasked, slow_latencies = iter(asked), list[float]()
     api, html = (_paths(route, unasked) for route in (API, HTML))
     with _serving(index) as (server, port):
@@ -69,8 +70,8 @@ def run(workspace: Workspace, pages: int = PAGES, seconds: float = SECONDS) -> s
             _under(server, API, "full", partial(full, api)),
         ]
         answered, sizes = 0, [_megabytes(server)]
-        for _ in range(SPELLS - 1):
-            answered += len(asyncio.run(full(api)))
+        for _ in range(SPELLS):
+            answered += len(asyncio.run(full(api, seconds=SPELL_LOADS * seconds)))
             sizes.append(_megabytes(server))
     rows.append(_library(index, asked[: round(RATE * seconds)]))
     return (

@@ -2,7 +2,6 @@
 
 import asyncio
 import math
-import statistics
 import threading
 import time
 from collections import deque
@@ -28,8 +27,9 @@ TURNS, TURN_SECONDS = 4, 0.1
 MOST_RUNNING, MOST_WAITING = 32, 512
 #: A search that has used this much CPU is given up, and starts again in the lane of the slow ones.
 QUICK_SECONDS = 0.03
-#: In a large index every search takes longer, so it may also use this many times the median of recent calls.
-TIMES_USUAL, RECENT_CALLS = 4, 32
+#: In a large index every search takes longer, so it may also use this many times the lower quartile of
+#: recent calls. With the median, slow searches would pass for usual as soon as they were the majority.
+TIMES_USUAL, RECENT_CALLS = 6, 32
 MOST_WAITING_SLOW = 64
 
 
@@ -101,7 +101,7 @@ class Calls:
         return self._quick.waiting + self._slow.waiting
 
     async def run(self, call: Callable[[Index], _T]) -> _T:
-        seconds = max(QUICK_SECONDS, TIMES_USUAL * statistics.median(self._recent_seconds))
+        seconds = max(QUICK_SECONDS, TIMES_USUAL * sorted(self._recent_seconds)[RECENT_CALLS // 4])
         try:
             return await self._quick.run(partial(self._answer, call, seconds))
         except TooSlow:

@@ -119,7 +119,7 @@ def test_where_every_search_is_slow_none_has_to_start_again(birds_index, monkeyp
 
     monkeypatch.setattr(Index, "search_rows", search_rows)
     monkeypatch.setattr(calls, "QUICK_SECONDS", 0.001)
-    monkeypatch.setattr(calls, "RECENT_CALLS", 3)
+    monkeypatch.setattr(calls, "RECENT_CALLS", 2)
     with serving(birds_index) as client:
         # The server warms itself up with a search of its own.
         wait_until(lambda: started)

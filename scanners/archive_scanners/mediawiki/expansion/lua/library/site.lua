@@ -4,7 +4,7 @@ local meter, copier, setmetatable = import('meter'), import('copier'), import('b
 local describe_site, list_interwikis = meter.constant('site'), meter.constant('interwikis')
 local namespace_id = meter.remembering(function(name) return 'namespace_id', name end)
 
-local site = { currentVersion = '1.43.0', scriptPath = '/w', stylePath = '/w/skins' }
+local site = { currentVersion = '1.39.0', scriptPath = '/w', stylePath = '/w/skins' }
 local LISTS = { contentNamespaces = true, namespaces = true, subjectNamespaces = true, talkNamespaces = true }
 
 local function by_name(namespaces, name)

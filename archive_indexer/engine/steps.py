@@ -1,5 +1,6 @@
 """Steps, which declare what they read. Their cache keys, and which may run at once, follow from that."""
 
+import math
 import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -239,28 +240,29 @@ class Engine:
 class _Schedule:
     """Hands out the steps whose earlier steps have finished.
 
-    Only the main lane runs tasks, and it takes first the steps that lead to them. The workers then start
-    soon, and the side lane has the other steps to do meanwhile.
+    Only the main lane runs tasks. With a side lane, the steps that lead most directly to tasks come first.
+    The workers then start soon, and the side lane has the other steps to do meanwhile.
     """
 
     def __init__(self, steps: Sequence[Step], context: Any, done: Mapping[Step, Any], has_side: bool) -> None:
         self.results = {step: None for step in steps if not step.wanted(context)} | dict(done)
         self._waiting = [step for step in steps if step not in self.results]
-        self._leading_to_tasks: set[Step] = set()
+        #: How many steps lie between each and the nearest one that runs tasks.
+        self._distances = {step: 0 if step.runs_tasks else math.inf for step in steps}
         for number, step in reversed(list(enumerate(steps))):
             if unlisted := set(step.earlier) - set(steps[:number]):
                 raise ValueError(f"the step {unlisted.pop().name} must be listed before {step.name}")
-            if step in self._waiting and (step.runs_tasks or step in self._leading_to_tasks):
-                self._leading_to_tasks |= {step, *step.earlier}
+            for earlier in step.earlier if step in self._waiting else ():
+                self._distances[earlier] = min(self._distances[earlier], self._distances[step] + 1)
         self._has_side = has_side
         self._changed = threading.Condition()
 
     def take(self, is_main: bool) -> Step | None:
         """Waits for a step that the lane may run. None once there will be no more."""
         with self._changed:
-            while mine := [each for each in self._waiting if is_main or each not in self._leading_to_tasks]:
+            while mine := [each for each in self._waiting if is_main or not each.runs_tasks]:
                 if ready := [each for each in mine if all(map(self.results.__contains__, each.earlier))]:
-                    step = min(ready, key=lambda each: self._has_side and each not in self._leading_to_tasks)
+                    step = min(ready, key=self._distances.__getitem__) if self._has_side else ready[0]
                     self._waiting.remove(step)
                     return step
                 # With a timeout, since a signal that lands on another thread does not wake this one.

@@ -68,19 +68,17 @@ def text_sources(work: Work, splits: Sequence[NumberedSplit], resolved: CacheEnt
     lambda scan: scan.archives.having("infoboxes"),
     resolved,
     text_sources,
-    names,
     runs_tasks=True,
     wanted=setting("text"),
 )
-def runs(
+def text_runs(
     run: RunTasks,
     splits: Sequence[NumberedSplit],
     with_infoboxes: Sequence[NumberedSplit],
     resolved: CacheEntry,
     sources: CacheEntry,
-    names: CacheEntry,
 ) -> Entries:
-    """Writes `texts` and `infoboxes`, and inverts them and the names into sorted runs."""
+    """Writes `texts` and `infoboxes`, and inverts them into sorted runs. It need not wait for the links."""
     parts = [
         # A part is redone only if its own rows of that file have changed.
         (part, Keyed((sources.folder / TEXT_SOURCES, doc_ids), checksum))
@@ -117,17 +115,9 @@ def runs(
         for part, pages in parts
         if (own := [split for split in part if id(split) in boxed])
     ]
-    of_names = [
-        Call(INDEX_NAMES, (Keyed(path, (names, path.name)),), size, "Indexing names")
-        for path, size in _files([names], NAME_FILES).items()
-    ]
-    entries = iter(run([*of_texts, *of_names, *of_infoboxes], "Indexing"))
-    found = {
-        "postings": [next(entries) for _ in of_texts],
-        "name_postings": [next(entries) for _ in of_names],
-    }
-    filled = [entry for entry in entries if entry.result["rows"]]
-    return found | ({INFOBOX_POSTINGS: filled} if filled else {})
+    entries = run([*of_texts, *of_infoboxes], "Indexing")
+    filled = [entry for entry in entries[len(of_texts) :] if entry.result["rows"]]
+    return {"postings": entries[: len(of_texts)]} | ({INFOBOX_POSTINGS: filled} if filled else {})
 
 
 def _infobox_call(splits: Sequence[NumberedSplit], pages: Keyed) -> Call:
@@ -138,10 +128,19 @@ def _infobox_call(splits: Sequence[NumberedSplit], pages: Keyed) -> Call:
     return Call(WRITE_INFOBOXES, (Keyed(folders, keys), pages), size, "Indexing infoboxes")
 
 
-@step(runs, runs_tasks=True, wanted=setting("text"))
-def postings(run: RunTasks, runs: Entries) -> Entries:
+@step(names, runs_tasks=True, wanted=setting("text"))
+def name_runs(run: RunTasks, names: CacheEntry) -> Entries:
+    calls = [
+        Call(INDEX_NAMES, (Keyed(path, (names, path.name)),), size, "Indexing names")
+        for path, size in _files([names], NAME_FILES).items()
+    ]
+    return {"name_postings": run(calls, "Indexing names")}
+
+
+@step(text_runs, name_runs, runs_tasks=True, wanted=setting("text"))
+def postings(run: RunTasks, of_texts: Entries, of_names: Entries) -> Entries:
     """Merges each table's runs, by ranges of terms."""
-    plans = {}
+    runs, plans = of_texts | of_names, {}
     for table, entries in runs.items():
         files = _files(entries, "*.run")
         # Every task names every run, and strings travel far faster than paths.
@@ -162,12 +161,12 @@ def postings(run: RunTasks, runs: Entries) -> Entries:
     return {table: [entry for call, entry in merged if call.arguments[0] == table] for table in runs}
 
 
-@step(runs, stage="Sorting names", wanted=setting("text"))
-def sorted_names(work: Work, runs: Entries) -> None:
-    texts, names = runs["postings"], runs["name_postings"]
+@step(text_runs, name_runs, stage="Sorting names", wanted=setting("text"))
+def sorted_names(work: Work, of_texts: Entries, of_names: Entries) -> None:
+    texts, names = of_texts["postings"], of_names["name_postings"]
     sources = [(names, FOLDED_FILE), (names, LOOSE_FILE), (texts, LENGTHS_FILE), (names, LENGTHS_FILE)]
     folded, loose, text_lengths, name_lengths = (list(_files(*each)) for each in sources)
-    infobox_lengths = list(_files(runs.get(INFOBOX_POSTINGS, []), LENGTHS_FILE))
+    infobox_lengths = list(_files(of_texts.get(INFOBOX_POSTINGS, []), LENGTHS_FILE))
     write_names(work.db, folded, loose, text_lengths, name_lengths, work.out, infobox_lengths)
 
 
@@ -177,7 +176,7 @@ def sorted_words(work: Work, postings: Entries) -> None:
     write_words(work.db, of_texts, of_names, work.out, of_infoboxes)
 
 
-TEXT_STEPS = [text_digests, names, text_sources, runs, postings, sorted_names, sorted_words]
+TEXT_STEPS = [text_digests, names, text_sources, text_runs, name_runs, postings, sorted_names, sorted_words]
 
 
 def _plan_parts(

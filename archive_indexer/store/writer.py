@@ -96,8 +96,10 @@ class Writer:
             )
             text = manifest.to_json()
             (draft / MANIFEST).write_text(text, encoding="ascii")
-            for path in (draft / MANIFEST, *(draft / table for table in manifest.tables), draft):
-                disk.sync(path)
+            # Only now, so that the file system can record all the new links at once.
+            for name in (*placed, MANIFEST, *manifest.tables):
+                disk.sync(draft / name)
+            disk.sync(draft)
             self._swap(draft, generation)
         return Manifest.from_json(text)
 
@@ -220,7 +222,6 @@ def _place(file: TableFile, draft: Path) -> tuple[str, dict[str, Any]]:
     target = draft / name
     target.parent.mkdir(exist_ok=True)
     disk.link_or_copy(file.path, target)
-    disk.sync(target)
     return name, {"size": target.stat().st_size, "sha256": file.sha256}
 
 

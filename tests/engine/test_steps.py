@@ -132,6 +132,32 @@ def test_a_value_is_prepared_once_so_its_readers_do_not_wait_for_tasks(run, monk
     assert (entry.result, prepared) == ({"overlapped": True}, [1])
 
 
+def test_the_side_lane_prepares_later_tasks_while_earlier_ones_run(run, monkeypatch):
+    tasks_started, is_listed = threading.Event(), threading.Event()
+
+    def long_task(self, out, progress):
+        tasks_started.set()
+        seal(out, {"overlapped": is_listed.wait(30)})
+
+    monkeypatch.setattr(Call, "run", long_task)
+
+    @step()
+    def listed(work):
+        assert tasks_started.wait(30)
+        is_listed.set()
+
+    @step(runs_tasks=True)
+    def first(run_tasks):
+        return {"all": run_tasks([Call("os:getpid", (), 1, "")], "")}
+
+    @step(listed, runs_tasks=True)
+    def second(run_tasks, listed):
+        return {}
+
+    (entry,) = run([listed, first, second], lanes=2)[first]["all"]
+    assert entry.result == {"overlapped": True}
+
+
 @pytest.mark.parametrize("lanes", [1, 2])
 def test_a_failed_check_stops_the_steps_that_wait_for_it(run, lanes):
     @step(check=lambda context, result: 1 / 0)

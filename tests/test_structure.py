@@ -1,6 +1,7 @@
 """Rules that hold for the whole source."""
 
 import ast
+from functools import cache
 
 import pytest
 
@@ -14,14 +15,20 @@ PACKAGES = {
 }
 
 
+@cache
 def nodes(package):
-    found = [
-        (path.relative_to(ROOT).as_posix(), node)
+    trees = {
+        path.relative_to(ROOT).as_posix(): ast.parse(path.read_bytes())
         for path in sorted(PACKAGES[package].rglob("*.py"))
-        for node in ast.walk(ast.parse(path.read_bytes()))
-    ]
-    assert found
-    return found
+    }
+    assert trees
+    return [(path, node) for path, tree in trees.items() for node in ast.walk(tree)]
+
+
+@pytest.fixture(scope="module", autouse=True)
+def free_the_trees():
+    yield
+    nodes.cache_clear()
 
 
 def imported(node):

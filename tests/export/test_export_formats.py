@@ -207,7 +207,7 @@ def test_a_full_disk_exits_5_and_leaves_the_old_file(shuffled, tmp_path):
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (5000, 5000))
 
-    result = dumps.command(
+    result = dumps.command_process(
         "export", "-i", shuffled, "-o", write(tmp_path / "a.csv", "good"), preexec_fn=limit
     )
     assert (result.returncode, result.stderr.count("\n")) == (5, 1)

@@ -4,6 +4,7 @@ import ast
 import re
 import sys
 import tomllib
+from functools import cache
 from importlib.metadata import packages_distributions
 from pathlib import Path
 
@@ -24,15 +25,17 @@ OF_MEDIA = {medium.library for medium in MEDIA.values() if medium.library}
 def imported_by():
     providers = packages_distributions()
 
-    def libraries(package, but=()):
-        nodes = [
-            node
-            for name, path in package_files(package)
-            if name.endswith(".py") and not name.startswith(but)
-            for node in ast.walk(ast.parse(Path(path).read_bytes()))
-        ]
+    @cache
+    def modules(path):
+        nodes = list(ast.walk(ast.parse(Path(path).read_bytes())))
         names = {alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names}
-        names |= {node.module for node in nodes if isinstance(node, ast.ImportFrom)}
+        return names | {node.module for node in nodes if isinstance(node, ast.ImportFrom)}
+
+    def libraries(package, but=()):
+        paths = [
+            path for name, path in package_files(package) if name.endswith(".py") and not name.startswith(but)
+        ]
+        names = set().union(*map(modules, paths))
         tops = {name.partition(".")[0] for name in names} - {*sys.stdlib_module_names, *PACKAGES}
         # `compression` is in the standard library from Python 3.14.
         return {

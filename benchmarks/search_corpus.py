@@ -54,7 +54,7 @@ WHERE made.rank > $before AND made.rank <= $before + $rows
 ORDER BY made.rank
 """
 SOURCES = """
-CREATE VIEW addresses AS
+CREATE VIEW piece AS
 SELECT doc_id, 'https://wiki.test/wiki/' || replace(title, ' ', '_') AS url, title FROM made;
 CREATE VIEW folded AS SELECT title AS name, doc_id, title, false AS is_alias FROM made;
 CREATE VIEW loose AS

@@ -62,14 +62,6 @@ CREATE TABLE covered_docs AS SELECT doc_id, days FROM scoped_docs JOIN covered U
 
 SELECT count(DISTINCT day_number) FROM input_days;
 
--- ## sizes
--- In:  hits, docs, totals.
--- Out: combined, still empty. Returns the number of hits, the end of the doc ids, and the sum of all views.
-CREATE TABLE combined (doc_id BIGINT, views BIGINT, popularity DOUBLE);
-
-SELECT (SELECT count(*) FROM hits), coalesce(max(doc_id) + 1, 0), (SELECT coalesce(sum(views), 0) FROM totals)
-FROM docs;
-
 -- ## dated
 -- In:  hits, inputs, input_days; $hit_parts, the number of the part of each file of hits.
 -- Out: dated_hits, each with the number of its day. placed_hits, each with that day's place among all, from 0.
@@ -87,6 +79,14 @@ CREATE TABLE day_places AS
 SELECT day_number, row_number() OVER () - 1 AS place FROM (SELECT DISTINCT day_number FROM input_days);
 
 CREATE VIEW placed_hits AS FROM dated_hits JOIN day_places USING (day_number);
+
+-- ## sizes
+-- In:  hits, docs, totals.
+-- Out: combined, still empty. Returns the number of hits, the end of the doc ids, and the sum of all views.
+CREATE TABLE combined (doc_id BIGINT, views BIGINT, popularity DOUBLE);
+
+SELECT (SELECT count(*) FROM hits), coalesce(max(doc_id) + 1, 0), (SELECT coalesce(sum(views), 0) FROM totals)
+FROM docs;
 
 -- ## ranges
 -- In:  hits, counted for each $width doc ids.

@@ -42,7 +42,7 @@ def has_matomo_names(names: Sequence[str]) -> bool:
 
 def matomo_report(sample: Sample) -> MatomoReport | None:
     names = [plain(name) for name in sample.names]
-    texts = (n for n in range(len(names)) if sample.share(n, _is_label))
+    texts = (n for n in range(len(names)) if any(map(_is_label, sample.cells(n))))
     label = names.index("label") if "label" in names else next(texts, None)
     if label is None or sample.is_google or not any(names):
         return None

@@ -19,6 +19,7 @@ import numpy as np
 from archive_scanners.errors import Damage
 from archive_scanners.io.containers import BZIP2_MAGICS
 from archive_scanners.io.stored import StoredFile
+from archive_scanners.native import Ints, Text, kernel, new_ints, routine, table
 
 BLOCK_MAGIC = 0x314159265359
 END_MAGIC = 0x177245385090
@@ -46,34 +47,55 @@ class Mark(NamedTuple):
     crc: int
 
 
-def _index_words() -> dict[int, list[tuple[int, int]]]:
-    """Each 16 bits of a magic number, as a little-endian word: (bits before it, magic number)."""
-    words: dict[int, list[tuple[int, int]]] = {}
+def _leads_of_words() -> np.ndarray:
+    """For each 16 bits, a bit for each place within a magic number at which they stand."""
+    leads = np.zeros(1 << 16, np.int64)
     for magic in (BLOCK_MAGIC, END_MAGIC):
         for lead in range(32):
-            word = (magic >> (32 - lead) & 0xFFFF).to_bytes(2, "big")
-            words.setdefault(int.from_bytes(word, "little"), []).append((lead, magic))
-    return words
+            leads[magic >> (32 - lead) & 0xFFFF] |= 1 << lead
+    return leads
 
 
-# Wherever 48 bits lie, they cover a 16-bit word that starts at a multiple of four bytes. Looking
-# up only those words leaves one place in 4 KB to check.
-_WORDS = _index_words()
-_IS_WORD = np.zeros(1 << 16, np.bool_)
-_IS_WORD[list(_WORDS)] = True
+_LEADS = table(_leads_of_words)
+#: Small enough to stay in the processor's cache.
+_HAS_LEADS = table(lambda: (_leads_of_words() != 0).astype(np.uint8))
 
 
-def find_marks(data: bytes, first_bit: int = 0) -> Iterator[Mark]:
+@routine
+def _bits_at(data: Text, bit: int, count: int) -> int:
+    value, end = 0, (bit + count + 7) >> 3
+    for at in range(bit >> 3, end):
+        value = value << 8 | data[at]
+    return value >> (8 * end - bit - count) & (1 << count) - 1
+
+
+@kernel
+def list_marks(data: Text, found: Ints) -> int:
+    """Writes the fields of each mark, and returns how many numbers that is.
+
+    Wherever 48 bits lie, they cover a 16-bit word that starts at a multiple of four bytes. Looking up only
+    those words leaves one place in 4 KB to check.
+    """
+    size = 0
+    for at in range(0, len(data) - 1, 4):
+        word = data[at] << 8 | data[at + 1]
+        if _HAS_LEADS[word]:
+            for bit in range(max(0, 8 * at - 31), min(8 * at, 8 * len(data) - MARK_BITS) + 1):
+                magic = _bits_at(data, bit, 48) if _LEADS[word] >> (8 * at - bit) & 1 else 0
+                if magic in (BLOCK_MAGIC, END_MAGIC):
+                    found[size], found[size + 1] = bit, int(magic == BLOCK_MAGIC)
+                    found[size + 2], size = _bits_at(data, bit + 48, 32), size + 3
+    return size
+
+
+def find_marks(data: bytes, first_bit: int = 0) -> list[Mark]:
     """The marks that lie wholly in `data`, in order. Its first bit is numbered `first_bit`."""
-    words = np.frombuffer(data, "<u2", len(data) // 2)[::2]
-    hits = np.flatnonzero(_IS_WORD.take(words))
-    for index, word in zip(hits.tolist(), words[hits].tolist(), strict=True):
-        for lead, magic in reversed(_WORDS[word]):
-            bit = index * 32 - lead
-            if 0 <= bit <= len(data) * 8 - MARK_BITS:
-                value = int.from_bytes(data[bit >> 3 : (bit + MARK_BITS + 7) >> 3], "big") >> (-bit & 7)
-                if value >> 32 & 0xFFFF_FFFF_FFFF == magic:
-                    yield Mark(first_bit + bit, magic == BLOCK_MAGIC, value & 0xFFFF_FFFF)
+    found = new_ints(len(data))
+    fields = iter(found[: list_marks(data, found)].tolist())
+    return [
+        Mark(first_bit + bit, bool(is_block), crc)
+        for bit, is_block, crc in zip(fields, fields, fields, strict=True)
+    ]
 
 
 class Marks:

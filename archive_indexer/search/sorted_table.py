@@ -1,6 +1,5 @@
 """Reads only the row groups that it must from a table sorted by one column. Threads may share it."""
 
-import os
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from functools import cache, cached_property, lru_cache
@@ -188,7 +187,8 @@ class SortedTable:
         if last > first:
             end = _start_of(chunk := chunks.column(last))
         size = end + chunk.total_compressed_size - start
-        return os.pread(source.fileno(), size, start) if 0 <= size <= most else b"", chunks.num_rows
+        # Not os.pread, since the files of pyarrow 21 give no descriptor.
+        return source.read_at(size, start) if 0 <= size <= most else b"", chunks.num_rows
 
     @cached_property
     def _are_strings(self) -> list[bool]:

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from ipaddress import ip_address
 from typing import Any, NamedTuple, Self
-from urllib.parse import quote_plus
+from urllib.parse import urlencode
 
 from aiohttp import web
 from yarl import URL
@@ -59,14 +59,12 @@ class Site(NamedTuple):
 
     def url(self, path: str, /, **parameters: Any) -> str:
         """A link to one of our routes. A list repeats its parameter; None, False and "" leave it out."""
-        if not parameters:
-            return self.prefix + path
-        query = "&".join(
-            f"{name}={'true' if each is True else quote_plus(str(each))}"
+        given = {
+            name: "true" if value is True else value
             for name, value in parameters.items()
             if value is not None and value is not False and value != ""
-            for each in (value if isinstance(value, list) else [value])
-        )
+        }
+        query = urlencode(given, doseq=True)
         return self.prefix + path + (f"?{query}" if query else "")
 
 

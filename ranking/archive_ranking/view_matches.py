@@ -1,5 +1,6 @@
 """Match the rows of view files to pages, in parts that stay valid while other files come and go."""
 
+import shutil
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -12,7 +13,8 @@ from archive_ranking.wikidata import expose_items
 
 SQL = Script(__file__)
 
-#: A part's rows that have a page, those that have none, and the sums of both.
+#: A part's rows that have a page, those that have none, and the sums of both. The second may hold other
+#: rows too, whose `unmatched_name` is NULL.
 HITS, MISSES, TOTALS = "hits.parquet", "misses.parquet", "totals.parquet"
 #: More hits, of a part that took the short cut of `view_ids`.
 ID_HITS = "id_hits.parquet"
@@ -83,12 +85,18 @@ def match_parts(
         if not _expose_rows(db, inputs, by_item=False):
             db.execute(SQL["none"])
         matched = _match(db, scratch, path_host)
-        if _expose_rows(db, inputs, by_item=True):
+        if has_items := _expose_rows(db, inputs, by_item=True):
             _match_items(db, items, scratch, matched)
+        # Names are costly to write again, so a file that holds little but one part's misses is kept for them.
+        is_kept = len(parts) == 1 and not has_items and db.count(SQL["mostly_misses"])
         first = 0
         for done, (out, part) in enumerate(parts.items(), 1):
-            paths = {"hits": out / HITS, "misses": out / MISSES, "totals": out / TOTALS}
-            db.execute(SQL["write"], first=first, last=first + len(part) - 1, **paths)
+            own = {"first": first, "last": first + len(part) - 1}
+            db.execute(SQL["write"], hits=out / HITS, totals=out / TOTALS, **own)
+            if is_kept:
+                shutil.move(matched, out / MISSES)
+            else:
+                db.execute(SQL["write_misses"], misses=out / MISSES, **own)
             first += len(part)
             if progress:
                 progress(done)
@@ -131,7 +139,8 @@ def _match_ids(db: Database, resolved: Path, parts: Parts, scratch: Path) -> lis
 def _match(db: Database, scratch: Path, path_host: str | None) -> Path:
     """Make the view `matched`, and return its file. URLs come second, so that titles do not pay for them."""
     by_title, by_url = scratch / "by_title.parquet", scratch / "by_url.parquet"
-    db.execute(SQL["match"], path=by_title, path_host=path_host)
+    unused = [column for (column,) in db.execute(SQL["unused"])]
+    db.execute(SQL["match"], path=by_title, path_host=path_host, unused=unused)
     _expose_matched(db, [by_title])
     if db.count(SQL["url_names"], path_host=path_host):
         db.execute(SQL["match_urls"], path=by_url)

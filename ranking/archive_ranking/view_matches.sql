@@ -40,48 +40,62 @@ SELECT
     0::BIGINT AS rows, 0::BIGINT AS file_index
 LIMIT 0;
 
+-- ## unused
+-- In:  view_rows.
+-- Out: whole_rows, the same with the columns that no file need have. Returns which of series and near_keys
+--      would be NULL in every row of the next section.
+CREATE VIEW whole_rows AS
+FROM view_rows
+UNION ALL BY NAME
+SELECT
+    NULL::BIGINT AS loose_key, NULL::BIGINT AS slash_key, NULL::BIGINT AS www_key, NULL::BIGINT AS www_slash_key,
+    NULL::STRUCT(day DATE, views BIGINT)[] AS series, NULL::INTEGER AS member
+WHERE false;
+
+SELECT 'series' WHERE NOT EXISTS (FROM (DESCRIBE view_rows) WHERE column_name = 'series')
+UNION ALL
+SELECT 'near_keys'
+WHERE NOT EXISTS (FROM whole_rows WHERE coalesce(loose_key, slash_key, www_key, www_slash_key) IS NOT NULL);
+
 -- ## match
--- In:  view_rows, input_files, page_ids, titles.
+-- In:  whole_rows, input_files, page_ids, titles.
 -- Out: $path, a row per view row, with the page that its id leads to, or else its title, or NULL.
 --      A row without a site belongs to $path_host. Only a row without a page keeps its name and keys,
---      and only one with a page its series. Writing is most of the cost, so the columns are few.
+--      and only one with a page its series. Writing is most of the cost, even of NULLs, so the columns
+--      that are $unused are left out.
 COPY (
-    SELECT
-        input,
-        if(view_rows.site = '', $path_host::VARCHAR, view_rows.site) AS site,
-        view_rows.site = '' OR loose_key IS NOT NULL AS is_url,
-        day,
-        coalesce(page_ids.doc_id, titles.doc_id) AS doc_id,
-        if(
-            page_ids.doc_id IS NULL AND titles.doc_id IS NULL,
-            coalesce(name, 'page id ' || view_rows.page_id, ''),
-            NULL
-        ) AS unmatched_name,
-        if(unmatched_name IS NULL, NULL, view_rows.key) AS missed_key,
-        if(
-            unmatched_name IS NULL OR coalesce(loose_key, slash_key, www_key, www_slash_key) IS NULL,
-            NULL,
-            [loose_key, slash_key, www_key, www_slash_key]
-        ) AS near_keys,
-        views,
-        rows,
-        if(unmatched_name IS NULL, series, NULL) AS series
-    FROM (
-        FROM view_rows
-        -- The columns that no file need have.
-        UNION ALL BY NAME
+    WITH looked_up AS (
         SELECT
-            NULL::BIGINT AS loose_key, NULL::BIGINT AS slash_key, NULL::BIGINT AS www_key,
-            NULL::BIGINT AS www_slash_key, NULL::STRUCT(day DATE, views BIGINT)[] AS series,
-            NULL::INTEGER AS member
-        WHERE false
-    ) AS view_rows
-    JOIN input_files
-        ON input_files.file_index = view_rows.file_index AND input_files.member = coalesce(view_rows.member, 0)
-    -- One number for the site and the id halves the table that each row is looked up in.
-    LEFT JOIN (SELECT xor(hash(site), page_id::UBIGINT) AS id, doc_id FROM page_ids WHERE page_id >= 0) AS page_ids
-        ON page_ids.id = xor(hash(view_rows.site), try_cast(view_rows.page_id AS UBIGINT))
-    LEFT JOIN titles ON titles.key = if(page_ids.doc_id IS NULL, view_rows.key, NULL)
+            input,
+            if(view_rows.site = '', $path_host::VARCHAR, view_rows.site) AS site,
+            view_rows.site = '' OR loose_key IS NOT NULL AS is_url,
+            day,
+            coalesce(page_ids.doc_id, titles.doc_id) AS doc_id,
+            if(
+                page_ids.doc_id IS NULL AND titles.doc_id IS NULL,
+                coalesce(name, 'page id ' || view_rows.page_id, ''),
+                NULL
+            ) AS unmatched_name,
+            if(unmatched_name IS NULL, NULL, view_rows.key) AS missed_key,
+            if(
+                unmatched_name IS NULL OR coalesce(loose_key, slash_key, www_key, www_slash_key) IS NULL,
+                NULL,
+                [loose_key, slash_key, www_key, www_slash_key]
+            ) AS near_keys,
+            views,
+            rows,
+            if(unmatched_name IS NULL, series, NULL) AS series
+        FROM whole_rows AS view_rows
+        JOIN input_files
+            ON input_files.file_index = view_rows.file_index
+            AND input_files.member = coalesce(view_rows.member, 0)
+        -- One number for the site and the id halves the table that each row is looked up in.
+        LEFT JOIN (
+            SELECT xor(hash(site), page_id::UBIGINT) AS id, doc_id FROM page_ids WHERE page_id >= 0
+        ) AS page_ids ON page_ids.id = xor(hash(view_rows.site), try_cast(view_rows.page_id AS UBIGINT))
+        LEFT JOIN titles ON titles.key = if(page_ids.doc_id IS NULL, view_rows.key, NULL)
+    )
+    SELECT COLUMNS(lambda name: NOT list_contains($unused::VARCHAR[], name)) FROM looked_up
 ) TO $path (FORMAT parquet, DICTIONARY_SIZE_LIMIT 256);
 
 -- ## matched
@@ -89,7 +103,14 @@ COPY (
 -- Out: matched, their rows, with the columns that only some of them have.
 CREATE OR REPLACE VIEW matched AS
 SELECT * REPLACE (coalesce(is_repeat, false) AS is_repeat)
-FROM (FROM found UNION ALL BY NAME SELECT NULL::VARCHAR AS scope, NULL::BOOLEAN AS is_repeat WHERE false);
+FROM (
+    FROM found
+    UNION ALL BY NAME
+    SELECT
+        NULL::VARCHAR AS scope, NULL::BOOLEAN AS is_repeat, NULL::BIGINT[] AS near_keys,
+        NULL::STRUCT(day DATE, views BIGINT)[] AS series
+    WHERE false
+);
 
 -- ## url_names
 -- In:  matched, urls, loose_names, scoped_docs.
@@ -124,7 +145,8 @@ COPY (
         coalesce(exact.scope, loose.scope, slash.scope, www.scope, www_slash.scope) AS scope,
         day,
         coalesce(matched.doc_id, exact.doc_id, loose.doc_id, slash.doc_id, www.doc_id, www_slash.doc_id) AS doc_id,
-        unmatched_name,
+        if(coalesce(exact.name, loose.name, slash.name, www.name, www_slash.name) IS NULL, unmatched_name, NULL)
+            AS unmatched_name,
         views,
         rows,
         series
@@ -203,8 +225,7 @@ DROP TABLE item_matches;
 -- ## write
 -- In:  matched and id_totals, whose inputs from $first to $last are one part, and become its members from 0.
 -- Out: $hits, a row per page, member and day. They are in the order of the pages, so that a range
---      of those can be read alone. $misses, a row per view row without a page.
---      $totals, a row per member, site and day, and for whether a page was found.
+--      of those can be read alone. $totals, a row per member, site and day, and for whether a page was found.
 COPY (
     SELECT doc_id, (input - $first)::INTEGER AS member, day, least(sum(views), 9223372036854775807)::BIGINT AS views
     FROM (
@@ -217,12 +238,6 @@ COPY (
     ORDER BY doc_id
 ) TO $hits (FORMAT parquet, PARQUET_VERSION v2, DICTIONARY_SIZE_LIMIT 0, ROW_GROUP_SIZE 32768);
 
-COPY (
-    SELECT unmatched_name AS name, views
-    FROM matched
-    WHERE input BETWEEN $first AND $last AND doc_id IS NULL AND unmatched_name IS NOT NULL
-) TO $misses (FORMAT parquet, DICTIONARY_SIZE_LIMIT 256);
-
 -- Parquet has no integer of 128 bits.
 COPY (
     SELECT
@@ -234,3 +249,15 @@ COPY (
     UNION ALL
     SELECT 0, site, false, NULL, day, false, true, rows, views FROM id_totals WHERE input = $first
 ) TO $totals (FORMAT parquet);
+
+-- ## mostly_misses
+-- In:  matched.
+-- Out: whether most of its rows have no page.
+SELECT 2 * count(doc_id) < count(*) FROM matched;
+
+-- ## write_misses
+-- In:  matched, whose inputs from $first to $last are one part.
+-- Out: $misses, a row per view row without a page.
+COPY (
+    SELECT unmatched_name, views FROM matched WHERE input BETWEEN $first AND $last AND unmatched_name IS NOT NULL
+) TO $misses (FORMAT parquet, DICTIONARY_SIZE_LIMIT 256);

@@ -161,4 +161,9 @@ ORDER BY input_group;
 -- ## unmatched
 -- In:  misses.
 -- Out: a row for each of the ten names with the most views that reached no page.
-SELECT name, sum(views) AS total FROM misses GROUP BY name ORDER BY total DESC, name LIMIT 10;
+SELECT unmatched_name AS name, sum(views) AS total
+FROM misses
+WHERE name IS NOT NULL
+GROUP BY name
+ORDER BY total DESC, name
+LIMIT 10;

@@ -54,3 +54,10 @@ def test_a_page_that_moved_to_another_host_keeps_its_views_and_their_days(bench,
     bench.add_crawl([Capture(old, outcome=REDIRECT, to=OTHER)])
     bench.add_views([url_view(old, views, date(2024, 1, views)) for views in (1, 2, 9)])
     assert join("median") == {OTHER: 2}
+
+
+def test_a_file_of_mostly_misses_names_none_of_its_hits(bench, join):
+    missing = [view(name, 1) for name in "XYZ"]
+    bench.add_views([view("A", 9), url_view(BLOG, 8), *missing])
+    report = join_views(bench.db, bench.resolve()[0], bench.inputs, "sum", bench.folder())
+    assert report.unmatched == [("X", 1), ("Y", 1), ("Z", 1)]

@@ -95,8 +95,12 @@ class Output:
         """An empty title goes with a page id. `pages` gives each row's place in `titles` and `ids`."""
         if not len(titles):
             return
-        titles, page_ids = _as_utf8(titles), numbers(ids, pa.int64(), ids > 0)
-        names, keys = _readable(titles), title_keys(titles, site)
+        titles, page_ids = titles.cast(pa.binary()), numbers(ids, pa.int64(), ids > 0)
+        escaped = holding(titles, b"%")
+        if not _is_utf8(titles):
+            escaped = pc.match_substring_regex(titles, rb"[%\x80-\xff]")
+        titles = replaced(titles, escaped, _title_as_utf8)
+        names, keys = _spaced(replaced(titles, escaped, unquote_to_bytes)), title_keys(titles, site)
         if (untitled := flags(as_integers(pc.binary_length(titles)) == 0)).true_count:
             by_id = pc.binary_join_element_wise(text("page id"), page_ids.cast(pa.string()), text(" "))
             no_keys = pa.nulls(len(keys), keys.type)
@@ -118,18 +122,16 @@ class Output:
         )
 
 
-def _as_utf8(titles: pa.Array) -> pa.Array:
-    """Old logs hold titles, raw or escaped, as browsers sent them: often in Windows-1252."""
-    titles = titles.cast(pa.binary())
-    suspect = holding(titles, b"%")
+def _is_utf8(titles: pa.Array) -> bool:
     try:
         titles.cast(pa.string())
     except pa.ArrowInvalid:
-        suspect = pc.match_substring_regex(titles, rb"[%\x80-\xff]")
-    return replaced(titles, suspect, _title_as_utf8).cast(pa.string())
+        return False
+    return True
 
 
 def _title_as_utf8(title: bytes) -> bytes:
+    """Old logs hold titles, raw or escaped, as browsers sent them: often in Windows-1252."""
     decoded = unquote_to_bytes(title)
     try:
         decoded.decode()
@@ -139,10 +141,10 @@ def _title_as_utf8(title: bytes) -> bytes:
         return quote(decoded.decode("cp1252", "replace")).encode()
 
 
-def _readable(titles: pa.Array) -> pa.Array:
-    escaped = holding(titles, b"%")
-    names = replaced(titles.cast(pa.binary()), escaped, unquote_to_bytes).cast(pa.string())
-    # One byte replaces another, so the offsets hold; this is several times faster than Arrow's kernel.
+def _spaced(names: pa.Array) -> pa.Array:
+    """Binary rows of UTF-8 as strings, with spaces for underscores."""
+    # One byte replaces another, so the offsets hold; this is many times faster than Arrow's kernel.
     _, offsets, data = names.buffers()
-    spaced = pa.py_buffer(data.to_pybytes().replace(b"_", b" ") if data else b"")
+    codes = np.frombuffer(data or b"", np.uint8)
+    spaced = pa.py_buffer(codes - (codes == ord("_")) * np.uint8(ord("_") - ord(" ")))
     return pa.Array.from_buffers(pa.string(), len(names), [None, offsets, spaced], offset=names.offset)

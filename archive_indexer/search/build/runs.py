@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from archive_indexer.search.build.encodings import put_varint
+from archive_indexer.search.build.encodings import put_varint, varint_size
 from archive_indexer.search.parquet_pages import read_varint
 from archive_scanners.native import Bytes, Ints, Ints32, Text, kernel, part, routine
 from archive_scanners.native.columns import Strings, offsets_of
@@ -123,20 +123,8 @@ def read_between(runs: Sequence[str], bounds: Sequence[tuple[Any, Any]]) -> list
 
 
 @routine
-def _varint_size(value: int) -> int:
-    return (
-        1
-        + (value >= 1 << 7)
-        + (value >= 1 << 14)
-        + (value >= 1 << 21)
-        + (value >= 1 << 28)
-        + (value >= 1 << 35)
-    )
-
-
-@routine
 def _append(out: Bytes, state: Ints32, value: int) -> None:
-    state[SIZE] = put_varint(out, state[SIZE], value) if len(out) else state[SIZE] + _varint_size(value)
+    state[SIZE] = put_varint(out, state[SIZE], value) if len(out) else state[SIZE] + varint_size(value)
 
 
 @kernel

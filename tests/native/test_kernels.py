@@ -1,3 +1,4 @@
+import random
 import subprocess
 import sys
 
@@ -30,6 +31,18 @@ def test_calling_a_kernel_does_not_import_numba():
         "print(page_urls(from_list([b'a b']), '/').row(0), 'numba' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "b'/a_b' False\n"
+
+
+def test_searches_of_many_bytes_at_once_find_the_first_match_at_any_distance_from_the_end():
+    rng = random.Random(1)
+    for _ in range(500):
+        text = bytes(rng.choices(b"\0ab/\x7f\x80\xff.", [1, 1, 1, 3, 1, 1, 1, 60], k=rng.randrange(130)))
+        start, end = sorted(rng.choices(range(len(text) + 1), k=2))
+        members = bytes(rng.sample(b"\0ab/\x7f\x80\xff", rng.randrange(4)))
+        first = next((at for at in range(start, len(text)) if text[at] in members), len(text))
+        assert chars.skip_to(text, start, chars.byte_set(members)) == first
+        word = rng.choice([b"a", b"//", b"/./", b"..a.."])
+        assert chars.find(text, word, start, end) == text.find(word, start, end) % (end + 1)
 
 
 @pytest.mark.parametrize("character", "aé€😀")

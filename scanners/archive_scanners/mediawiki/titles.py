@@ -52,6 +52,8 @@ TITLE_CASE = table(_title_case)
 MAY_BE_ILLEGAL = table(
     lambda: np.array([byte < c.SPACE or byte in b"<>[]|{}\x7f%&.~\xef" for byte in range(256)], np.uint8)
 )
+#: The first bytes of escapes and references, and the end of a line.
+MAY_DECODE = c.byte_set(b"%&\n")
 
 
 @dataclass(frozen=True)
@@ -169,9 +171,15 @@ def _decode_entities(out: Bytes, start: int, end: int) -> int:
 @kernel
 def decode_lines(titles: Strings, out: Bytes, decode: int) -> int:
     """Writes one title per line, with percent escapes and character references decoded once."""
-    size = 0
-    for row in range(len(titles.offsets) - 1):
+    size, special, rows = 0, -1, len(titles.offsets) - 1
+    for row in range(rows):
         text, start = part(titles.data, titles.offsets[row], titles.offsets[row + 1]), size
+        # The search may run on into later titles, so it serves many.
+        if special < titles.offsets[row]:
+            special = c.skip_to(part(titles.data, 0, titles.offsets[rows]), titles.offsets[row], MAY_DECODE)
+        if special >= titles.offsets[row + 1]:
+            size = c.put(out, c.put_all(out, size, text), c.NEWLINE)
+            continue
         is_quoted = decode and find_byte(text, c.PERCENT, 0, len(text)) < len(text)
         size = _unquote(text, out, size) if is_quoted else c.put_all(out, size, text)
         if decode and find_byte(out, c.AMPERSAND, start, size) < size:

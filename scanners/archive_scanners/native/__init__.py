@@ -15,12 +15,15 @@ from archive_scanners.native.kernels import (
     retyped,
 )
 from archive_scanners.native.language import (
+    VECTOR,
     Bytes,
     Ints,
     Ints32,
     Text,
+    bits_within,
     copy,
     find_byte,
+    lowest_bit,
     new_bytes,
     new_ints,
     new_ints32,
@@ -30,6 +33,7 @@ from archive_scanners.native.language import (
 )
 
 __all__ = [
+    "VECTOR",
     "Bytes",
     "Ints",
     "Ints32",
@@ -37,11 +41,13 @@ __all__ = [
     "KernelError",
     "Text",
     "all_kernels",
+    "bits_within",
     "compile_missing",
     "copy",
     "find_byte",
     "kernel",
     "load_compiled",
+    "lowest_bit",
     "new_bytes",
     "new_ints",
     "new_ints32",

@@ -4,7 +4,18 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from archive_scanners.native import Bytes, Ints, Text, copy, find_byte, routine, table
+from archive_scanners.native import (
+    VECTOR,
+    Bytes,
+    Ints,
+    Text,
+    bits_within,
+    copy,
+    find_byte,
+    lowest_bit,
+    routine,
+    table,
+)
 
 TAB, NEWLINE, RETURN, SPACE, BANG, QUOTE, HASH, DOLLAR, PERCENT, AMPERSAND, APOSTROPHE = b"\t\n\r !\"#$%&'"
 OPEN_PAREN, CLOSE_PAREN, STAR, PLUS, COMMA, HYPHEN, DOT, SLASH, ZERO = b"()*+,-./0"
@@ -93,12 +104,53 @@ def equals(text: Text, start: int, end: int, word: Text) -> bool:
 @routine
 def find(text: Text, word: Text, start: int, end: int) -> int:
     """The first position of `word` in `text[start:end]`, else `end`."""
+    last = len(word) - 1
+    while start + last + VECTOR <= end:
+        bits = bits_within(text, start, word[0], word[0])
+        bits &= bits_within(text, start + last, word[last], word[last])
+        if not bits:
+            start += VECTOR
+        elif starts(text, start + lowest_bit(bits), word):
+            return start + lowest_bit(bits)
+        else:
+            start += lowest_bit(bits) + 1
     while start < end:
         start = find_byte(text, word[0], start, end)
         if start + len(word) <= end and starts(text, start, word):
             return start
         start += 1
     return end
+
+
+def byte_set(members: bytes) -> bytes:
+    """The first and the last byte of each run among them. Few runs make a fast search."""
+    firsts = sorted(byte for byte in set(members) if byte == 0 or byte - 1 not in members)
+    lasts = sorted(byte for byte in set(members) if byte == 255 or byte + 1 not in members)
+    return bytes(byte for run in zip(firsts, lasts, strict=True) for byte in run)
+
+
+@routine
+def is_among(byte: int, wanted: Text) -> bool:
+    """Whether it is in a `byte_set`."""
+    found = False
+    for run in range(0, len(wanted), 2):
+        found |= wanted[run] <= byte <= wanted[run + 1]
+    return found
+
+
+@routine
+def skip_to(text: Text, at: int, wanted: Text) -> int:
+    """The next position of a byte in a `byte_set`, else the end."""
+    while at + VECTOR <= len(text):
+        bits = 0
+        for run in range(0, len(wanted), 2):
+            bits |= bits_within(text, at, wanted[run], wanted[run + 1])
+        if bits:
+            return at + lowest_bit(bits)
+        at += VECTOR
+    while at < len(text) and not is_among(text[at], wanted):
+        at += 1
+    return at
 
 
 @routine

@@ -82,6 +82,8 @@ def _compiled(function: Callable[..., Any]) -> Any:
     scope = language.scope_of(function, _native_value)
     code = function.__code__.replace(co_consts=tuple(map(_native_value, function.__code__.co_consts)))
     options = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True, "no_rewrites": True}
+    # Only beside its caller's constants does a test of many bytes become a few instructions.
+    options["forceinline"] = "bits_within" in code.co_names
     dispatcher = numba.njit(FunctionType(code, scope), error_model="numpy", **options)
     scope[function.__name__] = dispatcher
     try:
@@ -267,6 +269,28 @@ def _copy(emit: _Emitter, out: Any, at: Any, text: Any, start: Any, end: Any) ->
     after = emit.builder.add(at, size)
     cgutils.raw_memmove(emit.builder, emit.range(out, at, after)[0], source, size, 1)
     return after
+
+
+@_operation(language.bits_within, lambda text, at, low, high: types.int64, INT, INT, INT)
+def _bits_within(emit: _Emitter, text: Any, at: Any, low: Any, high: Any) -> Any:
+    builder, vector = emit.builder, ir.VectorType(ir.IntType(8), language.VECTOR)
+
+    def spread(value: Any) -> Any:
+        first = builder.insert_element(vector(None), builder.trunc(value, vector.element), WORD(0))
+        return builder.shuffle_vector(first, first, ir.VectorType(cgutils.int32_t, vector.count)(None))
+
+    address, _ = emit.range(text, at, builder.add(at, WORD(vector.count)))
+    above = builder.sub(builder.load(builder.bitcast(address, vector.as_pointer()), align=1), spread(low))
+    within = builder.icmp_unsigned("<=", above, spread(builder.sub(high, low)))
+    return builder.zext(builder.bitcast(within, ir.IntType(vector.count)), WORD)
+
+
+type_callable(language.lowest_bit)(lambda _: lambda bits: types.int64)
+
+
+@lower_builtin(language.lowest_bit, INT)  # type: ignore[untyped-decorator]
+def _lowest_bit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    return builder.cttz(context.cast(builder, values[0], signature.args[0], types.int64), cgutils.false_bit)
 
 
 if __name__ == "__main__":

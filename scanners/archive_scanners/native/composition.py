@@ -27,6 +27,7 @@ def _stable_characters() -> np.ndarray:
     return stable
 
 
+BEYOND_ASCII = c.byte_set(bytes(range(0x80, 0x100)))
 IS_STABLE = table(_stable_characters)
 
 
@@ -65,7 +66,7 @@ def _stable_size(text: Text, at: int) -> int:
 def _next_unstable(text: Text, at: int) -> int:
     while at < len(text):
         if text[at] < 0x80:
-            at += 1
+            at = c.skip_to(text, at, BEYOND_ASCII)
             continue
         size = _stable_size(text, at)
         if not size:

@@ -60,7 +60,16 @@ def _copy(out: Span, at: int, text: Span, start: int, end: int) -> int:
     return language.copy(out.checked(at, at + end - start), at, text.checked(start, end), start, end)
 
 
-_OPERATIONS: dict[Any, Any] = {language.part: _part, language.find_byte: _find_byte, language.copy: _copy}
+def _bits_within(text: Span, at: int, low: int, high: int) -> int:
+    return language.bits_within(text.checked(at, at + language.VECTOR), at, low, high)
+
+
+_OPERATIONS: dict[Any, Any] = {
+    language.part: _part,
+    language.find_byte: _find_byte,
+    language.copy: _copy,
+    language.bits_within: _bits_within,
+}
 
 
 def interpret(function: Callable[..., Any], *arguments: Any) -> Any:

@@ -1,6 +1,6 @@
 """What kernels are made of: spans, routines and tables, and a description that says what one does.
 
-The bodies of `part`, `find_byte` and `copy` define what the compiler does for them in machine code.
+The bodies of the `OPERATIONS` define what the compiler does for them in machine code.
 """
 
 import linecache
@@ -51,6 +51,27 @@ def copy(out: Bytes, at: int, text: Text, start: int, end: int) -> int:
     out[at : at + end - start] = bytes(text[start:end])
     return at + end - start
 
+
+#: How many bytes `bits_within` tests at once.
+VECTOR = 32
+
+
+def bits_within(text: Text, at: int, low: int, high: int) -> int:
+    """A bit for each of the VECTOR bytes from `at` on, lowest first: set if it lies from `low` to `high`."""
+    return int(bytes(text[at : at + VECTOR]).translate(_digits_within(low, high))[::-1], 2)
+
+
+@cache
+def _digits_within(low: int, high: int) -> bytes:
+    return bytes(ord("1" if low <= byte <= high else "0") for byte in range(256))
+
+
+def lowest_bit(bits: int) -> int:
+    """The position of the lowest bit that is set, else 64."""
+    return (bits & -bits).bit_length() - 1 if bits else 64
+
+
+OPERATIONS = (part, find_byte, copy, bits_within, lowest_bit)
 
 #: How the items of a span are read, by their size.
 ITEM_TYPES = {1: np.uint8, 4: np.int32, 8: np.int64}
@@ -173,7 +194,7 @@ def _is_of_subset(value: Any) -> bool:
     if isinstance(value, type):
         return hasattr(value, "_fields")
     if isinstance(value, FunctionType):
-        return value in (part, find_byte, copy) or is_routine(value)
+        return value in OPERATIONS or is_routine(value)
     return type(value) in (int, bool, bytes, Table)
 
 

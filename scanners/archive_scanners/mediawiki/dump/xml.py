@@ -7,6 +7,7 @@ from archive_scanners.native.entities import read_numeric
 OPEN, EMPTY, CLOSE, COMMENT, CDATA = range(5)
 #: In place of a kind or a position: the buffer ends too soon, or the XML is wrong.
 INCOMPLETE, MALFORMED = -1, -2
+NOT_LITERAL = c.byte_set(b"&\r")
 
 
 @routine
@@ -152,9 +153,11 @@ def put_characters(xml: Text, at: int, end: int, out: Bytes, size: int) -> int:
     while at < end:
         markup = find_byte(xml, c.LESS, at, end)
         while at < markup:
-            stop = find_byte(xml, c.AMPERSAND, at, markup)
-            size, at = _put_lines(xml, at, stop, out, size), stop
-            if at < markup:
+            stop = c.skip_to(part(xml, 0, markup), at, NOT_LITERAL)
+            size, at = copy(out, size, xml, at, stop), stop
+            if at < markup and xml[at] == c.RETURN:
+                size, at = _put_lines(xml, at, at + 1, out, size), at + 1
+            elif at < markup:
                 code, at = _reference(xml, at)
                 if code < 0:
                     return MALFORMED

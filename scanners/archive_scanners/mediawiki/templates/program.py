@@ -38,6 +38,7 @@ class _Wiki(NamedTuple):
     template_prefixes: tuple[str, ...]
 
 
+@lru_cache(maxsize=8)
 def _wiki_of(site: Site) -> _Wiki:
     prefixes = tuple(f"{each.name.lower()}:" for each in site.namespaces if each.id == TEMPLATE)
     return _Wiki(site.language, _is_wikipedia(site), prefixes)

@@ -4,8 +4,8 @@ import re
 
 from archive_scanners.mediawiki import marks as m
 from archive_scanners.mediawiki.text import html, signs
-from archive_scanners.mediawiki.wikitext.preprocessor import byte_set, holds_no_wikitext, skip_to
-from archive_scanners.native import Bytes, Text, copy, find_byte, kernel, part, routine, table
+from archive_scanners.mediawiki.wikitext.preprocessor import holds_no_wikitext
+from archive_scanners.native import Bytes, Text, copy, find_byte, kernel, part, routine
 from archive_scanners.native import chars as c
 from archive_scanners.native.columns import Strings, new_strings
 
@@ -14,9 +14,9 @@ _ASIDE_TAG = re.compile(rb"<(?:ref|references|infobox|indicator|mapframe)[\s/>]"
 LEFT_OUT, GROWTH = b" class=infobox ", 4
 #: In place of a position: what follows depends on the later passes.
 UNCLEAR = -1
-STARTS_MARKUP = table(lambda: byte_set(b"<{"))
-BOUNDS_TABLES = table(lambda: byte_set(b"<{}\n"))
-ENDS_ATTRIBUTES = table(lambda: byte_set(b"<>\n"))
+STARTS_MARKUP = c.byte_set(b"<{")
+BOUNDS_TABLES = c.byte_set(b"<{}\n")
+ENDS_ATTRIBUTES = c.byte_set(b"<>\n")
 
 
 def holds_box(expanded: str | bytes) -> bool:
@@ -123,7 +123,7 @@ def _table_end(text: Text, at: int) -> int:
             end = _after_sign(text, at)
         if min(typed, tagged) < 0 or (typed if is_typed else tagged) == 0:
             return end if typed == tagged else UNCLEAR
-        at = skip_to(text, end, BOUNDS_TABLES) if end >= 0 else end
+        at = c.skip_to(text, end, BOUNDS_TABLES) if end >= 0 else end
     return UNCLEAR
 
 
@@ -139,11 +139,11 @@ def _attributes_start(text: Text, at: int) -> int:
 def _mark_tables(text: Text, out: Bytes) -> int:
     """Returns the size. Once anything is unclear no box is emptied, so no byte is read many times."""
     copied = size = 0
-    at, is_clear = skip_to(text, 0, STARTS_MARKUP), True
+    at, is_clear = c.skip_to(text, 0, STARTS_MARKUP), True
     while at < len(text):
         start, end = _attributes_start(text, at), at + 1
         if start > at:
-            end = skip_to(text, start, ENDS_ATTRIBUTES)
+            end = c.skip_to(text, start, ENDS_ATTRIBUTES)
             if _is_box(m.GRID, part(text, start, end)):
                 size, copied = c.put_all(out, copy(out, size, text, copied, start), LEFT_OUT), start
                 after = _table_end(text, at) if is_clear else UNCLEAR
@@ -154,7 +154,7 @@ def _mark_tables(text: Text, out: Bytes) -> int:
         elif is_clear:
             end = _after_sign(text, at)
             is_clear = end != UNCLEAR
-        at = skip_to(text, max(at + 1, end), STARTS_MARKUP)
+        at = c.skip_to(text, max(at + 1, end), STARTS_MARKUP)
     return copy(out, size, text, copied, len(text))
 
 

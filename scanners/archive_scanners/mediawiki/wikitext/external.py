@@ -10,7 +10,7 @@ import numpy as np
 
 from archive_scanners.mediawiki import marks as m
 from archive_scanners.mediawiki.wikitext.links import ends_address
-from archive_scanners.mediawiki.wikitext.preprocessor import byte_set, end_of, is_reference, skip_to
+from archive_scanners.mediawiki.wikitext.preprocessor import end_of, is_reference
 from archive_scanners.native import (
     Bytes,
     Ints,
@@ -22,7 +22,6 @@ from archive_scanners.native import (
     new_ints,
     part,
     routine,
-    table,
 )
 from archive_scanners.native import chars as c
 from archive_scanners.native.columns import Strings, new_strings
@@ -35,7 +34,7 @@ SCHEMES = b"https http ftp ftps git gopher irc ircs mms nntp redis sftp ssh svn 
 REACH = 500
 SHORTEST_LINK = len("[//a")
 #: The bytes that may end an address, or be spelt otherwise in it.
-NOT_ORDINARY = table(lambda: byte_set(bytes([*range(c.SPACE + 1), *b"[]<>\"'&|", *range(0x80, 0x100)])))
+NOT_ORDINARY = c.byte_set(bytes([*range(c.SPACE + 1), *b"[]<>\"'&|", *range(0x80, 0x100)]))
 
 
 class Addresses(NamedTuple):
@@ -137,7 +136,7 @@ def _end(text: Text, host: int, is_bare: bool, in_gallery: bool, scratch: Bytes,
         at += 1
     # FILL is what {{!}} and {{=}} leave around their characters.
     while True:
-        at = skip_to(text, at, NOT_ORDINARY)
+        at = c.skip_to(text, at, NOT_ORDINARY)
         if c.peek(text, at) != m.FILL and ends_address(text, at):
             break
         if text[at] == c.AMPERSAND and _is_escaped_end(text, at, is_bare, scratch, size):
@@ -176,8 +175,8 @@ def _spell(typed: Text, out: Bytes, size: int) -> int:
     at = 0
     size = c.put_all(out, size, b"https:") if typed[0] == c.SLASH else size
     while at < len(typed):
-        if not NOT_ORDINARY[typed[at]]:
-            end = skip_to(typed, at, NOT_ORDINARY)
+        if not c.is_among(typed[at], NOT_ORDINARY):
+            end = c.skip_to(typed, at, NOT_ORDINARY)
             size, at = copy(out, size, typed, at, end), end
             continue
         after, end = decode_entity(typed, at, out, size) if typed[at] == c.AMPERSAND else (at, size)

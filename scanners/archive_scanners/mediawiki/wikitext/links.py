@@ -3,20 +3,21 @@
 from typing import NamedTuple
 
 from archive_scanners.mediawiki import marks as m
-from archive_scanners.mediawiki.wikitext.preprocessor import byte_set, end_of, opens, skip_to
-from archive_scanners.native import Ints, Ints32, Text, copy, find_byte, part, routine, table
+from archive_scanners.mediawiki.wikitext.preprocessor import end_of, opens
+from archive_scanners.native import Ints, Ints32, Text, copy, find_byte, routine, table
 from archive_scanners.native import chars as c
 from archive_scanners.native.columns import Strings
 
 #: In place of a link's closing position: another link opens first, as only an image's caption allows.
 NESTED, UNCLOSED = -1, -2
-SCHEMES = b" bitcoin: geo: magnet: mailto: matrix: news: sip: sips: sms: tel: urn: xmpp: "
+SCHEMES = "bitcoin geo magnet mailto matrix news sip sips sms tel urn xmpp"
+SCHEME_HASHES = table(lambda: c.hashed_words({0: SCHEMES})[:, 0])
 LONGEST_SCHEME = 12
 
 _CONTROLS = bytes(range(c.SPACE))
-ENDS_TARGET = table(lambda: byte_set(_CONTROLS + b"<>[]{}|"))
-MAY_END_LABEL = table(lambda: byte_set(_CONTROLS + b"[]"))
-MAY_END_ADDRESS = table(lambda: byte_set(_CONTROLS + b" []<>\"'|{}" + bytes(range(0xC2, 0x100))))
+ENDS_TARGET = c.byte_set(_CONTROLS + b"<>[]{}|")
+MAY_END_LABEL = c.byte_set(_CONTROLS + b"[]")
+MAY_END_ADDRESS = c.byte_set(_CONTROLS + b" []<>\"'|{}" + bytes(range(0xC2, 0x100)))
 
 
 @routine
@@ -24,15 +25,12 @@ def is_url(text: Text, at: int) -> bool:
     end = at
     while end < at + LONGEST_SCHEME and c.is_letter(c.peek(text, end)):
         end += 1
-    if c.starts(text, end, b"://") or c.starts(text, at, b"//"):
-        return True
-    if c.peek(text, end) == c.COLON:
-        for start in range(1, len(SCHEMES) - (end - at) - 1):
-            if SCHEMES[start - 1] == c.SPACE and c.starts_caseless(
-                text, at, part(SCHEMES, start, start + end - at + 1)
-            ):
-                return SCHEMES[start + end - at] == c.COLON
-    return False
+    if c.peek(text, end) != c.COLON:
+        return c.starts(text, at, b"//")
+    state = 1
+    for letter in range(at, end):
+        state = c.mix(state, text[letter] | 32)
+    return c.starts(text, end, b"://") or c.search_sorted(SCHEME_HASHES, state) >= 0
 
 
 @routine
@@ -46,7 +44,7 @@ def ends_address(text: Text, at: int) -> bool:
 
 @routine
 def target_end(text: Text, at: int) -> int:
-    return skip_to(text, at, ENDS_TARGET)
+    return c.skip_to(text, at, ENDS_TARGET)
 
 
 @routine
@@ -63,13 +61,13 @@ def read_link(text: Text, jump: Ints32, start: int) -> tuple[int, int, int]:
     if c.peek(text, at) != c.PIPE:
         return end, start, at if c.starts(text, at, b"]]") else UNCLOSED
     label = at + 1
-    at = skip_to(text, label, MAY_END_LABEL)
+    at = c.skip_to(text, label, MAY_END_LABEL)
     while at < len(text) and text[at] != m.ARGUMENT and text[at] != m.CLOSE:
         if c.starts(text, at, b"[["):
             return end, label, NESTED
         if at > label and c.starts(text, at, b"]]"):
             return end, label, at
-        at = skip_to(text, end_of(jump, at) if opens(text[at]) else at + 1, MAY_END_LABEL)
+        at = c.skip_to(text, end_of(jump, at) if opens(text[at]) else at + 1, MAY_END_LABEL)
     return end, label, UNCLOSED
 
 
@@ -87,9 +85,9 @@ def _is_computed(text: Text, end: int) -> bool:
 
 @routine
 def _address_end(text: Text, start: int, at: int) -> int:
-    at = skip_to(text, at, MAY_END_ADDRESS)
+    at = c.skip_to(text, at, MAY_END_ADDRESS)
     while not ends_address(text, at) and text[at] not in b"|{}":
-        at = skip_to(text, at + 1, MAY_END_ADDRESS)
+        at = c.skip_to(text, at + 1, MAY_END_ADDRESS)
     if c.peek(text, start - 1) != c.OPEN_BRACKET and not _is_computed(text, at):
         is_paired = find_byte(text, c.OPEN_PAREN, start, at) < at
         while text[at - 1] in b",;.:!?" or (text[at - 1] == c.CLOSE_PAREN and not is_paired):

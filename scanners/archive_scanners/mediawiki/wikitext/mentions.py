@@ -18,24 +18,20 @@ from archive_scanners.mediawiki.wikitext.links import (
 )
 from archive_scanners.mediawiki.wikitext.preprocessor import (
     Markup,
-    byte_set,
     end_of,
     holds_no_wikitext,
     preprocess,
-    skip_to,
 )
 from archive_scanners.native import (
     Bytes,
     Ints,
     Ints32,
     Text,
-    find_byte,
     kernel,
     new_bytes,
     new_ints32,
     part,
     routine,
-    table,
 )
 from archive_scanners.native import chars as c
 from archive_scanners.native.columns import Strings, new_strings
@@ -47,8 +43,9 @@ CONDITIONAL = 64
 SHORTEST_MENTION = len("__a")
 LONGEST_SWITCH = 64
 LONGEST_LABEL = 200
-MAY_START = table(lambda: byte_set(b"[|_" + bytes([m.TEMPLATE, m.PARAMETER])))
-NOT_PLAIN = table(lambda: byte_set(bytes(range(c.SPACE)) + b"<&"))
+MAY_START = c.byte_set(b"[|_" + bytes([m.TEMPLATE, m.PARAMETER]))
+TAG_START = c.byte_set(b"<")
+NOT_PLAIN = c.byte_set(bytes(range(c.SPACE)) + b"<&")
 
 
 class Found(NamedTuple):
@@ -86,7 +83,7 @@ def new_found(pages: int, size: int, annotations: int = UNLIKELY) -> Found:
 
 @routine
 def _has_include_tags(source: Text) -> bool:
-    at = find_byte(source, c.LESS, 0, len(source)) + 1
+    at = c.skip_to(source, 0, TAG_START) + 1
     while at < len(source):
         if (
             c.starts_caseless(source, at, b"noinclude")
@@ -94,7 +91,7 @@ def _has_include_tags(source: Text) -> bool:
             or c.starts_caseless(source, at, b"onlyinclude")
         ):
             return True
-        at = find_byte(source, c.LESS, at, len(source)) + 1
+        at = c.skip_to(source, at, TAG_START) + 1
     return False
 
 
@@ -139,7 +136,7 @@ def _switch_end(text: Text, start: int) -> int:
 
 @routine
 def _is_plain_label(text: Text, at: int, end: int) -> bool:
-    return 0 < end - at <= LONGEST_LABEL and skip_to(part(text, 0, end), at, NOT_PLAIN) == end
+    return 0 < end - at <= LONGEST_LABEL and c.skip_to(part(text, 0, end), at, NOT_PLAIN) == end
 
 
 @routine
@@ -152,7 +149,7 @@ def _add(target: Text, label: Text, page: int, kind: int, found: Found, count: i
 
 @routine
 def _list_mentions(text: Bytes, jump: Ints32, page: int, found: Found, count: int) -> int:
-    at, branches_end = skip_to(text, 0, MAY_START), 0
+    at, branches_end = c.skip_to(text, 0, MAY_START), 0
     while at < len(text):
         byte = text[at]
         at += 1
@@ -188,7 +185,7 @@ def _list_mentions(text: Bytes, jump: Ints32, page: int, found: Found, count: in
             # An annotation with a blank label shows no link. The colon keeps a value from being a category.
             if value and not (len(words) and c.skip_space(words, 0, len(words)) == len(words)):
                 count = _add(part(target, value - 1, len(target)), words, page, kind, found, count)
-        at = skip_to(text, at, MAY_START)
+        at = c.skip_to(text, at, MAY_START)
     return count
 
 

@@ -11,8 +11,6 @@ it tells whether that tag is <ref>.
 
 from typing import NamedTuple
 
-import numpy as np
-
 from archive_scanners.mediawiki import marks as m
 from archive_scanners.native import (
     Bytes,
@@ -100,26 +98,7 @@ NAMES = table(lambda: c.hashed_words(TAGS)[:, 0])
 KINDS = table(lambda: c.hashed_words(TAGS)[:, 1])
 
 
-def byte_set(members: bytes) -> np.ndarray:
-    return np.array([byte in members for byte in range(256)], np.uint8)
-
-
-MAY_PAIR = table(lambda: byte_set(b"{|}[]" + bytes([m.ASIDE_TAG, m.BLOCK_TAG, m.CLOSE])))
-
-
-@routine
-def skip_to(text: Text, at: int, wanted: Text) -> int:
-    """The next position of a byte in a `byte_set`, else the end. Testing several at once saves branches."""
-    wanted = part(wanted, 0, 256)
-    while at + 4 <= len(text):
-        four = part(text, at, at + 4)
-        if wanted[four[0]] | wanted[four[1]] | wanted[four[2]] | wanted[four[3]]:
-            first, second = 1 - wanted[four[0]], 1 - wanted[four[1]]
-            return at + first + (first & second) + (first & second & 1 - wanted[four[2]])
-        at += 4
-    while at < len(text) and not wanted[text[at]]:
-        at += 1
-    return at
+MAY_PAIR = c.byte_set(b"{|}[]" + bytes([m.ASIDE_TAG, m.BLOCK_TAG, m.CLOSE]))
 
 
 @routine
@@ -406,7 +385,7 @@ def _close_brackets(text: Text, stack: Ints32, top: int, count: int) -> int:
 
 @routine
 def _pair(text: Bytes, jump: Ints32, stack: Ints32) -> None:
-    at, top = skip_to(text, 0, MAY_PAIR), -STACK_FIELDS
+    at, top = c.skip_to(text, 0, MAY_PAIR), -STACK_FIELDS
     while at < len(text):
         byte = text[at]
         end = at + 1
@@ -429,7 +408,7 @@ def _pair(text: Bytes, jump: Ints32, stack: Ints32) -> None:
                 top -= STACK_FIELDS
             jump[stack[top + START]], jump[stack[top + START] + 1] = at, end
             top -= STACK_FIELDS
-        at = skip_to(text, end, MAY_PAIR)
+        at = c.skip_to(text, end, MAY_PAIR)
 
 
 @routine

@@ -2,8 +2,10 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date
+from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
@@ -20,6 +22,9 @@ from archive_scanners.mediawiki.site import UNKNOWN_BASE_URL, Site
 from archive_scanners.views import ViewsFile
 
 Kind = TypeVar("Kind")
+
+#: Of the files that were passed over, so many are looked into for views.
+MOST_INSPECTED = 50
 
 
 @dataclass(frozen=True)
@@ -55,6 +60,10 @@ class Inputs:
         return any("wikidata_ids" in each.tables for each in self.archives)
 
     @property
+    def has_web(self) -> bool:
+        return any("captures" in each.tables for each in self.archives)
+
+    @property
     def samples(self) -> list[Path]:
         """A file of each of those folders, by which to tell that a cluster sees them."""
         paths = ((member.path(each.path) for member in each.members or ()) for each in self.archives)
@@ -81,8 +90,7 @@ def find_inputs(given: Given, settings: Settings) -> Inputs:
     inputs.archives = _needed(_joined(_addressed(archives, settings.base_url)), inputs.passed_over)
     inputs.archives += [_site_folder(site, inputs, settings.allow_damaged) for site in given.sites]
     if given.freq:
-        web = any("captures" in archive.tables for archive in inputs.archives)
-        add_tables(inputs, given.table_files, settings.views, web)
+        add_tables(inputs, given.table_files, settings.views, inputs.has_web)
     return inputs
 
 
@@ -115,23 +123,36 @@ def add_tables(
     inputs: Inputs, table_files: Sequence[Sequence[Found]], settings: ViewSettings, web: bool
 ) -> None:
     """Takes the files of each of `inputs.groups`. `web` says that there are web pages to match."""
-    from archive_scanners.views.inspection import inspect_views
-
-    sites, has_ids = inputs.sites, inputs.has_wikidata_ids
+    inspect = _views_inspector(inputs, settings, web)
     for group, files in enumerate(table_files):
-        tables = _recognised(
-            files,
-            lambda path: inspect_views(path, sites, settings.table, settings.by_day, web, has_ids),
-            [inputs.groups[group]],
-            "table of views",
-            inputs,
-        )
+        tables = _recognised(files, inspect, [inputs.groups[group]], "table of views", inputs)
         inputs.tables += [ViewTable(path, file, group) for path, file in tables]
     # One folder may hold both dumps and views.
     for path in inputs.paths:
         inputs.passed_over.pop(path, None)
     if settings.days:
         inputs.tables = _in_window(inputs.tables, settings.days)
+
+
+def passed_over_views(inputs: Inputs, settings: ViewSettings) -> Path | None:
+    """A file among the archives that --freq would take. One of each folder and ending stands for the rest."""
+    sites = [each.path for each in inputs.archives if each.members is not None]
+    kinds: dict[object, Path] = {}
+    for path in sorted(inputs.passed_over):
+        if not any(map(path.is_relative_to, sites)):
+            kinds.setdefault((path.parent, path.suffix), path)
+    for path in islice(kinds.values(), MOST_INSPECTED):
+        with suppress(BadInput, OSError):
+            _views_inspector(inputs, settings, inputs.has_web)(path)
+            return path
+    return None
+
+
+def _views_inspector(inputs: Inputs, settings: ViewSettings, web: bool) -> Callable[[Path], ViewsFile]:
+    from archive_scanners.views.inspection import inspect_views
+
+    sites, has_ids = inputs.sites, inputs.has_wikidata_ids
+    return lambda path: inspect_views(path, sites, settings.table, settings.by_day, web, has_ids)
 
 
 def _recognised(

@@ -14,9 +14,10 @@ from archive_indexer.scanning.archives import ScannedArchives
 from archive_indexer.scanning.as_of import last_microsecond
 from archive_indexer.scanning.bundles import FEWEST_FILES
 from archive_indexer.scanning.identity import Identity
-from archive_indexer.scanning.inputs import Inputs
+from archive_indexer.scanning.inputs import Inputs, passed_over_views
 from archive_indexer.scanning.media import UNREAD_MEDIA
 from archive_indexer.scanning.paths import printable
+from archive_indexer.scanning.settings import ViewSettings
 from archive_indexer.scanning.sql_tables import dangling_note, sql_warnings
 from archive_indexer.scanning.steps import Scan
 from archive_indexer.scanning.views import (
@@ -54,7 +55,7 @@ def describe_scan(scan: Scan, results: Mapping[Step, Any], rows: Mapping[str, in
         + (unmatched_arguments(views, inputs) + wikis_without_ids(views) if views else [])
         + (sql_warnings(sql.result, scan.settings) if sql else [])
         + table_warnings(tables, scan.settings.views)
-        + _unread_views_warnings(inputs),
+        + _unread_views_warnings(inputs, scan.settings.views),
     )
 
 
@@ -138,12 +139,11 @@ def _date_warnings(undated: int) -> list[str]:
     return [warning] if undated else []
 
 
-def _unread_views_warnings(inputs: Inputs) -> list[str]:
+def _unread_views_warnings(inputs: Inputs, settings: ViewSettings) -> list[str]:
     """`fetch` puts dumps and views under one folder, and a scan of that would rank by links alone."""
-    unread = sorted(path for path in inputs.passed_over if path.name.startswith(("pageviews", "pagecounts")))
-    if inputs.tables or not unread:
+    if inputs.tables or not (unread := passed_over_views(inputs, settings)):
         return []
-    return [f"{unread[0]} was passed over, since it is no archive. If it holds views, give it with --freq."]
+    return [f"{unread} was passed over, since it is no archive. If it holds views, give it with --freq."]
 
 
 def _archive_warnings(archives: ScannedArchives, as_of: int | None) -> list[str]:

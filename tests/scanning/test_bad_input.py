@@ -49,6 +49,16 @@ def test_a_multistream_index_beside_its_dump_is_passed_over(tmp_path):
     assert scan(paths, output=tmp_path / "out").skipped == {"file passed over": 1}
 
 
+def test_views_among_the_archives_are_known_by_their_content(tmp_path):
+    write(tmp_path / "in/d.xml", GOOD)
+    write(tmp_path / "in/index.txt.bz2", INDEX_FILE)
+    write(tmp_path / "in/pageviews.md", "Fetch them again in May.\n")
+    views = write(tmp_path / "in/top.tsv", "title\tviews\nOwl\t3\n")
+    assert scan(tmp_path / "in", output=tmp_path / "out", text=False).warnings == [
+        f"{views} was passed over, since it is no archive. If it holds views, give it with --freq."
+    ]
+
+
 @pytest.mark.parametrize("name", ["SHA256SUMS", "enwiki-20250101-sha1sums.txt"])
 def test_a_list_of_checksums_is_no_problem_unless_it_lists_nothing(tmp_path, name):
     folder, out = tmp_path / "dumps", tmp_path / "out"

@@ -10,8 +10,10 @@ def main() -> None:
     gc.set_threshold(200_000)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
+        from archive_indexer import engine
         from archive_indexer.engine.ulimits import reserve_little
 
+        engine.is_own_process = True
         reserve_little()
         from archive_indexer.cli.app import run
     except KeyboardInterrupt:

@@ -7,8 +7,6 @@ server never imports the caller's script, so the library needs no `if __name__ =
 import os
 import shutil
 import signal
-import subprocess
-import sys
 import threading
 from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -18,6 +16,7 @@ from multiprocessing.reduction import send_handle
 from pathlib import Path
 from typing import NamedTuple
 
+from archive_indexer.engine import launch
 from archive_indexer.engine.tasks import (
     POLL_SECONDS,
     Finished,
@@ -27,25 +26,18 @@ from archive_indexer.engine.tasks import (
     modules_of,
     run_in_parallel,
 )
-from archive_indexer.engine.ulimits import memory_remedy, thrifty_environment
+from archive_indexer.engine.ulimits import memory_remedy
 from archive_indexer.errors import OutOfResources
 from archive_indexer.progress import Progress
 
 ATTEMPTS = 3
 #: Less input than this is read sooner than a worker starts.
 WORTH_WORKERS = 256 << 10
+#: With more, the imports that a forked server spares do not count, and the steps want their own allocator.
+WORTH_FORKING = 1 << 30
 
 #: What talking to a dead process raises.
 _DEAD = (EOFError, OSError)
-_ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "RAYON_NUM_THREADS": "1"}
-#: Buffers are sized for the worst case and mostly untouched, and Linux zeroes a huge page whole.
-_SMALL_PAGES = {"NUMPY_MADVISE_HUGEPAGE": "0", "MIMALLOC_ALLOW_THP": "0"}
-#: One heap, Arrow's too, that keeps what a batch frees for the next. A fresh page costs more than its work.
-_ONE_HEAP = {
-    "ARROW_DEFAULT_MEMORY_POOL": "system",
-    "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
-    "MALLOC_TRIM_THRESHOLD_": str(128 << 20),
-}
 
 
 class WorkersDied(Exception):
@@ -63,22 +55,13 @@ class _Died(Exception):
 class ForkServer:
     """A call raises EOFError or OSError if the server has died."""
 
-    def __init__(self, preload: Sequence[str]) -> None:
+    def __init__(self, preload: Sequence[str], shared: Sequence[str]) -> None:
         self._connection, theirs = Pipe()
         with theirs:
-            self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "archive_indexer.engine.worker", str(theirs.fileno()), *preload],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.DEVNULL,
-                pass_fds=[theirs.fileno()],
-                env=_SMALL_PAGES
-                | (_ONE_HEAP if sys.platform == "linux" else {})
-                | thrifty_environment()
-                | os.environ
-                | _ONE_THREAD
-                | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
-                process_group=0,
-            )
+            if shared and launch.can_fork():
+                self._process = launch.fork(theirs.fileno(), shared, preload)
+            else:
+                self._process = launch.spawn(theirs.fileno(), preload)
 
     def prepare(self, modules: Collection[str], progress: Progress) -> Exception | None:
         """Returns the error with which that failed, if any."""
@@ -114,8 +97,7 @@ class ForkServer:
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(self._process.pid, signal.SIGKILL)
         self._connection.close()
-        self._process.communicate()
-        return self._process.returncode
+        return self._process.wait()
 
 
 class _Worker(NamedTuple):
@@ -136,9 +118,9 @@ class Workers:
         self._prepared: set[str] = set()
         self._idle: list[_Worker] = []
 
-    def start(self, preload: Sequence[str] = ()) -> ForkServer:
+    def start(self, preload: Sequence[str] = (), shared: Sequence[str] = ()) -> ForkServer:
         with self._lock:
-            self._server = self._server or ForkServer(preload)
+            self._server = self._server or ForkServer(preload, shared)
             return self._server
 
     def prepare(self, modules: Collection[str], progress: Progress) -> None:
@@ -245,6 +227,7 @@ class Pool(Runner):
 
     def __init__(self, size: int) -> None:
         self._size, self.workers = size, Workers()
+        self._keeps_workers = False
 
     @contextmanager
     def at_most(self, workers: Callable[[], int]) -> Iterator[None]:
@@ -253,6 +236,15 @@ class Pool(Runner):
             yield
         finally:
             self._size = usual
+
+    @contextmanager
+    def keeping_workers(self) -> Iterator[None]:
+        self._keeps_workers = True
+        try:
+            yield
+        finally:
+            self._keeps_workers = False
+            self.workers.dismiss_idle()
 
     def prepare(self, tasks: Sequence[Task], progress: Progress) -> None:
         self.workers.prepare(modules_of(tasks), progress)
@@ -289,19 +281,25 @@ class Pool(Runner):
             if unfinished:  # Otherwise the server is kept for the next stage.
                 self.workers.close()
             threads.shutdown()
-            self.workers.dismiss_idle()
+            if not self._keeps_workers:
+                self.workers.dismiss_idle()
 
     def close(self) -> None:
         self.workers.close()
 
 
 @contextmanager
-def local_runner(workers: int, input_bytes: int, preload: list[str] | None = None) -> Iterator[Runner]:
-    """With `preload`, the server starts at once and imports those modules."""
+def local_runner(
+    workers: int, input_bytes: int, preload: Sequence[str] = (), shared: Sequence[str] = ()
+) -> Iterator[Runner]:
+    """With `preload`, the server starts at once and imports those modules.
+
+    `shared` are modules that both it and this process are likely to need.
+    """
     if input_bytes < WORTH_WORKERS:
         yield Runner()
         return
     with closing(Pool(workers)) as pool:
-        if preload is not None:
-            pool.workers.start(preload)
+        if preload:
+            pool.workers.start(preload, shared if input_bytes < WORTH_FORKING else ())
         yield pool

@@ -77,6 +77,10 @@ class Runner:
         workers()
         return nullcontext()
 
+    def keeping_workers(self) -> AbstractContextManager[None]:
+        """Within the block, workers and their memory stay between stages, so that the next starts warm."""
+        return nullcontext()
+
     def prepare(self, tasks: Sequence[Task], progress: Progress) -> None:
         """Does what is needed once before these tasks can run."""
         prepare(modules_of(tasks), progress)

@@ -11,7 +11,7 @@ import threading
 import time
 import traceback
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from importlib import import_module
 from multiprocessing.connection import Connection
@@ -113,16 +113,20 @@ def _end_with_parent() -> None:
     threading.Thread(target=wait, daemon=True).start()
 
 
-if __name__ == "__main__":
+def main(connection: int, preload: Sequence[str]) -> None:
     gc.disable()
     # A group of its own, out of reach of the terminal's Ctrl-C, and with nothing else in it to kill.
     with suppress(PermissionError):
         os.setpgid(0, 0)
     _end_with_parent()
-    for module in sys.argv[2:]:
+    for module in preload:
         import_module(module)
-    if sys.argv[2:]:
+    if preload:
         # While the parent still reads its inputs. Any error comes again when it asks for this.
         _outcome(_link_kernels)
     with suppress(EOFError, ConnectionError):
-        serve(Connection(int(sys.argv[1])))
+        serve(Connection(connection))
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]), sys.argv[2:])

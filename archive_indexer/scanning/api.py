@@ -39,6 +39,9 @@ from archive_indexer.store.layout import CURRENT
 from archive_scanners.formats import likely_scanner
 from archive_scanners.web.media import how_to_read
 
+#: What scanners and steps both import.
+SHARED_MODULES = ("pyarrow.compute", "pyarrow.parquet", "numpy", "archive_scanners.views.inspection")
+
 
 @dataclass(frozen=True)
 class ScanResult:
@@ -178,8 +181,8 @@ def _open_runner(
             yield ClusterRunner(connected, libraries)
     else:
         # A first scan is sure to need workers, so their imports can overlap this process's.
-        preload = None if (index / CURRENT).exists() else _likely_modules(given)
-        with local_runner(workers, given.size, preload) as runner:
+        preload = [] if (index / CURRENT).exists() else _likely_modules(given)
+        with local_runner(workers, given.size, preload, SHARED_MODULES) as runner:
             yield runner
 
 

@@ -37,7 +37,7 @@ from archive_scanners.errors import BadInput
 
 #: With less input, the database's threads cost more to wake than they save.
 WORTH_THREADS = 8 << 20
-#: With less, one query seldom keeps them all busy, so a second database runs other steps beside it.
+#: With less, one query seldom keeps them all busy, so two databases share them and run a step each.
 FILLS_THREADS, SIDE_BYTES = 64 << 20, 400 * 10**6
 
 _FULL_DISK_WORDS = ("No space left", "quota exceeded", "max_temp_directory_size")
@@ -162,11 +162,13 @@ class Update:
         threads = 1 if self.input_bytes < WORTH_THREADS else self.resources.database_threads
         with ExitStack() as stack:
             if threads > 1 and is_small and memory >= 2 * SIDE_BYTES:
-                memory -= SIDE_BYTES
+                memory, threads = memory - SIDE_BYTES, threads // 2
                 side = Lane(
                     stack.enter_context(Database(SIDE_BYTES, threads, spill, is_small)),
                     self.progress.unshown(),
                 )
+            if is_small:
+                stack.enter_context(self.runner.keeping_workers())
             main = Lane(stack.enter_context(Database(memory, threads, spill, is_small)), self.progress)
             yield Engine(cache, self.runner, step_code(), main, side)
 

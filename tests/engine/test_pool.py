@@ -3,6 +3,8 @@
 import itertools
 import os
 import signal
+import subprocess
+import sys
 from contextlib import closing
 
 import psutil
@@ -12,6 +14,21 @@ from archive_indexer import OutOfResources, Progress
 from archive_indexer.engine.cache import MARKER, read_checked
 from archive_indexer.engine.pool import Pool
 from archive_indexer.engine.tasks import Call
+
+STARTS_A_WORKER = """
+import signal, sys, threading
+from pathlib import Path
+from archive_indexer import engine
+from archive_indexer.engine.pool import local_runner
+from archive_indexer.engine.tasks import Call
+
+out = Path(sys.argv[1])
+signal.signal(signal.SIGTERM, print)
+{setup}
+with open(out / "lock", "w"), local_runner(1, 1 << 20, ["support.worker_acts"], ["csv"]) as runner:
+    list(runner.run([Call("support.worker_acts:inherited", (), 1, "")], lambda: out, print))
+"""
+OWN = "engine.is_own_process = True"
 
 
 def run(tmp_path, *calls, workers=2):
@@ -53,3 +70,21 @@ def test_a_task_that_keeps_killing_its_worker_is_named(tmp_path):
 def test_a_bug_in_one_worker_stops_the_others(tmp_path):
     with pytest.raises(RuntimeError, match="ZeroDivisionError"):
         run(tmp_path, ("sleep",), ("divide", 0))
+
+
+@pytest.mark.parametrize(
+    ("setup", "is_copy"),
+    [
+        (OWN, sys.platform == "linux"),
+        ("", False),
+        (f"{OWN}; import duckdb", False),
+        (f"{OWN}; threading.Thread(target=threading.Event().wait, daemon=True).start()", False),
+    ],
+)
+def test_only_the_untouched_command_forks_its_server_which_keeps_no_file_or_handler(tmp_path, setup, is_copy):
+    program = [sys.executable, "-c", STARTS_A_WORKER.format(setup=setup), tmp_path]
+    path = os.pathsep.join(sys.path)
+    done = subprocess.run(program, env=os.environ | {"PYTHONPATH": path}, capture_output=True, timeout=60)
+    assert (done.returncode, done.stderr) == (0, b"")
+    seen = read_checked(tmp_path / MARKER)["result"]
+    assert seen == {"is_copy": is_copy, "files": [], "sigterm": str(signal.SIG_DFL)}

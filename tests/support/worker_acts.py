@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 import time
 
 
@@ -36,3 +37,14 @@ def wait_for(path, out):
     while not path.exists() and time.monotonic() < deadline:
         time.sleep(0.01)
     return {"seen": path.exists()}
+
+
+def inherited(out):
+    import psutil
+
+    files = [each.path for each in psutil.Process().open_files()]
+    return {
+        "is_copy": "-c" in sys.orig_argv,
+        "files": files,
+        "sigterm": str(signal.getsignal(signal.SIGTERM)),
+    }

@@ -3,6 +3,7 @@
 import re
 import shutil
 import tempfile
+import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -75,9 +76,14 @@ class Database:
         self._temp_dir.mkdir(parents=True, exist_ok=True)
         # Two databases that share a spill folder overwrite each other's files.
         self._folder = Path(tempfile.mkdtemp(prefix="duckdb-", dir=self._temp_dir)).absolute()
-        self.connection = self._connect()
         self._thread = ThreadPoolExecutor(1)
+        # It takes as long as a small step, and the caller has other work meanwhile.
+        self._connected = self._thread.submit(self._connect)
         return self
+
+    @property
+    def connection(self) -> duckdb.DuckDBPyConnection:
+        return self._connected.result()
 
     def _connect(self) -> duckdb.DuckDBPyConnection:
         return connect(
@@ -95,7 +101,8 @@ class Database:
 
     def __exit__(self, *_: object) -> None:
         self._thread.shutdown()
-        self.connection.close()
+        if not self._connected.exception():
+            self.connection.close()
         shutil.rmtree(self._folder, ignore_errors=True)
 
     def execute(self, sql: str, **values: object) -> list[tuple[Any, ...]]:
@@ -158,7 +165,7 @@ class Database:
         variable = f"{view}_files"
         self._variables.add(variable)
         numbers = ", file_index::BIGINT AS file_index, file_row_number" if numbered else ""
-        self.execute(
+        self._declare(
             f"""SET VARIABLE {variable} = $files;
             CREATE OR REPLACE VIEW {view} AS
             SELECT *{numbers}
@@ -171,7 +178,7 @@ class Database:
     def step(self) -> Iterator[None]:
         """Drop, at the end of the block, every table, view and macro that it made, and free its memory."""
         start = time.process_time()
-        self.execute("CREATE SCHEMA step; USE step")
+        self._declare("CREATE SCHEMA step; USE step")
         try:
             yield
         except BaseException:
@@ -183,7 +190,7 @@ class Database:
         if not self._is_small and time.process_time() - start >= HEAVY_STEP_SECONDS:
             # DuckDB's allocator keeps what it has freed until it closes, and workers may run next.
             self.connection.close()
-            self.connection = self._connect()
+            self._connected = self._thread.submit(self._connect)
 
     @contextmanager
     def joins_as_written(self) -> Iterator[None]:
@@ -208,7 +215,14 @@ class Database:
 
     def _call(self, call: Callable[[], T]) -> T:
         self.check_cancelled()
+        if threading.current_thread() is not threading.main_thread():  # Only that one gets signals.
+            return call()
         return interruptibly(self.connection, call, self._thread)
+
+    def _declare(self, sql: str, **values: object) -> None:
+        """For statements that read no rows, and take less time than handing them to another thread."""
+        self.check_cancelled()
+        self._execute(sql, values)
 
     def _execute(self, sql: str, values: dict[str, object]) -> list[tuple[Any, ...]]:
         rows: list[tuple[Any, ...]] = []
@@ -228,5 +242,5 @@ class Database:
 
     def _clear(self) -> None:
         resets = "".join(f"; RESET VARIABLE {variable}" for variable in self._variables)
-        self.execute(f"USE memory.main; DROP SCHEMA step CASCADE{resets}")
+        self._declare(f"USE memory.main; DROP SCHEMA step CASCADE{resets}")
         self._variables.clear()

@@ -92,11 +92,14 @@ def write_words(
         db.expose("text_words", of_texts)
         db.expose("name_words", of_names)
         _expose_any(db, "infobox_words", of_infoboxes, SQL["no_infobox_words"])
-        merged = []
-        for number in each_range(db, "all_words", db.count(SQL["words"]), RANGE_WORDS):
-            merged.append(scratch / f"words-{number}.parquet")
-            db.execute(SQL["words_merge"], path=merged[-1])
-        db.expose("words", merged)
+        words, files = db.count(SQL["words"]), []
+        for number in each_range(db, "all_words", words, RANGE_WORDS):
+            db.execute(SQL["words_merge"])
+            if words > RANGE_WORDS:
+                files.append(scratch / f"words-{number}.parquet")
+                db.execute("COPY words TO $path (FORMAT parquet)", path=files[-1])
+        if files:
+            db.expose("words", files)
         db.execute(SQL["words_write"], path=new_part(out, "search_words"))
 
 

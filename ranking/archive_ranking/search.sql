@@ -92,14 +92,13 @@ SELECT count(*) FROM all_words;
 
 -- ## words_merge
 -- In:  piece, some shares of all_words. Grouping ten million at once runs out of memory at 600 MB.
--- Out: $path, a row per word and key.
-COPY (
-    SELECT key, word, is_stem, max(texts) AS texts, max(names) AS names, max(infoboxes) AS infoboxes
-    FROM piece GROUP BY key, word, is_stem
-) TO $path (FORMAT parquet);
+-- Out: words, a row per word and key.
+CREATE OR REPLACE VIEW words AS
+SELECT key, word, is_stem, max(texts) AS texts, max(names) AS names, max(infoboxes) AS infoboxes
+FROM piece GROUP BY key, word, is_stem;
 
 -- ## words_write
--- In:  words, the rows of all those files.
+-- In:  words, of all shares.
 -- Out: $path, the table search_words.
 COPY (
     FROM words ORDER BY key, word

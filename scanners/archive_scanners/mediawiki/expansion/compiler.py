@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from typing import TYPE_CHECKING
 
 from archive_scanners.mediawiki.expansion import markers
@@ -21,6 +21,8 @@ CHARACTERS_PER_UNIT = 16
 DEEPEST_CALL = 100
 #: What a call gives starts a list or a table even in the middle of a line.
 LINE_MARKUP = ("*", "#", ":", ";", "{|")
+#: These read nothing but their arguments, and cannot fail.
+PURE_FUNCTIONS = frozenset({"#if", "#ifeq", "#switch", "lc", "lcfirst", "uc", "ucfirst"})
 
 _INFOBOX_FIELD = re.compile(r"<(?:data|title)(?=[\s/>])")
 
@@ -60,19 +62,54 @@ def compile_node(node: Node) -> Code:
         return _tag(node)
     if node.is_parameter:
         return _parameter(node)
+    if _function_name(node) == "#if":
+        return _choice(node)
     return "|" if node.name == ["!"] and not node.parts else Call(node).run
 
 
+def _function_name(node: Braces) -> str:
+    """What precedes the colon. MediaWiki's English names hold in every language."""
+    head = node.name[0]
+    return head.partition(":")[0].lstrip(BLANKS).lower() if isinstance(head, str) and ":" in head else ""
+
+
+def _first_argument(node: Braces) -> Code:
+    """Of a function, without the blanks that were typed around it."""
+    nodes = [str(node.name[0]).partition(":")[2].lstrip(BLANKS), *node.name[1:]]
+    if isinstance(nodes[-1], str):
+        nodes[-1] = nodes[-1].rstrip(BLANKS)
+    return compile_nodes(nodes)
+
+
+def _optional(code: Callable[[Frame], str], name: str, text: str) -> Code:
+    """Notes that the code gives this text wherever that parameter is missing or empty.
+
+    Most of a large template waits for parameters that a call does not fill, and is passed over that way.
+    """
+    vars(code)["unless_given"] = name, text
+    return code
+
+
+def _unless_given(code: Code) -> tuple[str | None, str]:
+    """What `_optional` has noted, if anything."""
+    return getattr(code, "unless_given", (None, ""))
+
+
 def _joined(pieces: list[Code]) -> Code:
-    layout = [piece if isinstance(piece, str) else "" for piece in pieces]
-    gaps = [(place, piece) for place, piece in enumerate(pieces) if not isinstance(piece, str)]
+    layout = [piece if isinstance(piece, str) else _unless_given(piece)[1] for piece in pieces]
+    gaps = [
+        (place, piece, _unless_given(piece)[0])
+        for place, piece in enumerate(pieces)
+        if not isinstance(piece, str)
+    ]
     count, constant_size = len(pieces), sum(map(len, layout))
 
     def join(frame: Frame) -> str:
-        texts, size = layout.copy(), constant_size
-        for place, code in gaps:
-            text = texts[place] = code(frame)
-            size += len(text)
+        texts, size, values = layout.copy(), constant_size, frame.values
+        for place, code, name in gaps:
+            if name is None or values.get(name):
+                text = texts[place] = code(frame)
+                size += len(text)
         if size > LONGEST_TEXT:
             raise OverBudget("too much text")
         frame.engine.budget.spend(count + size // CHARACTERS_PER_UNIT)
@@ -143,11 +180,11 @@ def _parameter(node: Braces) -> Code:
             return absent if isinstance(absent, str) else _deeper(absent, frame)
         return value if isinstance(value, str) else frame.argument(name) or ""
 
-    return parameter
+    return _optional(parameter, name, "") if absent == "" else parameter
 
 
 def _deeper(code: Code, frame: Frame) -> str:
-    """Runs code one level down. All recursion passes through here or through `Call.run`."""
+    """Runs code one level down. All recursion passes through here, `Call.run` or `_choice`."""
     engine = frame.engine
     depth = engine.depth
     if depth >= engine.deepest:
@@ -171,20 +208,29 @@ def _trimmed(code: Code) -> Code:
         frame.engine.budget.spend(1 + len(text) // CHARACTERS_PER_UNIT)
         return text.strip(BLANKS)
 
-    return trim
+    name, text = _unless_given(code)
+    return trim if name is None else _optional(trim, name, text.strip(BLANKS))
 
 
-def holds_no_call(nodes: list[Node]) -> bool:
-    return all(
-        isinstance(node, str)
-        or (
-            isinstance(node, Braces)
-            and node.is_parameter
-            and holds_no_call(node.name)
-            and all(holds_no_call(_whole(part)) for part in node.parts[:1])
-        )
-        for node in nodes
-    )
+def parameters_of(nodes: list[Node], functions: Container[str] = ()) -> set[str] | None:
+    """The names of all that the nodes can read. None if one is computed, or if they hold a call or a tag.
+
+    Calls of these functions do not count.
+    """
+    names, waiting = set(), nodes[::-1]
+    while waiting:
+        if isinstance(node := waiting.pop(), str):
+            continue
+        if not isinstance(node, Braces):
+            return None
+        if node.is_parameter and len(node.name) == 1 and isinstance(node.name[0], str):
+            names.add(node.name[0].strip(BLANKS))
+        elif node.is_parameter or _function_name(node) not in functions:
+            return None
+        waiting += node.name
+        for name, value in node.parts:
+            waiting += value + (name or [])
+    return names
 
 
 class Argument:
@@ -212,10 +258,25 @@ class Arguments(list[Argument]):
 
     #: What a function has prepared from constant arguments, such as the cases of a #switch.
     prepared: object = None
+    #: The `parameters_of` the arguments, if those hold no call but of PURE_FUNCTIONS.
+    parameters: set[str] | None = None
     _values: dict[str, Code] | None = None
 
     def text(self, index: int, frame: Frame) -> str:
         return self[index].untrimmed(frame).strip(BLANKS) if index < len(self) else ""
+
+    def passed(self, frame: Frame) -> tuple[dict[str, Code], Frame | None]:
+        """The values for a template, and the frame in which to expand those that are not text yet."""
+        values, parameters = self.values(frame), self.parameters
+        if parameters is None or (frame.caller and any(map(callable, map(frame.values.get, parameters)))):
+            return values, frame if any(map(callable, values.values())) else None
+        # Expanding them can have no effect. Doing so at once gives a key for the cache, and spares a
+        # module a request for each.
+        for name, value in values.items():
+            if not isinstance(value, str):
+                parameter, text = _unless_given(value)
+                values[name] = value(frame) if parameter is None or frame.values.get(parameter) else text
+        return values, None
 
     def values(self, frame: Frame, first: int = 0) -> dict[str, Code]:
         """By name, for a new frame. Names are expanded now, and values when they are asked for."""
@@ -240,23 +301,40 @@ class Arguments(list[Argument]):
         return values
 
 
-def if_not_empty(frame: Frame, test: str, arguments: Arguments) -> str:
-    return arguments.text(0 if test else 1, frame)
-
-
-def _choice(test: Code, parts: list[Part]) -> Callable[[Frame], str]:
-    """An #if in one step, since templates consist of little else."""
-    then, otherwise, *_ = *(compile_nodes(_whole(part)) for part in parts[:2]), "", ""
+def _choice(node: Braces) -> Code:
+    """An #if in one step, since templates consist of little else. A branch is compiled when it is taken."""
+    test = _first_argument(node)
+    parts = [_whole(part) for part in node.parts[:2]] + [[""], [""]]
+    branches: list[Code | None] = [None, None]
 
     def choose(frame: Frame) -> str:
-        tested = test if isinstance(test, str) else test(frame)
-        branch = then if tested.strip(BLANKS) else otherwise
-        text = branch if isinstance(branch, str) else branch(frame)
-        # The call around this checks the budget.
-        frame.engine.budget.left -= 2 + (len(tested) + len(text)) // CHARACTERS_PER_UNIT
-        return text.strip(BLANKS)
+        engine = frame.engine
+        depth = engine.depth
+        if not depth:
+            return Call(node).run(frame)
+        if depth >= engine.deepest:
+            if depth >= DEEPEST_CALL:
+                return engine.too_deep(frame)
+            engine.deepest = depth + 1
+        engine.depth = depth + 1
+        try:
+            tested = test if isinstance(test, str) else test(frame)
+            taken = 0 if tested.strip(BLANKS) else 1
+            branch = branches[taken]
+            if branch is None:
+                branch = branches[taken] = compile_nodes(parts[taken])
+            text = branch if isinstance(branch, str) else branch(frame)
+        finally:
+            engine.depth = depth
+        engine.budget.spend(4 + (len(tested) + 2 * len(text)) // CHARACTERS_PER_UNIT)
+        text = text.strip(BLANKS)
+        return "\n" + text if text.startswith(LINE_MARKUP) and not node.starts_line else text
 
-    return choose
+    name, tested = _unless_given(test)
+    if name is None or tested or any(not isinstance(each, str) for each in parts[1]):
+        return choose
+    otherwise = "".join(map(str, parts[1])).strip(BLANKS)
+    return choose if otherwise.startswith(LINE_MARKUP) else _optional(choose, name, otherwise)
 
 
 def _function_call(function: Function, first: Code, arguments: Arguments) -> Callable[[Frame], str]:
@@ -282,10 +360,8 @@ class Call:
     def _prepare(self, frame: Frame) -> Callable[[Frame], str]:
         node, engine = self._node, frame.engine
         head = node.name[0]
-        prefix, colon, rest = head.partition(":") if isinstance(head, str) else ("", "", "")
+        prefix, colon, _ = head.partition(":") if isinstance(head, str) else ("", "", "")
         function = engine.names.function(prefix.lstrip(BLANKS)) if colon else None
-        if function is if_not_empty:
-            return _choice(compile_nodes([rest, *node.name[1:]]), node.parts)
         arguments = Arguments(
             [
                 Argument(name if name is None else compile_nodes(name), compile_nodes(value))
@@ -293,16 +369,18 @@ class Call:
             ]
         )
         if function:
-            return _function_call(function, _trimmed(compile_nodes([rest, *node.name[1:]])), arguments)
-        has_no_calls = all(
-            holds_no_call(_whole(part))
+            return _function_call(function, _trimmed(_first_argument(node)), arguments)
+        computed = [
+            piece
             for part, each in zip(node.parts, arguments, strict=True)
             if callable(each.value) or callable(each.name)
-        )
+            for piece in _whole(part)
+        ]
+        arguments.parameters = parameters_of(computed, PURE_FUNCTIONS) if computed else None
         name = compile_nodes(node.name)
         if isinstance(name, str):
-            return engine.bind(name, arguments, has_no_calls)
-        return lambda frame: engine.bind(name(frame), arguments, has_no_calls)(frame)
+            return engine.bind(name, arguments)
+        return lambda frame: engine.bind(name(frame), arguments)(frame)
 
     def run(self, frame: Frame) -> str:
         engine = frame.engine

@@ -37,8 +37,8 @@ class Expansion(NamedTuple):
     reads: Reads
     #: The template or module, with its prefix, and the cause. For a function on the page itself, its name.
     failures: tuple[tuple[str, str], ...]
-    #: What a probe took, in the units of `Budget`.
-    work: int = 0
+    #: In the units of `Budget`.
+    work: int
 
 
 class _EveryParameter(dict[str, Code]):
@@ -76,12 +76,21 @@ class Expander:
         if kept := engine.reuse(key):
             engine.failures = list(kept.failures)
             self.wiki.markers |= kept.reads.markers
-            expansion = self._finish(kept.text, kept.reads)
+            expansion = self._finish(kept.text, kept.reads, kept.work)
         else:
             expansion = self._run(key, len(wikitext), lambda page: engine.preprocess(page, *key))
         if expansion.failures and self._falls_to_a_rule(wikitext, expansion.text):
             return expansion._replace(text=wikitext, failures=())
         return expansion
+
+    def repeat(self, work: int, length: int) -> bool:
+        """Charges the page for an earlier expansion of that cost, if running it again would have room."""
+        budget, page = self._engine.budget, self._engine.page
+        if 2 * work > budget.left or page.output + length > PAGE_OUTPUT:
+            return False
+        budget.left -= work
+        page.output += length
+        return True
 
     def _falls_to_a_rule(self, wikitext: str, text: str) -> bool:
         """Whether this is one call that ran out of budget, and that a rule can take as typed."""
@@ -122,10 +131,9 @@ class Expander:
                 engine.depth = 0
 
         try:
-            probe = self._run(
+            return self._run(
                 None, 0, lambda page: engine.outermost(page, f":{wiki.prefixed(template)}", include)
             )
-            return probe._replace(work=2 * PROBE_WORK - engine.budget.left)
         finally:
             wiki.page, wiki.markers, engine.page, engine.budget.left, engine.results, engine.runaways = saved
 
@@ -141,21 +149,22 @@ class Expander:
                 page, "{{", lambda _: markers.to_wikitext(marked, wiki.markers, engine.budget)
             )
 
-        engine.failures = []
+        engine.failures, left = [], engine.budget.left
         try:
             text = engine.record(key, key_size, self._page_frame, to_wikitext)
         except OverBudget as bound:
             text = engine.fail("{{", str(bound))
         # What is read between two calls must not add to this one's record.
         reads, wiki.reads = wiki.reads, Reads()
-        return self._finish(text, reads)
+        return self._finish(text, reads, left - engine.budget.left)
 
-    def _finish(self, text: str, reads: Reads) -> Expansion:
+    def _finish(self, text: str, reads: Reads, work: int) -> Expansion:
         engine = self._engine
         if engine.page.output + len(text) > PAGE_OUTPUT:
             text = engine.fail("{{", "too much text")
         else:
             engine.page.output += len(text)
         if not engine.failures:
-            return Expansion(text, reads, ())
-        return Expansion(text, reads, tuple(dict.fromkeys(each[:2] for each in engine.failures_in(text))))
+            return Expansion(text, reads, (), work)
+        failures = tuple(dict.fromkeys(each[:2] for each in engine.failures_in(text)))
+        return Expansion(text, reads, failures, work)

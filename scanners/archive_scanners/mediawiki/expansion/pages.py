@@ -2,12 +2,11 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
 from itertools import groupby
-from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -67,15 +66,29 @@ _TITLES_ONLY = re.compile(rb"\{\{[^|{}]+\|([^\[\]{}<>=:\n]{1,1000})\}\}")
 class Call(NamedTuple):
     """One that was chosen to run."""
 
-    #: In its table.
-    number: int
-    row: int
     typed: bytes
     name: bytes
     need: Need
     #: The bits of its fate that `choice` names.
     fate: int
     in_aside: int
+
+
+class _Outcome(NamedTuple):
+    """What a call leaves on its page."""
+
+    #: What takes its place for each reader. None if that has no use for it.
+    for_text: bytes | None
+    for_links: bytes | None
+    #: What `for_links` leaves out, to be read once for all its uses.
+    block: bytes | None = None
+    #: Whether a date enters the text.
+    is_dated: bool = False
+    #: Names of templates, each with the bytes that it lost.
+    losses: Sequence[tuple[str, int]] = ()
+    #: What it cost its page.
+    work: int = 0
+    length: int = 0
 
 
 class Texts(NamedTuple):
@@ -96,9 +109,9 @@ class _Splices:
     for_links: dict[int, bytes] = field(default_factory=dict)
     #: Only where it may differ from `for_text`.
     for_digest: dict[int, bytes] = field(default_factory=dict)
-    #: The blocks that `for_links` leaves out, each with its number, and the row and block of each use.
+    #: The blocks that `for_links` leaves out, each with its number, and each use's row and block in turn.
     blocks: dict[bytes, int] = field(default_factory=dict)
-    uses: list[tuple[int, int]] = field(default_factory=list)
+    uses: list[int] = field(default_factory=list)
     size: int = 0
 
     def links(self, texts: Strings, calls: CallTable) -> Expanded:
@@ -142,6 +155,8 @@ class PageExpander:
         #: By template, the bytes of the arguments of those calls in the text that failed or found nothing.
         self.lost: Counter[str] = Counter()
         self._split_needs: dict[bytes, Need] = {}
+        #: Those that hold on any page of a namespace. `reads` has what they read.
+        self._outcomes: SizedCache[tuple[bytes, int, int, int], _Outcome] = SizedCache(RESULT_CACHE_BYTES)
         self._expander.start_split()
         if "_on_fixed_day" in vars(self):
             self._on_fixed_day.start_split()
@@ -183,46 +198,59 @@ class PageExpander:
         self, pages: ClassifiedPages, calls: CallTable, fates: Any, text: bool, lost: Counter[str] | None
     ) -> Iterator[tuple[_Splices, int, int]]:
         """The splices of one range of rows after another."""
-        splices, first = _Splices(), 0
-        title_of = self._titles(pages.titles)
-        for row, chosen in groupby(self._chosen(pages.texts, calls, fates), attrgetter("row")):
-            if splices.size >= EXPANDED_BYTES:
-                yield splices, first, row
-                splices, first = _Splices(), row
-            self._expander.start_page(page := title_of(row))
-            if dated := [call for call in chosen if self._run_call(call, splices, text, lost)]:
-                self._on_fixed_day.start_page(page)
-            for call in dated:
-                made = GAP if call.need.is_box else self._run(self._on_fixed_day, call)[1].made
-                splices.for_digest[call.number] = made
-                splices.size += len(made)
+        splices, first, page_row, page = _Splices(), 0, -1, NO_PAGE
+        title_of, expander, outcomes = self._titles(pages.titles), self._expander, self._outcomes
+        for number, row, typed, name, fate, in_aside in self._chosen(pages.texts, calls, fates):
+            if row != page_row:
+                if splices.size >= EXPANDED_BYTES:
+                    yield splices, first, row
+                    splices, first = _Splices(), row
+                page_row, page = row, title_of(row)
+                expander.start_page(page)
+            outcome = outcomes.get((typed, fate, in_aside, page.namespace))
+            if outcome is None or not expander.repeat(outcome.work, outcome.length):
+                outcome = self._outcome(Call(typed, name, self._split_needs[name], fate, in_aside))
+            for_text, for_links, block, is_dated, losses, _, length = outcome
+            splices.size += length
+            if for_links is not None:
+                splices.for_links[number] = for_links
+            if block:
+                splices.uses += row, splices.blocks.setdefault(block, len(splices.blocks))
+            if losses and lost is not None:
+                for culprit, size in losses:
+                    lost[culprit] += size
+            if text and for_text is not None:
+                splices.for_text[number] = for_text
+                if is_dated:
+                    made = splices.for_digest[number] = self._as_on_fixed_day(page, typed, name, fate)
+                    splices.size += len(made)
         yield splices, first, len(pages.keys)
 
-    def _run_call(self, call: Call, splices: _Splices, text: bool, lost: Counter[str] | None) -> bool:
-        """Returns whether a date enters the text."""
-        number, row, typed, _, need, fate, in_aside = call
+    def _outcome(self, call: Call) -> _Outcome:
+        typed, _, need, fate, in_aside = call
         if need.is_box and not fate & LIST_ITEM and (listed := self._listed_links(call)):
-            splices.for_links[number] = listed
-            splices.size += len(listed)
-            if fate & SHOWN:
-                splices.for_text[number] = GAP
-            return False
-        expansion, result = self._run(self._expander, call)
-        made = result.made
-        splices.size += len(made)
+            return _Outcome(GAP if fate & SHOWN else None, listed, length=len(listed))
+        (text, reads, failures, work), result = expanded = self._run(self._expander, typed, fate)
+        made, block, for_links = result.made, None, None
         if result.is_block and not in_aside and not self._depends_on_page(result):
-            splices.uses.append((row, splices.blocks.setdefault(made, len(splices.blocks))))
-            made = b"\n"
+            made, block = b"\n", made
         # On many pages only a sort key runs, which is no reason to read their links again.
-        if made or expansion.reads.sources or not (fate & STARTS_LINE and _PLAIN_CALL.fullmatch(typed)):
-            splices.for_links[number] = made + self._also_mentioned(expansion, typed)
-        if not fate & SHOWN:
-            return False
-        if lost is not None and not need.is_box:
-            self._count_losses(call, expansion, result, lost)
-        if text:
-            splices.for_text[number] = result.made
-        return text and expansion.reads.now
+        if made or reads.sources or not (fate & STARTS_LINE and _PLAIN_CALL.fullmatch(typed)):
+            for_links = made + self._also_mentioned(expanded[0], typed)
+        losses = self._losses(call, *expanded) if fate & SHOWN and not need.is_box else ()
+        for_text = result.made if fate & SHOWN else None
+        outcome = _Outcome(for_text, for_links, block, reads.now, losses, work, len(text))
+        if not (reads.title or reads.variables or failures):
+            size = 400 + len(typed) + 2 * len(result.made)
+            self._outcomes.put((typed, fate, in_aside, self._wiki.page.namespace), outcome, size)
+        return outcome
+
+    def _as_on_fixed_day(self, page: Title, typed: bytes, name: bytes, fate: int) -> bytes:
+        if self._split_needs[name].is_box:
+            return GAP
+        if self._on_fixed_day.wiki.page is not page:
+            self._on_fixed_day.start_page(page)
+        return self._run(self._on_fixed_day, typed, fate)[1].made
 
     def _depends_on_page(self, result: Result) -> bool:
         return self._wiki.has_subpages(self._wiki.page.namespace) and result.has_relative_links()
@@ -268,25 +296,28 @@ class PageExpander:
         fates = self._choose(values, calls).fates
         made = dict.fromkeys(np.flatnonzero(fates == CUT).tolist(), GAP)
         page, title_of = b"", self._titles(titles)
-        for call in self._chosen(values, calls, fates * (fates & SHOWN != 0)):
-            if titles.row(call.row) != page:
-                page = titles.row(call.row)
-                self._expander.start_page(title_of(call.row))
-            made[call.number] = self._run(self._expander, call)[1].made
+        for number, row, typed, _, fate, _ in self._chosen(values, calls, fates * (fates & SHOWN != 0)):
+            if titles.row(row) != page:
+                page = titles.row(row)
+                self._expander.start_page(title_of(row))
+            made[number] = self._run(self._expander, typed, fate)[1].made
         return spliced_for_text(values, calls, made)
 
     def _choose(self, texts: Strings, calls: CallTable) -> Choice:
         return choose(texts, calls, list(map(self._need, calls.names)))
 
-    def _chosen(self, texts: Strings, calls: CallTable, fates: Any) -> Iterator[Call]:
+    @staticmethod
+    def _chosen(
+        texts: Strings, calls: CallTable, fates: Any
+    ) -> Iterator[tuple[int, int, bytes, bytes, int, int]]:
+        """Of each call that runs: its number, row, wikitext, name and fate, and whether it is in an aside."""
         numbers = np.flatnonzero(fates & RUNS)
-        columns = calls.fields[numbers][:, [ROW, START, END, NAME, IN_ASIDE]].T.tolist()
-        data, offsets = texts
-        for number, fate, row, start, end, name, in_aside in zip(
-            numbers.tolist(), fates[numbers].tolist(), *columns, strict=True
-        ):
-            typed, name = bytes(data[offsets[row] + start : offsets[row] + end]), calls.names[name]
-            yield Call(number, row, typed, name, self._split_needs[name], fate, in_aside)
+        fields = calls.fields[numbers]
+        starts, ends = (np.asarray(texts.offsets)[fields[:, ROW]] + fields[:, [START, END]].T).tolist()
+        typed = map(bytes, map(texts.data.__getitem__, map(slice, starts, ends)))
+        rows, names, in_asides = fields[:, [ROW, NAME, IN_ASIDE]].T.tolist()
+        named = map(calls.names.__getitem__, names)
+        return zip(numbers.tolist(), rows, typed, named, fates[numbers].tolist(), in_asides, strict=True)
 
     def _titles(self, typed: Strings) -> Callable[[int], Title]:
         """Gives the title in a row. Reading them one by one would cost more than most calls do."""
@@ -315,8 +346,8 @@ class PageExpander:
         self._note(others.reads)
         return b"".join(b"[[%b]]" % each for each in titles) + self._result(others.text).made
 
-    def _run(self, expander: Expander, call: Call) -> tuple[Expansion, Result]:
-        expansion = expander.expand(call.typed.decode(errors="replace"), bool(call.fate & STARTS_LINE))
+    def _run(self, expander: Expander, typed: bytes, fate: int) -> tuple[Expansion, Result]:
+        expansion = expander.expand(typed.decode(errors="replace"), bool(fate & STARTS_LINE))
         self._note(expansion.reads)
         return expansion, self._result(expansion.text)
 
@@ -335,11 +366,12 @@ class PageExpander:
         is_marked = not self._disambiguating.isdisjoint(expansion.reads.sources)
         return (typed if expansion.failures else b"") + (b" __DISAMBIG__ " if is_marked else b"")
 
-    def _count_losses(self, call: Call, expansion: Expansion, result: Result, lost: Counter[str]) -> None:
+    def _losses(self, call: Call, expansion: Expansion, result: Result) -> list[tuple[str, int]]:
+        losses = []
         if expansion.failures and not self._rule_names.serves(call.need.name):
-            lost[call.need.name or expansion.failures[0][0]] += text_bytes(
-                call.typed[call.typed.find(b"|") :]
-            )
+            arguments = call.typed[call.typed.find(b"|") :]
+            losses.append((call.need.name or expansion.failures[0][0], text_bytes(arguments)))
         for name, size in result.left_calls:
             if not (left := self._need(name)).is_defined and left.action == r.UNKNOWN:
-                lost[left.name] += size
+                losses.append((left.name, size))
+        return losses

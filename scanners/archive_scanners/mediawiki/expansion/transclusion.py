@@ -18,7 +18,7 @@ from archive_scanners.mediawiki.expansion.compiler import (
     compile_node,
     compile_nodes,
     concatenate,
-    holds_no_call,
+    parameters_of,
     run,
 )
 from archive_scanners.mediawiki.expansion.escapes import escape_wikitext
@@ -239,9 +239,9 @@ class Engine:
             page.room -= size
         self._sizes[key] = size
 
-    def bind(self, typed: str, arguments: Arguments, has_no_calls: bool) -> Callable[[Frame], str]:
+    def bind(self, typed: str, arguments: Arguments) -> Callable[[Frame], str]:
         """What runs a call of this name, other than of a function that was known when it was compiled."""
-        target = self._meaning(typed, arguments, has_no_calls)
+        target = self._meaning(typed, arguments)
         units, budget = 2 + len(typed) // CHARACTERS_PER_UNIT, self.budget
 
         def call(frame: Frame) -> str:
@@ -251,7 +251,7 @@ class Engine:
 
         return call
 
-    def _meaning(self, typed: str, arguments: Arguments, has_no_calls: bool) -> Callable[[Frame], str]:
+    def _meaning(self, typed: str, arguments: Arguments) -> Callable[[Frame], str]:
         name = typed.strip(BLANKS)
         modifier, rest = self.names.modifier(name)
         if modifier == "subst":
@@ -280,7 +280,7 @@ class Engine:
             if is_quoted and (source := self.load(title).source) is not None:
                 self.budget.spend(len(source))
                 return escape_wikitext(source)
-            included = self._include(frame, title, arguments, has_no_calls)
+            included = self._include(frame, title, arguments)
             return self._leave(frame, title, arguments) if included is None else included
 
         return include
@@ -332,10 +332,12 @@ class Engine:
         nodes = parse(source, True) if source and size <= PAGE_TEMPLATE_BYTES else []
         pieces = [(node, compile_node(node)) for node in nodes if node != ""]
         code = concatenate(code for _, code in pieces)
-        is_trivial = isinstance(code, str) or (len(pieces) <= TRIVIAL_PIECES and holds_no_call(nodes))
+        is_trivial = isinstance(code, str) or (
+            len(pieces) <= TRIVIAL_PIECES and parameters_of(nodes) is not None
+        )
         return Template(title._replace(fragment=""), source, pieces, code, size, reads, is_trivial)
 
-    def _include(self, frame: Frame, title: Title, arguments: Arguments, has_no_calls: bool) -> str | None:
+    def _include(self, frame: Frame, title: Title, arguments: Arguments) -> str | None:
         """None if the call is for the rules, or for no one."""
         if self._has_rule(self.rules.overrides, title):
             return None
@@ -345,14 +347,7 @@ class Engine:
         if template.title.key != title.key and self._has_rule(self.rules.overrides, template.title):
             return self._leave(frame, template.title, arguments)
         first_failure = len(self.failures)
-        values = arguments.values(frame)
-        # Where expanding the arguments can have no effect, doing so at once gives a key for the cache.
-        if not any(map(callable, values.values())):
-            text = self.enter(frame, template, values)
-        elif has_no_calls and frame.caller is None:
-            text = self.enter(frame, template, {name: run(value, frame) for name, value in values.items()})
-        else:
-            text = self.enter(frame, template, values, frame)
+        text = self.enter(frame, template, *arguments.passed(frame))
         if len(self.failures) > first_failure and self.failures_in(text, first_failure):
             for each in (title, template.title):
                 if self._has_rule(self.rules.serves, each):
@@ -423,7 +418,7 @@ class Engine:
         while (value := values.pop(str(len(arguments) + 1), None)) is not None:
             arguments.append(Argument(None, value))
         arguments += (Argument(name, value) for name, value in values.items())
-        text = self._include(frame, title, arguments, False)
+        text = self._include(frame, title, arguments)
         if text is not None:
             return text
         if self._has_rule(self.rules.overrides, title) or self._has_rule(self.rules.serves, title):

@@ -7,7 +7,6 @@ from archive_scanners.mediawiki.expansion.compiler import (
     CHARACTERS_PER_UNIT,
     Argument,
     Arguments,
-    if_not_empty,
     run,
 )
 from archive_scanners.mediawiki.expansion.escapes import decode_references
@@ -33,6 +32,10 @@ def _comparable(text: str) -> str | float:
     if number[1] and not number[2]:
         return int(text) if len(text) < 100 and abs(int(text)) < 2**63 else text
     return float(text)
+
+
+def _if(frame: Frame, test: str, arguments: Arguments) -> str:
+    return arguments.text(0 if test else 1, frame)
 
 
 def _ifeq(frame: Frame, left: str, arguments: Arguments) -> str:
@@ -154,7 +157,7 @@ def _varexists(frame: Frame, name: str, arguments: Arguments) -> str:
 
 
 FUNCTIONS: dict[str, Function] = {
-    "#if": if_not_empty,
+    "#if": _if,
     "#ifeq": _ifeq,
     "#iferror": _iferror,
     "#ifexist": _ifexist,

@@ -90,11 +90,11 @@ class Mentions:
 class Expanded(NamedTuple):
     """A batch's wikitext after the calls of some of its pages have run."""
 
+    #: A row for each page, which is empty unless it has run, and then one for each block. That is a result
+    #: which was left out of the pages, so that a navigation box is read once for all of them.
     texts: Strings
     has_run: Any
-    #: Results that were left out of the texts, so that a navigation box is read once for all its pages.
-    blocks: Strings
-    #: For each use of one of those: the page, and which it is.
+    #: For each use of a block: the page, and which it is.
     users: Any
     used: Any
 
@@ -116,8 +116,7 @@ class GraphWriter:
         if not expanded.has_run.any():
             return
         self._has_run |= expanded.has_run
-        wanted = np.append(expanded.has_run, np.ones(len(expanded.blocks.offsets) - 1, bool))
-        made = _read_mentions(expanded.texts.then(expanded.blocks), entries, wanted, site)
+        made = _read_mentions(expanded.texts, entries, np.diff(expanded.texts.offsets) > 0, site)
         rows, pages = _with_blocks(np.asarray(made.addresses.pages[: made.addresses.used[0]]), expanded)
         is_own = entries.is_candidate[pages]
         _write_addresses(made.addresses, rows[is_own], pages[is_own], entries, out["external_links"])
@@ -154,9 +153,8 @@ class GraphWriter:
 
 def _with_blocks(pages: Any, expanded: Expanded) -> tuple[Any, Any]:
     """Rows and their pages, with each block's rows once for each use. Blocks are numbered after the pages."""
-    first_block = len(expanded.has_run)
     order = np.argsort(pages, kind="stable")
-    bounds = pages[order].searchsorted(first_block + np.arange(len(expanded.blocks.offsets)))
+    bounds = pages[order].searchsorted(np.arange(len(expanded.has_run), len(expanded.texts.offsets)))
     counts = np.diff(bounds)[expanded.used]
     ends = offsets_of(counts)
     repeated = np.repeat(bounds[expanded.used] - ends[:-1], counts) + np.arange(ends[-1])

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from urllib.parse import quote, unquote, urlsplit
 
 MEDIA, FILE, TEMPLATE, CATEGORY = -2, 6, 10, 14
@@ -25,6 +26,14 @@ class Site:
     language: str | None = None
     main_page: str | None = None
     dbname: str | None = None
+
+    def __eq__(self, other: object) -> bool:
+        """Each task brings its own copy, which a worker's caches compare with theirs again and again."""
+        return isinstance(other, Site) and self._spelling == other._spelling
+
+    @cached_property
+    def _spelling(self) -> str:
+        return repr(self)
 
     def __hash__(self) -> int:
         """Without the many namespaces, since every title that is read looks up its site's tables."""

@@ -38,7 +38,7 @@ from archive_scanners.mediawiki.expansion.choice import (
 from archive_scanners.mediawiki.expansion.expander import Expander, Expansion
 from archive_scanners.mediawiki.expansion.needs import Need, Needs, RuleNames
 from archive_scanners.mediawiki.expansion.proofread import with_proofread_pages
-from archive_scanners.mediawiki.expansion.results import Result, spliced, spliced_for_text
+from archive_scanners.mediawiki.expansion.results import Result, spliced, spliced_for_text, spliced_rows
 from archive_scanners.mediawiki.expansion.transclusion import MOST_REDIRECTS, PAGE_TEMPLATE_BYTES, parsed_size
 from archive_scanners.mediawiki.expansion.wiki import NO_PAGE, Pages, Reads, Title, Wiki
 from archive_scanners.mediawiki.graph import Expanded, disambiguation_template_keys
@@ -46,7 +46,7 @@ from archive_scanners.mediawiki.infoboxes.held import held_arguments
 from archive_scanners.mediawiki.site import Site
 from archive_scanners.mediawiki.templates import rules as r
 from archive_scanners.mediawiki.titles import normalise
-from archive_scanners.native.columns import Strings, from_list
+from archive_scanners.native.columns import Strings
 
 #: Texts are compared as they read on this day, so that an age which moves with "now" is no edit.
 FIXED_DAY = datetime(2050, 1, 1, tzinfo=UTC)
@@ -118,9 +118,8 @@ class _Splices:
         has_run = np.zeros(len(texts.offsets) - 1, bool)
         has_run[calls.fields[list(self.for_links), ROW]] = True
         users, used = np.array(self.uses, np.int64).reshape(-1, 2).T
-        return Expanded(
-            spliced(texts, calls, self.for_links), has_run, from_list(list(self.blocks)), users, used
-        )
+        made = spliced_rows(texts, calls, self.for_links, has_run, list(self.blocks))
+        return Expanded(made, has_run, users, used)
 
     def texts(self, pages: ClassifiedPages, calls: CallTable, fates: Any, first: int, end: int) -> Texts:
         """Of the rows from `first` to `end`."""

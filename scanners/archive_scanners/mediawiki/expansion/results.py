@@ -1,13 +1,15 @@
 """What later passes take of a call's result, worked out once for equal results, and its way into a page."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
-from archive_scanners.mediawiki.expansion.calls import END, ROW, START, CallTable
+from archive_scanners.mediawiki.expansion.calls import END, FIELDS, ROW, START, CallTable
 from archive_scanners.mediawiki.expansion.choice import text_bytes
 from archive_scanners.mediawiki.text.boxes import mark_infoboxes
+from archive_scanners.native import Bytes, Ints, Text, copy, kernel, new_bytes, part
 from archive_scanners.native.columns import Strings, from_list, offsets_of
 
 #: A shorter result is read faster in its place.
@@ -46,14 +48,41 @@ def spliced_for_text(texts: Strings, calls: CallTable, made: Mapping[int, bytes]
 
 def spliced(texts: Strings, calls: CallTable, made: Mapping[int, bytes]) -> Strings:
     """The texts with something else in the place of each call of these numbers. None may hold another."""
-    if not made:
-        return texts
-    numbers, offsets = sorted(made), np.asarray(texts.offsets)
-    fields, results = calls.fields[numbers], [made[number] for number in numbers]
-    starts, ends = (offsets[fields[:, ROW]] + fields[:, edge] for edge in (START, END))
-    kept = map(slice, [offsets[0], *ends.tolist()], [*starts.tolist(), offsets[-1]])
-    pieces: list[bytes | memoryview] = [b""] * (2 * len(results) + 1)
-    pieces[::2], pieces[1::2] = map(texts.data.__getitem__, kept), results
-    lengths = np.diff(offsets)
-    np.add.at(lengths, fields[:, ROW], np.fromiter(map(len, results), np.int64) - (ends - starts))
-    return Strings(memoryview(b"".join(pieces)), offsets_of(lengths).data)
+    return spliced_rows(texts, calls, made, np.ones(len(texts.offsets) - 1, bool)) if made else texts
+
+
+def spliced_rows(
+    texts: Strings, calls: CallTable, made: Mapping[int, bytes], wanted: Any, more: Sequence[bytes] = ()
+) -> Strings:
+    """As `spliced`, with `more` as further rows. Unwanted rows hold no such call, and come out empty."""
+    numbers, offsets = np.fromiter(made, np.int64, len(made)), np.asarray(texts.offsets)
+    order = np.argsort(numbers, kind="stable")
+    results = from_list([*made.values(), *more])
+    lengths = np.diff(offsets) * wanted
+    fields = calls.fields[numbers]
+    np.add.at(
+        lengths, fields[:, ROW], np.diff(results.offsets)[: len(made)] - (fields[:, END] - fields[:, START])
+    )
+    offsets = offsets_of(np.append(lengths, np.diff(results.offsets)[len(made) :]))
+    out = Strings(new_bytes(offsets[-1]), offsets.data)
+    size = splice_calls(texts, wanted.view(np.uint8), fields.reshape(-1), results, order, out.data)
+    out.data[size:] = results.data[results.offsets[len(made)] :]
+    return out
+
+
+@kernel
+def splice_calls(
+    texts: Strings, wanted: Text, fields: Ints, results: Strings, order: Ints, out: Bytes
+) -> int:
+    """`fields` and `results` have a row for each call, and `order` lists those as they stand in the texts."""
+    size = done = 0
+    for row in range(len(wanted)):
+        text, at = part(texts.data, texts.offsets[row], texts.offsets[row + 1]), 0
+        while done < len(order) and fields[FIELDS * order[done] + ROW] == row:
+            call = order[done]
+            size = copy(out, size, text, at, fields[FIELDS * call + START])
+            size = copy(out, size, results.data, results.offsets[call], results.offsets[call + 1])
+            at, done = fields[FIELDS * call + END], done + 1
+        if wanted[row]:
+            size = copy(out, size, text, at, len(text))
+    return size

@@ -33,6 +33,7 @@ LONGEST_PLAIN = 2000
 #: Parameters are told apart by this many letters, which is enough to send every noisy one to the parser.
 COMPARED = 3
 
+MAY_BE_SIGN = c.byte_set(b"%" + PATH_SIGNS + QUERY_SIGNS)
 NOISE_STARTS = table(
     lambda: np.unique([c.hash_word(name[:COMPARED]) for name in (*NOISE, *NOISE_PREFIXES, SHORT_SESSION)])
 )
@@ -208,6 +209,8 @@ def _loose_key(url: Text, host: int, path: int) -> int:
 @routine
 def _twin_key(url: Text, at: int) -> int:
     """A hash of `escapes.plain_spelling`. `at` is where the path starts."""
+    if c.skip_to(url, at, MAY_BE_SIGN) == len(url):
+        return 0
     state, query, has_sign = c.hash_bytes(TWIN, url, 0, at), find_byte(url, c.QUESTION, at, len(url)), False
     while at < len(url):
         byte, size = url[at], 1

@@ -148,6 +148,40 @@ def test_an_argument_is_expanded_once_and_only_if_it_is_used():
     assert expanded("{{Twice|" + count + "|" + count + "}}{{#var:n}}", pages) == "111"
 
 
+def random_wikitext(rng, depth):
+    """Parameters, branches and calls. Each `?` may become what keeps a name from being known beforehand."""
+
+    def inner():
+        return random_wikitext(rng, depth - 1)
+
+    def piece():
+        name, blank = rng.choice("123"), rng.choice(["", "", " "])
+        shapes = [
+            lambda: rng.choice(["", " ", "a", "* b", " c "]),
+            lambda: "{{{?" + name + rng.choice(["", "|", "|", "| ", "|d"]) + "}}}",
+            lambda: "{{{?" + name + "|" + inner() + " }}}",
+            lambda: "{{?#if:" + blank + "{{{?" + name + "|}}}" + blank + "|" + inner() + " }}",
+            lambda: "{{?#if:" + inner() + "|" + inner() + "|" + inner() + " }}",
+            lambda: "{{?A|" + inner() + "|x=" + inner() + blank + "|" + inner() + " }}",
+        ]
+        return rng.choice(shapes if depth else shapes[:2])()
+
+    return "".join(piece() for _ in range(rng.randint(1, 2)))
+
+
+def test_short_cuts_for_known_names_give_what_computed_names_do():
+    rng, results = random.Random(1), set()
+    for _ in range(600):
+        body = random_wikitext(rng, 3)
+        call = "{{T|" + "|".join(rng.choices(["", " ", "v", "{{E|}}", "{{E|w}}"], k=rng.randrange(4))) + "}}"
+        known, computed = (
+            expanded(call, PAGES | {"Template:T": body.replace("?", each)}) for each in ("", "{{{z|}}}")
+        )
+        assert known == computed, (body, call)
+        results.add(known)
+    assert len(results) > 200
+
+
 def test_what_a_call_read_is_told_again_when_it_comes_from_the_cache():
     expander = expander_of(PAGES | {"Template:Asks": "{{R1|{{#ifexist:Lake}}{{CURRENTYEAR}}}}{{Gone}}"})
     keys = {name: expander.wiki.title(name, 10).key for name in ("Asks", "R1", "A", "Gone", ":Lake")}

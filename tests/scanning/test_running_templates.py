@@ -98,6 +98,23 @@ def test_a_box_that_is_read_once_gives_each_page_what_it_would_in_its_place(tmp_
     assert every_row(scanned(tmp_path / "apart", *wiki, base=FAN_WIKI)) == every_row(index)
 
 
+def test_equal_calls_give_each_page_its_own_title_namespace_and_variables(tmp_path):
+    calls = "{{#vardefine:n|%d}}{{Same}} {{Title}} {{Space}} {{Count}}"
+    index = scanned(
+        tmp_path,
+        page("Oban", calls % 1),
+        page("Mull", calls % 2),
+        page("Help:Skye", calls % 3, ns=12),
+        template("Same", "[[Mull]]"),
+        template("Title", "{{PAGENAME}}"),
+        template("Space", "{{NAMESPACENUMBER}}"),
+        template("Count", "{{#var:n}}"),
+        namespaces=[0, 12],
+    )
+    assert texts(index) == {"Oban": "Mull Oban 0 1", "Mull": "Mull Mull 0 2", "Help:Skye": "Mull Skye 12 3"}
+    assert links(index, "via_template") == {("Oban", "Mull"), ("Help:Skye", "Mull")}
+
+
 def test_no_text_gives_the_same_links_and_ranks_and_wikitext_only_the_typed_links(tmp_path, towns):
     full, ranked = every_row(towns), every_row(scanned(tmp_path, *TOWNS, text=False))
     for table in ("pages", "links", "categories"):

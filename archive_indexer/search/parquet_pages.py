@@ -197,7 +197,7 @@ def _unpack_bits(data: Text, at: int, width: int, out: Ints32) -> None:
     if width <= 25 and at + (len(out) * width >> 3) + 4 <= len(data):
         # Four bytes hold any number, and reading them all saves the branches.
         for row in range(len(out)):
-            out[row] = _read_int32(data, at + (row * width >> 3)) >> (row * width & 7) & mask
+            out[row] = read_int32(data, at + (row * width >> 3)) >> (row * width & 7) & mask
         return
     held = bits = 0
     for row in range(len(out)):
@@ -256,7 +256,7 @@ def _read_indices(data: Text, at: int, out: Ints32) -> int:
 
 
 @routine
-def _read_int32(data: Text, at: int) -> int:
+def read_int32(data: Text, at: int) -> int:
     four = part(data, at, at + 4)
     return four[0] | four[1] << 8 | four[2] << 16 | four[3] << 24
 
@@ -266,7 +266,7 @@ def _read_strings(data: Bytes, at: int, offsets: Ints32) -> int:
     """Moves each over the lengths before it, so that they lie end to end."""
     offsets[0] = at
     for row in range(len(offsets) - 1):
-        end = at + 4 + _read_int32(data, at)
+        end = at + 4 + read_int32(data, at)
         offsets[row + 1], at = copy(data, offsets[row], data, at + 4, end), end
     return at
 
@@ -324,6 +324,6 @@ def decode_chunks(data: Bytes, notes: Ints, wide: Ints, narrow: Ints32) -> int:
 def _look_up(dictionary: Text, numbers: Ints32, scratch: Ints32) -> None:
     values = part(scratch, 0, len(dictionary) // 4)
     for at in range(len(values)):
-        values[at] = _read_int32(dictionary, 4 * at)
+        values[at] = read_int32(dictionary, 4 * at)
     for row in range(len(numbers)):
         numbers[row] = values[numbers[row]]

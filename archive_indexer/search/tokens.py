@@ -32,11 +32,14 @@ from archive_indexer.search.characters import (
     put_unspaced,
 )
 from archive_scanners.native import (
+    VECTOR,
     Ints,
     Ints32,
     Text,
+    bits_within,
     copy,
     kernel,
+    lowest_bit,
     new_ints,
     new_ints32,
     part,
@@ -47,19 +50,8 @@ from archive_scanners.native import (
 from archive_scanners.native import chars as c
 from archive_scanners.native.columns import Strings, new_strings
 
-_SIGN, _NEWLINE, _OTHER = range(3)
-
-
-def _word_bytes() -> np.ndarray:
-    forms = np.array([byte | 32 if chr(byte).isalnum() else _SIGN for byte in range(256)], np.uint8)
-    # From U+2000 on, nearly all is punctuation or unspaced.
-    forms[c.NEWLINE], forms[0x80:0xE2], forms[0xE2:] = _NEWLINE, range(0x80, 0xE2), _OTHER
-    return forms
-
-
-#: Per byte: one of those three kinds, or else the byte itself, with ASCII letters in lower case.
-_WORD_BYTES = table(_word_bytes)
-
+#: The bytes that words may be made of: all but ASCII signs and white space.
+_IN_PIECE = table(lambda: np.array([byte >= 0x80 or chr(byte).isalnum() for byte in range(256)], np.uint8))
 
 #: Sorts after every term that starts with what stands before it.
 LAST_CHARACTER = "\U0010ffff"
@@ -197,7 +189,7 @@ def _joined_words(text: Text, start: int, out: Tokens, cursor: Ints) -> int:
 def _may_be_joined(text: Text, end: int) -> bool:
     """False of a word that ends before white space, or before an ASCII sign that no word follows."""
     sign, after = max(0, c.peek(text, end)), max(0, c.peek(text, end + 1))
-    return (sign > c.SPACE) & ((_WORD_BYTES[sign] != _SIGN) | (_WORD_BYTES[after] > _NEWLINE))
+    return (sign > c.SPACE) & (_IN_PIECE[sign] | _IN_PIECE[after] != 0)
 
 
 @routine
@@ -270,35 +262,48 @@ def read_on(text: Text, at: int, out: Tokens, cursor: Ints) -> int:
         return _joined_words(text, at, out, cursor)
     if kind == UNSPACED:
         return _pairs(text, at, out, cursor)
-    if code == c.NEWLINE and c.peek(text, after) != c.NEWLINE:
+    return end_line(text, at, cursor) if code == c.NEWLINE else after
+
+
+@routine
+def end_line(text: Text, at: int, cursor: Ints) -> int:
+    """Reads a newline."""
+    if c.peek(text, at + 1) != c.NEWLINE:
         cursor[NEXT_POSITION] += LINE_GAP
-        cursor[HEADING] = c.starts(text, after, b"##")
-    return after
+        cursor[HEADING] = c.starts(text, at + 1, b"##")
+    return at + 1
 
 
 @routine
-def skip_signs(text: Text, at: int) -> int:
-    """Passes over the ASCII characters for which `read_on` does nothing."""
-    while at < len(text) and _WORD_BYTES[text[at]] == _SIGN:
-        at += 1
-    return at
+def list_pieces(text: Text, start: int, edges: Ints) -> tuple[int, int]:
+    """Lists where the next pieces between ASCII signs start and end. Gives how many, and where to go on.
 
-
-@routine
-def next_piece(text: Text, start: int) -> tuple[int, int]:
-    """The end of the bytes that may make a word, or of others that are no signs, and a hash of them.
-
-    The hash is 0 unless `read_on` reads them alike wherever they stand: they are joined to nothing, and
-    have no symbol.
+    Of the bytes between pieces, `read_on` does something only for a newline.
     """
-    end, hashed = start, 1
-    while end < len(text) and _WORD_BYTES[text[end]] > _OTHER:
-        end, hashed = end + 1, c.mix(hashed, _WORD_BYTES[text[end]])
-    if end == start:
-        while c.peek(text, end + 1) >= 0x80:
-            end += 1
-        return end + 1, 0
-    return end, hashed * (not (_may_be_joined(text, end) | _may_have_symbol(text, start, end)))
+    end, size, inside = min(len(text), start + len(edges) - 1), 0, 0
+    while start + VECTOR <= end:
+        bits = bits_within(text, start, 0x80, 0xFF) | bits_within(text, start, c.ZERO, c.ZERO + 9)
+        bits |= bits_within(text, start, 0x41, 0x5A) | bits_within(text, start, 0x61, 0x7A)
+        changes, inside = (bits ^ (bits << 1 | inside)) & (1 << VECTOR) - 1, bits >> VECTOR - 1
+        while changes:
+            edges[size] = start + lowest_bit(changes)
+            size, changes = size + 1, changes & changes - 1
+        start += VECTOR
+    for at in range(start, end):
+        edges[size], before, inside = at, inside, _IN_PIECE[text[at]]
+        size += before ^ inside
+    while inside and end < len(text) and _IN_PIECE[text[end]]:
+        end += 1
+    edges[size] = end
+    return (size + 1) // 2, end
+
+
+@routine
+def stands_alone(text: Text, start: int, end: int) -> bool:
+    """Whether a piece is joined to nothing and has no symbol. Such a word is read alike anywhere."""
+    if start > 0 and end < len(text) and text[end] <= c.SPACE:
+        return text[start - 1] != c.DOT
+    return not (_may_be_joined(text, end) | _may_have_symbol(text, start, end))
 
 
 @kernel

@@ -22,7 +22,7 @@ from archive_scanners.native.columns import from_list
 def test_merged_runs_hold_every_occurrence_in_order(tmp_path, monkeypatch, seed):
     rng = random.Random(seed)
     for module, name, value in [
-        (inverter, "RUN_TOKENS", 3000),
+        (inverter, "STREAM_BYTES", 20_000),
         (merge, "CHUNK_BYTES", 700),
         (merge, "GROUP_ROWS", 50),
         (merge, "SHARED_ROWS", 20),
@@ -107,7 +107,7 @@ def test_runs_are_cut_where_sorting_would_put_each_bound():
 @pytest.mark.parametrize("seed", range(3))
 def test_words_that_came_before_are_indexed_as_the_tokeniser_reads_them(tmp_path, seed):
     rng = random.Random(seed)
-    parts = [*"aAc1éЖก雨 .,+#'’·-\n\t\xa0\u0301", " ", " ", " ", "net", "000", "++", "\n## ", "x" * 70]
+    parts = [*"aAc1éЖก雨한Ａ .,+#'’·-\n\t\xa0\u0301", " ", " ", " ", "net", "000", "++", "\n## ", "x" * 70]
     text, docs = "".join(rng.choices(parts, k=30_000)).encode(), np.array([0])
     for name in ("known", "read"):
         (tmp_path / name).mkdir()

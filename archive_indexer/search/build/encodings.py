@@ -98,7 +98,7 @@ def _width(value: int) -> int:
 
 
 @routine
-def _put_int32(out: Bytes, at: int, value: int) -> int:
+def put_int32(out: Bytes, at: int, value: int) -> int:
     four = part(out, at, at + 4)
     four[0], four[1], four[2], four[3] = value, value >> 8, value >> 16, value >> 24
     return at + 4
@@ -111,9 +111,9 @@ def _pack_bits(values: Ints, width: int, out: Bytes, size: int) -> int:
     for row in range(len(values)):
         held, bits = held | values[row] << bits, bits + width
         if bits >= 32:
-            held, bits, size = held >> 32, bits - 32, _put_int32(out, size, held)
+            held, bits, size = held >> 32, bits - 32, put_int32(out, size, held)
         # Writing more than is full saves a branch that cannot be predicted.
-        _put_int32(out, size, held)
+        put_int32(out, size, held)
         held, bits, size = held >> (bits & ~7), bits & 7, size + (bits >> 3)
     return size
 
@@ -124,7 +124,7 @@ def encode_plain(strings: Strings, bounds: Ints, pages: Strings) -> int:
     for page in range(len(bounds) - 1):
         for row in range(bounds[page], bounds[page + 1]):
             start, end = strings.offsets[row], strings.offsets[row + 1]
-            size = copy(pages.data, _put_int32(pages.data, size, end - start), strings.data, start, end)
+            size = copy(pages.data, put_int32(pages.data, size, end - start), strings.data, start, end)
         pages.offsets[page + 1] = size
     return size
 
@@ -203,7 +203,7 @@ def _put_runs(numbers: Ints, rows: int, width: int, out: Bytes, size: int) -> in
             while end < rows and numbers[end] == numbers[at]:
                 end += 1
             size = put_varint(out, size, (end - at) << 1)
-            _put_int32(out, size, numbers[at])
+            put_int32(out, size, numbers[at])
             size += (width + 7) >> 3
         else:
             end = at + RUN

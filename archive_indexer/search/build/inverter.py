@@ -12,29 +12,30 @@ import pyarrow.parquet as pq
 
 from archive_indexer.search import tokens as t
 from archive_indexer.search.build.runs import (
+    LONGEST_ITEM,
     RECORD,
     SIZE,
-    SKIP_DOCS,
-    SKIP_POSITIONS,
-    SPELL_NEXT,
     STATE,
+    put_item,
     write_blocks,
     write_run,
 )
 from archive_indexer.search.build.sorting import sorted_rows
 from archive_indexer.search.characters import GROWTH, LETTER, kind_at
+from archive_indexer.search.parquet_pages import read_int32
 from archive_indexer.search.tables import FIELDS, FOLDED_FILE, INFOBOX_POSTINGS, LENGTHS_FILE, LOOSE_FILE
 from archive_indexer.search.tokens import Tokens, fold, tokenise_in_pieces
 from archive_indexer.search.words import language_bits, loose_names
 from archive_scanners.native import (
+    Bytes,
     Ints,
     Ints32,
     Text,
     copy,
+    find_byte,
     kernel,
     new_bytes,
     new_ints,
-    new_ints32,
     part,
     routine,
 )
@@ -50,17 +51,18 @@ from archive_scanners.native.columns import (
 )
 from archive_scanners.parquet import TableWriter
 
-# The fields of the progress.
-TERMS, ITEMS, FIRST_DOC, DOC, POSITION, SLOTS = range(6)
-# The fields of a term's use.
-HASH, LAST_DOC, PAGES, LANGUAGES, USE = range(5)
-# The fields of a piece of text. FETCHED is never read: making it brings its sources into the cache.
-START, END, TYPED, FORM, FETCHED, PIECE = range(6)
+# The fields of the progress. DOC counts from 1 at the first doc, and FORM is scratch space.
+TERMS, STREAMED, FIRST_DOC, DOC, POSITION, SLOTS, FORM = range(7)
+# The fields of a term's use, after those of its state. The bits of its languages take two.
+COUNTED_DOC, PAGES, LANGUAGES, MORE_LANGUAGES, USE = range(STATE, STATE + 5)
 #: A token's form is its term's number, its spelled word's number and its spelling, in one integer.
 TERM_SHIFT, WORD_SHIFT = 36, 8
-PIECES_AHEAD = 128
+BYTES_AHEAD = 1024
+CACHE_LINE = 64
+CASE_BITS = 0x2020202020202020
 
-RUN_TOKENS = 8_000_000
+#: For some five million tokens, and little enough for malloc to keep it for the next run.
+STREAM_BYTES = 31 << 20
 RUN_TERMS = 500_000
 #: A power of two, and few enough to stay in the processor's cache.
 KNOWN_WORDS = 1 << 17
@@ -83,10 +85,11 @@ class Inverter(NamedTuple):
     slots: Ints32
     #: A cache of words as they were typed: pairs of a hash and the complement of a form.
     known: Ints
-    uses: Ints
+    hashes: Ints
+    uses: Ints32
     #: The terms, and among them the spelled words.
     terms: Strings
-    stream: Ints32
+    stream: Bytes
     progress: Ints
 
 
@@ -117,7 +120,39 @@ class Reading(NamedTuple):
 
     tokens: Tokens
     cursor: Ints
-    ahead: Ints
+    #: Of the next pieces of text: their starts and ends, their hashes or 0, and their forms or -1.
+    edges: Ints
+    hashes: Ints
+    forms: Ints
+
+
+@routine
+def _eight_bytes(text: Text, at: int) -> int:
+    """As one number, with zeros beyond the text."""
+    if at + 8 <= len(text):
+        eight = part(text, at, at + 8)
+        return read_int32(eight, 0) | read_int32(eight, 4) << 32
+    value, end = 0, len(text)
+    while end > at:
+        value, end = value << 8 | text[end - 1], end - 1
+    return value
+
+
+@routine
+def _hash(text: Text, at: int, end: int, ignored: int) -> int:
+    """Of at least one byte. `ignored` is 0, or CASE_BITS for a piece, whose ASCII letters then lose case."""
+    state = 1
+    while True:
+        value = _eight_bytes(text, at)
+        value |= value >> 1 & ~value >> 2 & ignored
+        if end - at <= 8:
+            return c.mix(c.mix(state, value << 8 * (8 - end + at)), 0)
+        state, at = c.mix(c.mix(state, value), 0), at + 8
+
+
+@routine
+def _use(inverter: Inverter, term: int) -> Ints32:
+    return part(inverter.uses, term * USE, (term + 1) * USE)
 
 
 @routine
@@ -127,28 +162,28 @@ def _double_slots(inverter: Inverter) -> None:
     for slot in range(len(slots)):
         slots[slot] = 0
     for term in range(inverter.progress[TERMS]):
-        slot = inverter.uses[term * USE + HASH] & len(slots) - 1
+        slot = inverter.hashes[term] & len(slots) - 1
         while slots[slot]:
             slot = slot + 1 & len(slots) - 1
         slots[slot] = term + 1
 
 
 @routine
-def _term_number(inverter: Inverter, source: Strings, token: int, hashed: int) -> int:
+def _term_number(inverter: Inverter, source: Strings, token: int) -> int:
     """Terms are told apart by their 64-bit hashes."""
-    mask = inverter.progress[SLOTS] - 1
+    start, end = source.offsets[token], source.offsets[token + 1]
+    hashed, mask = _hash(source.data, start, end, 0), inverter.progress[SLOTS] - 1
     slot = hashed & mask
     while inverter.slots[slot]:
-        if inverter.uses[(inverter.slots[slot] - 1) * USE + HASH] == hashed:
+        if inverter.hashes[inverter.slots[slot] - 1] == hashed:
             return inverter.slots[slot] - 1
         slot = slot + 1 & mask
     term, kept = inverter.progress[TERMS], inverter.terms
-    kept.offsets[term + 1] = copy(
-        kept.data, kept.offsets[term], source.data, source.offsets[token], source.offsets[token + 1]
-    )
+    kept.offsets[term + 1] = copy(kept.data, kept.offsets[term], source.data, start, end)
     inverter.slots[slot] = inverter.progress[TERMS] = term + 1
-    use = part(inverter.uses, term * USE, (term + 1) * USE)
-    use[HASH], use[LAST_DOC], use[PAGES], use[LANGUAGES] = hashed, -1, 0, 0
+    inverter.hashes[term], use = hashed, _use(inverter, term)
+    for field in range(USE):
+        use[field] = 0
     if 2 * term >= mask:
         _double_slots(inverter)
     return term
@@ -158,29 +193,25 @@ def _term_number(inverter: Inverter, source: Strings, token: int, hashed: int) -
 def _start_row(inverter: Inverter, doc: int) -> int:
     """Returns the position at which this text of the doc starts."""
     progress = inverter.progress
-    if doc != progress[DOC]:
-        inverter.stream[progress[ITEMS]] = ~((doc - progress[DOC]) << 2 | SKIP_DOCS)
-        progress[ITEMS], progress[DOC], progress[POSITION] = progress[ITEMS] + 1, doc, 0
+    if doc - progress[FIRST_DOC] + 1 != progress[DOC]:
+        progress[DOC], progress[POSITION] = doc - progress[FIRST_DOC] + 1, 0
     return progress[POSITION] + t.LINE_GAP if progress[POSITION] else 0
 
 
 @routine
-def _put_token(inverter: Inverter, row: Row, position: int, in_heading: int, form: int) -> int:
-    """Returns its field."""
-    stream, progress = inverter.stream, inverter.progress
-    items, skipped = progress[ITEMS], row.base + position - progress[POSITION]
-    if skipped:
-        stream[items] = ~((skipped + 1) << 2 | SKIP_POSITIONS)
-        items += 1
-    field, spelling = row.field if row.field >= 0 else in_heading, form & 0xFF
-    # Overwritten if the spelling is plain, which is faster than a branch that cannot be predicted.
-    stream[items] = ~(spelling << 2 | SPELL_NEXT)
-    items += spelling != 0
-    stream[items] = form >> TERM_SHIFT << 2 | field
-    use = part(inverter.uses, _word_of(form) * USE, (_word_of(form) + 1) * USE)
-    use[PAGES] += use[LAST_DOC] != progress[DOC]
-    use[LAST_DOC], use[LANGUAGES] = progress[DOC], use[LANGUAGES] | row.language
-    progress[ITEMS], progress[POSITION] = items + 1, row.base + position + 1
+def _put_tokens(inverter: Inverter, row: Row, position: int, in_heading: int, forms: Ints) -> int:
+    """They take one position after another. Returns their field."""
+    progress, doc, at = inverter.progress, inverter.progress[DOC], inverter.progress[STREAMED]
+    field, position = row.field if row.field >= 0 else in_heading, row.base + position
+    for token in range(len(forms)):
+        form = forms[token]
+        term, style, use = form >> TERM_SHIFT, field | (form & 0xFF) << 2, _use(inverter, _word_of(form))
+        at = put_item(inverter.stream, at, term, _use(inverter, term), doc, position + token, style)
+        if use[COUNTED_DOC] != doc:
+            use[COUNTED_DOC], use[PAGES] = doc, use[PAGES] + 1
+            use[LANGUAGES] |= row.language
+            use[MORE_LANGUAGES] |= row.language >> 32
+    progress[STREAMED], progress[POSITION] = at, position + len(forms)
     return field
 
 
@@ -192,15 +223,16 @@ def _word_of(form: int) -> int:
 @routine
 def _add_token(inverter: Inverter, row: Row, tokens: Tokens, token: int) -> int:
     """Returns its form."""
-    fields, spelled = part(tokens.fields, token * t.FIELDS, (token + 1) * t.FIELDS), tokens.spelled
-    term = word = _term_number(inverter, tokens.terms, token, tokens.hashes[token])
-    if fields[t.SPELLING]:
-        hashed = c.hash_bytes(1, spelled.data, spelled.offsets[token], spelled.offsets[token + 1])
-        word = _term_number(inverter, spelled, token, hashed)
-    form = term << TERM_SHIFT | word << WORD_SHIFT | fields[t.SPELLING]
-    field = _put_token(inverter, row, fields[t.POSITION], fields[t.IN_HEADING], form)
+    fields, form = (
+        part(tokens.fields, token * t.FIELDS, (token + 1) * t.FIELDS),
+        part(inverter.progress, FORM, FORM + 1),
+    )
+    term = _term_number(inverter, tokens.terms, token)
+    word = _term_number(inverter, tokens.spelled, token) if fields[t.SPELLING] else term
+    form[0] = term << TERM_SHIFT | word << WORD_SHIFT | fields[t.SPELLING]
+    field = _put_tokens(inverter, row, fields[t.POSITION], fields[t.IN_HEADING], form)
     row.lengths[field] += 1 - fields[t.IS_EXTRA]
-    return form
+    return form[0]
 
 
 @kernel
@@ -212,43 +244,55 @@ def add_tokens(inverter: Inverter, tokens: Tokens, language: int, lengths: Ints3
 
 
 @routine
-def _look_ahead(inverter: Inverter, text: Text, at: int, ahead: Ints) -> Ints:
-    """The next pieces of a text, each with its form if that is known, else -1.
+def _look_ahead(inverter: Inverter, text: Text, at: int, reading: Reading) -> tuple[int, int]:
+    """Lists the next pieces of a text. Returns their number, and where to go on.
 
     Waiting for memory costs more than all else, and loops without branches wait for many places at once.
     """
-    known, size, at = inverter.known, 0, t.skip_signs(text, at)
-    while at < len(text) and size < len(ahead):
-        end, hashed = t.next_piece(text, at)
-        ahead[size + START], ahead[size + END], ahead[size + TYPED] = at, end, hashed
-        at, size = t.skip_signs(text, end), size + PIECE
-    for piece in range(0, size, PIECE):
-        entry = ahead[piece + TYPED] >> 32 & len(known) - 2
-        ahead[piece + FORM] = ~known[entry + 1] | -(known[entry] != ahead[piece + TYPED])
-    for piece in range(0, size, PIECE):
-        # The typed word's hash is mostly that of its term.
-        form, slot = ahead[piece + FORM], ahead[piece + TYPED] & inverter.progress[SLOTS] - 1
-        use = inverter.uses[_word_of(max(form, 0)) * USE]
-        ahead[piece + FETCHED] = inverter.slots[slot & form >> 63] + use
-    return part(ahead, 0, size)
+    known, edges, hashes, forms = inverter.known, reading.edges, reading.hashes, reading.forms
+    count, at = t.list_pieces(text, at, edges)
+    for piece in range(count):
+        start, end = edges[2 * piece], edges[2 * piece + 1]
+        hashes[piece] = _hash(text, start, end, CASE_BITS) if t.stands_alone(text, start, end) else 0
+    for piece in range(count):
+        entry = hashes[piece] >> 32 & len(known) - 2
+        forms[piece] = ~known[entry + 1] | -(known[entry] != hashes[piece])
+    fetched = 0
+    for piece in range(count):
+        if forms[piece] < 0:
+            # The typed word's hash is mostly that of its term.
+            fetched += inverter.slots[hashes[piece] & inverter.progress[SLOTS] - 1]
+        else:
+            fetched += inverter.uses[(forms[piece] >> TERM_SHIFT) * USE]
+    # It is never read, but making it brings its sources into the cache.
+    forms[count] = fetched
+    return count, at
 
 
 @routine
 def _add_text(inverter: Inverter, row: Row, text: Text, reading: Reading) -> None:
     """The tokeniser reads only what is not known. It looks back at one token, which is kept as the first."""
-    known, (tokens, cursor, ahead) = inverter.known, reading
-    last = part(tokens.fields, 0, t.FIELDS)
-    at = cursor[t.COUNT] = last[t.START] = last[t.END] = 0
+    known, (tokens, cursor, edges, hashes, forms) = inverter.known, reading
+    last, line_end = part(tokens.fields, 0, t.FIELDS), find_byte(text, c.NEWLINE, 0, len(text))
+    at = listed = cursor[t.COUNT] = last[t.START] = last[t.END] = 0
     tokens.terms.offsets[1] = tokens.spelled.offsets[1] = 0
     t.start_text(text, cursor)
-    while t.skip_signs(text, at) < len(text):
-        pieces = _look_ahead(inverter, text, at, ahead)
-        for piece in range(0, len(pieces), PIECE):
-            start, end, form = pieces[piece + START], pieces[piece + END], pieces[piece + FORM]
-            if form >= 0 and start >= at:
-                row.lengths[_put_token(inverter, row, cursor[t.NEXT_POSITION], cursor[t.HEADING], form)] += 1
-                cursor[t.NEXT_POSITION] += 1
-                last[t.START], last[t.END], at = start, end, end
+    while listed < len(text):
+        count, listed = _look_ahead(inverter, text, listed, reading)
+        following = 0
+        while (piece := following) < count:
+            start, end, following = edges[2 * piece], edges[2 * piece + 1], piece + 1
+            while line_end < start:
+                line_end = find_byte(text, c.NEWLINE, t.end_line(text, line_end, cursor), len(text))
+            if forms[piece] >= 0 and start >= at:
+                while following < count and forms[following] >= 0 and edges[2 * following] < line_end:
+                    following += 1
+                own = part(forms, piece, following)
+                field = _put_tokens(inverter, row, cursor[t.NEXT_POSITION], cursor[t.HEADING], own)
+                row.lengths[field] += len(own)
+                cursor[t.NEXT_POSITION] += len(own)
+                last[t.START] = edges[2 * following - 2]
+                last[t.END] = at = edges[2 * following - 1]
             while at < end:
                 first, cursor[t.COUNT] = max(at, start), 1
                 at = t.read_on(text, first, tokens, cursor)
@@ -256,10 +300,10 @@ def _add_text(inverter: Inverter, row: Row, text: Text, reading: Reading) -> Non
                     form = _add_token(inverter, row, tokens, token)
                     fields = part(tokens.fields, token * t.FIELDS, (token + 1) * t.FIELDS)
                     last[t.START], last[t.END] = fields[t.START], fields[t.END]
-                is_whole = pieces[piece + TYPED] != 0 and first == start and at == end
+                is_whole = hashes[piece] != 0 and first == start and at == end
                 if is_whole and cursor[t.COUNT] == 2 and kind_at(text, start) == LETTER:
-                    entry = pieces[piece + TYPED] >> 32 & len(known) - 2
-                    known[entry], known[entry + 1] = pieces[piece + TYPED], ~form
+                    entry = hashes[piece] >> 32 & len(known) - 2
+                    known[entry], known[entry + 1] = hashes[piece], ~form
 
 
 @routine
@@ -267,8 +311,8 @@ def _has_room(inverter: Inverter, doc: int, size: int) -> bool:
     """Texts have no more tokens and spelled words than bytes."""
     progress, terms = inverter.progress, inverter.terms
     return (
-        progress[ITEMS] + 2 * size <= len(inverter.stream)
-        and progress[TERMS] + size <= len(inverter.uses) // USE
+        progress[STREAMED] + LONGEST_ITEM * size <= len(inverter.stream)
+        and progress[TERMS] + size <= len(inverter.hashes)
         and terms.offsets[progress[TERMS]] + TERM_GROWTH * size <= len(terms.data)
         and doc - progress[FIRST_DOC] < 1 << 28
     )
@@ -292,14 +336,17 @@ def add_texts(
     return len(batch.docs)
 
 
-def _new_inverter(first_doc: int, terms: int, term_bytes: int, items: int) -> Inverter:
+def _new_inverter(first_doc: int, terms: int, term_bytes: int, stream_bytes: int) -> Inverter:
+    uses = np.empty(terms * USE + CACHE_LINE, np.int32)
     return Inverter(
         np.zeros(2 << terms.bit_length(), np.int32).data,
         np.zeros(2 * KNOWN_WORDS, np.int64).data,
-        new_ints(terms * USE),
+        new_ints(terms),
+        # So that no use lies across two lines of the processor's cache.
+        uses[-uses.ctypes.data % CACHE_LINE // uses.itemsize :].data,
         new_strings(terms, term_bytes),
-        new_ints32(items),
-        np.array([0, 0, first_doc, first_doc, 0, 1], np.int64).data,
+        new_bytes(stream_bytes),
+        np.array([0, 0, first_doc, 1, 0, 1, 0], np.int64).data,
     )
 
 
@@ -332,12 +379,14 @@ class RunWriter:
         sizes = np.zeros(len(docs), np.int64)
         sizes[firsts] = np.add.reduceat(text_bytes + 1, firsts)
         batch = Batch(*(np.full(len(docs), each, np.int64).data for each in (docs, fields, languages, sizes)))
-        reading = Reading(t.scratch(int(text_bytes.max()) + 1), new_ints(4), new_ints(PIECE * PIECES_AHEAD))
+        ahead = (new_ints(BYTES_AHEAD) for _ in range(3))
+        reading = Reading(t.scratch(int(text_bytes.max()) + 1), new_ints(4), *ahead)
         lengths, done = np.zeros((len(docs), self._fields), np.int32), 0
         while done < len(docs):
             if self._inverter is None:
-                terms, items = max(RUN_TERMS, batch.sizes[done]), max(RUN_TOKENS, 2 * batch.sizes[done])
-                self._inverter = _new_inverter(batch.docs[done], terms, 2 * TERM_GROWTH * terms, items)
+                size = batch.sizes[done]
+                terms, stream = max(RUN_TERMS, size), max(STREAM_BYTES, LONGEST_ITEM * size)
+                self._inverter = _new_inverter(batch.docs[done], terms, 2 * TERM_GROWTH * terms, stream)
             if (done := add_texts(self._inverter, texts, batch, done, reading, lengths)) < len(docs):
                 self.flush()
         return lengths
@@ -356,7 +405,7 @@ class RunWriter:
             np.add.at(sizes, owners, np.diff(tokens.terms.offsets) + np.diff(tokens.spelled.offsets))
         lengths = np.zeros((1, self._fields), np.int32)
         for run, (count, size) in enumerate(zip(counts.tolist(), sizes.tolist(), strict=True)):
-            self._inverter = _new_inverter(int(docs[0]), count, size, 2 * count + 1)
+            self._inverter = _new_inverter(int(docs[0]), count, size, LONGEST_ITEM * count)
             for tokens in tokenise_in_pieces(text):
                 own = _taken(tokens, np.flatnonzero(_owners(tokens, runs) == run))
                 add_tokens(self._inverter, own, int(languages[0]), lengths)
@@ -367,21 +416,18 @@ class RunWriter:
         inverter, self._inverter = self._inverter, None
         if inverter is None or not (count := inverter.progress[TERMS]):
             return
-        terms, stream = to_arrow(inverter.terms, count), inverter.stream[: inverter.progress[ITEMS]]
+        terms, stream = to_arrow(inverter.terms, count), inverter.stream[: inverter.progress[STREAMED]]
         rows = sorted_rows(inverter.terms.head(count))
-        states = np.zeros((count, STATE), np.int32)
-        write_blocks(stream, states, new_bytes(0))
-        offsets = offsets_of(states[rows, SIZE])
-        states[:] = 0
-        states[rows, SIZE] = offsets[:-1]
+        uses = np.asarray(inverter.uses[: count * USE]).reshape(-1, USE).take(rows, 0)
+        offsets, places = offsets_of(uses[:, SIZE]), np.empty(count, np.int32)
+        places[rows] = offsets[:-1]
         blocks = new_bytes(offsets[-1])
-        write_blocks(stream, states, blocks)
+        write_blocks(stream, places, blocks)
         first_doc = inverter.progress[FIRST_DOC]
         ordered = from_arrow(terms.take(numbers(rows, pa.int32()))).head(count)
-        uses = np.asarray(inverter.uses).reshape(-1, USE).take(rows, 0)
         records = np.empty(count, RECORD)
         records["term"], records["block"] = np.diff(ordered.offsets), np.diff(offsets)
-        records["pages"], records["languages"] = uses[:, PAGES], uses[:, LANGUAGES]
+        records["pages"], records["languages"] = uses[:, PAGES], uses.view(np.int64)[:, LANGUAGES // 2]
         write_run(self._out / f"{first_doc:012}{suffix}.run", first_doc, records, ordered, blocks)
 
 

@@ -13,17 +13,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from archive_indexer.search.build.encodings import put_varint, varint_size
-from archive_indexer.search.parquet_pages import read_varint
-from archive_scanners.native import Bytes, Ints, Ints32, Text, kernel, part, routine
+from archive_indexer.search.build.encodings import put_int32, put_varint
+from archive_indexer.search.parquet_pages import read_int32, read_varint
+from archive_scanners.native import Bytes, Ints, Ints32, Text, copy, kernel, part, routine
 from archive_scanners.native.columns import Strings, offsets_of
 
 DOC_STEP, NEW_STYLE = 1, 3
-# Blocks are made from a stream that holds a term's number and a field for each token. Negative items are
-# these, with an amount. A skip of positions is stored plus 1, since a token may share its position.
-SKIP_POSITIONS, SKIP_DOCS, SPELL_NEXT = range(3)
-# The fields of a term's state.
+# The fields of a term's state. Its docs count from 1, so that a cleared state has seen none.
 SIZE, LAST_DOC, LAST_POSITION, LAST_STYLE, STATE = range(5)
+#: Blocks are made from a stream. For each token, that has four bytes with the number of its term and the size
+#: of its varints, and then those. Together they take at most this many bytes.
+LONGEST_ITEM = 16
 _HEADER = struct.Struct("<2q")
 #: The size of a term and of its block, the pages that spell it so, and a bit for each of their languages.
 RECORD = np.dtype([("term", "<i4"), ("block", "<i4"), ("pages", "<i4"), ("languages", "<i8")])
@@ -123,37 +123,43 @@ def read_between(runs: Sequence[str], bounds: Sequence[tuple[Any, Any]]) -> list
 
 
 @routine
-def _append(out: Bytes, state: Ints32, value: int) -> None:
-    state[SIZE] = put_varint(out, state[SIZE], value) if len(out) else state[SIZE] + varint_size(value)
+def put_item(stream: Bytes, at: int, term: int, state: Ints32, doc: int, position: int, style: int) -> int:
+    """A style is a field, and above its two bits a spelling. Returns where the item ends."""
+    item, end = part(stream, at, at + LONGEST_ITEM), 4
+    if state[LAST_DOC] != doc:
+        end = put_varint(item, end, (doc - state[LAST_DOC]) << 2 | DOC_STEP)
+        state[LAST_DOC], state[LAST_POSITION], state[LAST_STYLE] = doc, 0, 0
+    if state[LAST_STYLE] != style:
+        end, state[LAST_STYLE] = put_varint(item, end, style << 2 | NEW_STYLE), style
+    step, state[LAST_POSITION] = (position - state[LAST_POSITION]) << 1, position
+    if step < 1 << 14:
+        # Whether it takes one byte or two cannot be predicted.
+        item[end + 1], item[end] = step >> 7, step | (step >= 0x80) << 7
+        end += 1 + (step >= 0x80)
+    else:
+        end = put_varint(item, end, step)
+    put_int32(item, 0, term << 4 | end - 4)
+    state[SIZE] += end - 4
+    return at + end
 
 
 @kernel
-def write_blocks(stream: Ints32, states: Ints32, out: Bytes) -> int:
-    """Appends to each term's block at its SIZE. With no `out`, only the sizes grow."""
-    doc = position = spelling = 0
-    for at in range(len(stream)):
-        item = stream[at]
-        if item < 0:
-            amount, kind = ~item >> 2, ~item & 3
-            if kind == SKIP_DOCS:
-                doc, position = doc + amount, 0
-            elif kind == SKIP_POSITIONS:
-                position += amount - 1
-            else:
-                spelling = amount
-            continue
-        state = part(states, (item >> 2) * STATE, ((item >> 2) + 1) * STATE)
-        # Stored docs count from 1, so that a cleared state has seen none.
-        if state[LAST_DOC] != doc + 1:
-            _append(out, state, (doc + 1 - state[LAST_DOC]) << 2 | DOC_STEP)
-            state[LAST_DOC], state[LAST_POSITION], state[LAST_STYLE] = doc + 1, 0, 0
-        style, spelling = item & 3 | spelling << 2, 0
-        if state[LAST_STYLE] != style:
-            _append(out, state, style << 2 | NEW_STYLE)
-            state[LAST_STYLE] = style
-        _append(out, state, (position - state[LAST_POSITION]) << 1)
-        state[LAST_POSITION] = position
-        position += 1
+def write_blocks(stream: Text, places: Ints32, out: Bytes) -> int:
+    """Appends each item's varints at the place of its term, which moves on."""
+    at = 0
+    while at < len(stream):
+        head = read_int32(stream, at)
+        term, size = head >> 4, head & 15
+        varints, room = part(stream, at + 4, at + 4 + size), part(out, places[term], places[term] + size)
+        if size > 4:
+            copy(room, 0, varints, 0, size)
+        else:
+            # Some are copied twice, which is faster than telling sizes apart.
+            middle, last = size >> 1, size - 1
+            room[0], room[last >> 1] = varints[0], varints[last >> 1]
+            room[middle], room[last] = varints[middle], varints[last]
+        places[term] += size
+        at += 4 + size
     return 0
 
 

@@ -115,6 +115,25 @@ def test_keys_of_an_arrow_slice_with_nulls():
     assert keys.to_pylist() == [title_key("A b", ENGLISH), None, None]
 
 
+def test_a_column_of_mostly_plain_titles_is_read_as_each_is_alone():
+    rng = random.Random(3)
+    signs = [
+        *map(chr, range(128)),
+        *"\u00a0\u1680\u180e\u2003\u200e\u202f\u3000\ufffd",
+        "File:",
+        "~~~",
+        "x" * 250,
+    ]
+    typed = [
+        "".join(rng.choice(signs if rng.random() < 0.1 else "aé中  ") for _ in range(rng.randrange(7)))
+        for _ in range(4000)
+    ]
+    column = normalise(from_list([each.encode() for each in typed]), ENGLISH)
+    keys = [key if valid else None for key, valid in zip(column.keys, column.valid, strict=True)]
+    assert keys == [title_key(each, ENGLISH) for each in typed]
+    assert 500 < keys.count(None) < 2000
+
+
 def test_a_normalised_title_is_a_fixed_point_and_its_url_leads_back():
     rng = random.Random(7)
     pieces = [*"aZé1 _/.'&+%?=\u0301\u00a0ßя中", "&amp;", "%41", "#", "\u200f"]

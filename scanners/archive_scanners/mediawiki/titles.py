@@ -49,9 +49,10 @@ def _title_case() -> np.ndarray:
 
 
 TITLE_CASE = table(_title_case)
-MAY_BE_ILLEGAL = table(
-    lambda: np.array([byte < c.SPACE or byte in b"<>[]|{}\x7f%&.~\xef" for byte in range(256)], np.uint8)
-)
+_SUSPECTS = bytes(range(c.SPACE)) + b"<>[]|{}\x7f%&.~\xef"
+MAY_BE_ILLEGAL = table(lambda: np.array([byte in _SUSPECTS for byte in range(256)], np.uint8))
+#: Those, the signs of a prefix and a section, and the first bytes of gaps. Most titles have none.
+MAY_NEED_WORK = c.byte_set(_SUSPECTS + b":#_\xc2\xe1\xe2\xe3")
 #: The first bytes of escapes and references, and the end of a line.
 MAY_DECODE = c.byte_set(b"%&\n")
 
@@ -278,7 +279,9 @@ def _split_stored(text: Text, rules: TitleRules, namespace: int) -> tuple[int, i
 
 
 @routine
-def _put_capitalised(name: Text, rules: TitleRules, out: Bytes, size: int) -> int:
+def _put_name(name: Text, rules: TitleRules, namespace: int, out: Bytes, size: int) -> int:
+    if c.search_sorted(rules.case_sensitive, namespace) >= 0:
+        return c.put_all(out, size, name)
     code, after = c.read_code(name, 0)
     if rules.dotted_i and code == 0x69:
         code = 0x130  # i gives İ.
@@ -294,9 +297,7 @@ def _put_typed(text: Text, rules: TitleRules, namespace: int, out: Bytes, size: 
     name = part(text, start, c.trim_space(text, start, find_byte(text, c.HASH, start, len(text))))
     if not (flags & VALID and _is_legal(name)):
         return namespace, flags & ~VALID, size
-    if c.search_sorted(rules.case_sensitive, namespace) >= 0:
-        return namespace, flags, c.put_all(out, size, name)
-    return namespace, flags, _put_capitalised(name, rules, out, size)
+    return namespace, flags, _put_name(name, rules, namespace, out, size)
 
 
 @kernel
@@ -315,12 +316,20 @@ def parse_title(work: Bytes, length: int, rules: TitleRules, fields: Ints) -> in
 def parse_lines(
     lines: Text, rules: TitleRules, stored: int, scratch: Bytes, fields: Ints, names: Strings
 ) -> int:
-    at = size = 0
+    at, size, two_spaces = 0, 0, -1
     for row in range(len(names.offsets) - 1):
-        end = find_byte(lines, c.NEWLINE, at, len(lines))
-        text = part(scratch, 0, _collapse_gaps(part(lines, at, end), scratch))
+        end = c.skip_to(lines, at, MAY_NEED_WORK)
+        two_spaces = c.find(lines, b"  ", at, len(lines)) if two_spaces < at else two_spaces
+        if is_plain := lines[end] == c.NEWLINE and end < two_spaces:
+            at = c.skip_space(lines, at, end)
+            text = part(lines, at, c.trim_space(lines, at, end))
+        else:
+            end = find_byte(lines, c.NEWLINE, end, len(lines))
+            text = part(scratch, 0, _collapse_gaps(part(lines, at, end), scratch))
         namespace, first = fields[row * FIELDS + NAMESPACE], size
-        if stored:
+        if is_plain and not stored and 0 < len(text) <= LONGEST_TITLE:
+            flags, size = VALID, _put_name(text, rules, namespace, names.data, size)
+        elif stored:
             namespace, start = _split_stored(text, rules, namespace)
             flags = VALID if start < len(text) else 0
             size = copy(names.data, size, text, start, len(text))

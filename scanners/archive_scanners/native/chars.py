@@ -13,6 +13,7 @@ from archive_scanners.native import (
     copy,
     find_byte,
     lowest_bit,
+    part,
     routine,
     table,
 )
@@ -215,6 +216,18 @@ def hash_bytes(state: int, text: Text, start: int, end: int) -> int:
     for at in range(start, end):
         state = mix(state, text[at])
     return state
+
+
+@routine
+def quick_hash(text: Text) -> int:
+    """Takes eight bytes at a time. It is for telling texts apart, and no stored key depends on it."""
+    state, at = mix(1, len(text)), 0
+    while at + 8 <= len(text):
+        eight, word = part(text, at, at + 8), 0
+        for offset in range(8):
+            word |= eight[offset] << 8 * offset
+        state, at = mix(mix(state, word), 0), at + 8
+    return hash_bytes(state, text, at, len(text))
 
 
 @routine

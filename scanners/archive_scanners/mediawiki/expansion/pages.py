@@ -348,7 +348,8 @@ class PageExpander:
     def _run(self, expander: Expander, typed: bytes, fate: int) -> tuple[Expansion, Result]:
         expansion = expander.expand(typed.decode(errors="replace"), bool(fate & STARTS_LINE))
         self._note(expansion.reads)
-        return expansion, self._result(expansion.text)
+        # What names its page will not come again.
+        return expansion, (Result if expansion.reads.title else self._result)(expansion.text)
 
     def _result(self, text: str) -> Result:
         if (result := self._results.get(text)) is None:

@@ -157,7 +157,7 @@ class Engine:
         db, progress = lane or self._main
         out, arguments = self._cache.attempt(), _plain(values)
         with (progress if step.stage else Progress()).stage(step.stage, step.total(*arguments)) as advance:
-            counts = step.build(Work(db, out, advance), *arguments)
+            counts = db.run(lambda: step.build(Work(db, out, advance), *arguments))
             seal(out, asdict(counts) if counts else {})
         return self._cache.commit(key, out)
 
@@ -175,7 +175,7 @@ class Engine:
             self._prepare(read)
             folders = {number: self._cache.attempt() for number in missing.values()}
             with lane.progress.stage(step.stage, len(folders)) as advance:
-                fill(lane.db, folders, advance)
+                lane.db.run(lambda: fill(lane.db, folders, advance))
                 for key, number in missing.items():
                     seal(folders[number], {})
                     entries[key] = self._cache.commit(key, folders[number])

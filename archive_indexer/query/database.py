@@ -74,12 +74,10 @@ class Database:
 
     def source(self, table: str, files: slice = _ALL_FILES) -> str:
         """SQL that reads a table, or some of its files, on any connection while this generation is held."""
-        from archive_ranking.database import literal_path
+        from archive_ranking.database import path_list
 
-        # A view cannot hold bound values, and variables do not reach other cursors.
-        paths = (literal_path(self.folder / name) for name in self.manifest.tables[table][files])
-        listed = ", ".join("'" + path.replace("'", "''") + "'" for path in paths)
-        return f"read_parquet([{listed}], hive_partitioning=false)"
+        paths = path_list(self.folder / name for name in self.manifest.tables[table][files])
+        return f"read_parquet({paths}, hive_partitioning=false)"
 
     def arrow(self, query: Query) -> "pa.Table":
         with self.cursor(query.by_user) as cursor:

@@ -1,11 +1,12 @@
 """A DuckDB connection with a memory budget, and the .sql files that it runs."""
 
+import json
 import re
 import shutil
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import cached_property
@@ -31,6 +32,13 @@ _NEW_VIEW = re.compile(r"(?m)^ *CREATE (?:OR REPLACE )?VIEW \w+(?= AS\b)")
 def literal_path(path: Path | str) -> str:
     """The pattern that matches only `path`, for DuckDB's readers, which take every name for a glob."""
     return re.sub(r"[\[*?]", r"[\g<0>]", str(Path(path).absolute()))
+
+
+def path_list(paths: Iterable[Path]) -> str:
+    """Those patterns as a list in SQL, for a view, which cannot hold bound values."""
+    # As one string, since DuckDB is slow to parse and bind a long list.
+    listed = json.dumps(list(map(literal_path, paths))).replace("'", "''")
+    return f"'{listed}'::JSON::VARCHAR[]"
 
 
 def connect(**settings: str | int | bool) -> duckdb.DuckDBPyConnection:
@@ -69,7 +77,6 @@ class Database:
         self.memory_bytes = memory_bytes
         self.threads = threads
         self._temp_dir = temp_dir
-        self._variables: set[str] = set()
         self._cancelled = False
 
     def __enter__(self) -> Self:
@@ -109,6 +116,14 @@ class Database:
         """Run statements, binding each `$name` that they use. Returns the rows of the last one."""
         bound = {name: str(v.absolute()) if isinstance(v, Path) else v for name, v in values.items()}
         return self._call(lambda: self._execute(sql, bound))
+
+    def run(self, step: Callable[[], T]) -> T:
+        """Calls a function that runs many statements.
+
+        On small tables, handing each to the thread that Ctrl-C can stop would add a tenth to its cost. So
+        the whole step goes there. On large ones it has long work in NumPy too, which only a signal stops.
+        """
+        return self._call(step) if self._is_small else step()
 
     def cancel(self) -> None:
         """From another thread: make the running statement, and every later one, fail."""
@@ -162,23 +177,18 @@ class Database:
 
         With `mixed`, a column that only some files have is NULL in the others.
         """
-        variable = f"{view}_files"
-        self._variables.add(variable)
         numbers = ", file_index::BIGINT AS file_index, file_row_number" if numbered else ""
-        self._declare(
-            f"""SET VARIABLE {variable} = $files;
-            CREATE OR REPLACE VIEW {view} AS
-            SELECT *{numbers}
-            FROM read_parquet(getvariable('{variable}'), hive_partitioning = false, union_by_name = {mixed})
-            """,
-            files=[literal_path(file) for file in files],
+        source = f"read_parquet({path_list(files)}, hive_partitioning = false, union_by_name = {mixed})"
+        self.check_cancelled()
+        self.connection.execute(
+            f"CREATE OR REPLACE VIEW {view} WITH (DEFER_BINDING) AS SELECT *{numbers} FROM {source}"
         )
 
     @contextmanager
     def step(self) -> Iterator[None]:
         """Drop, at the end of the block, every table, view and macro that it made, and free its memory."""
         start = time.process_time()
-        self._declare("CREATE SCHEMA step; USE step")
+        self.execute("CREATE SCHEMA step; USE step")
         try:
             yield
         except BaseException:
@@ -219,11 +229,6 @@ class Database:
             return call()
         return interruptibly(self.connection, call, self._thread)
 
-    def _declare(self, sql: str, **values: object) -> None:
-        """For statements that read no rows, and take less time than handing them to another thread."""
-        self.check_cancelled()
-        self._execute(sql, values)
-
     def _execute(self, sql: str, values: dict[str, object]) -> list[tuple[Any, ...]]:
         rows: list[tuple[Any, ...]] = []
         for statement in self._parse(sql):
@@ -241,6 +246,4 @@ class Database:
         return statements
 
     def _clear(self) -> None:
-        resets = "".join(f"; RESET VARIABLE {variable}" for variable in self._variables)
-        self._declare(f"USE memory.main; DROP SCHEMA step CASCADE{resets}")
-        self._variables.clear()
+        self.execute("USE memory.main; DROP SCHEMA step CASCADE")

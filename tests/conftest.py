@@ -7,6 +7,8 @@ from contextlib import closing
 import pytest
 
 from archive_indexer.engine import pool
+from archive_indexer.scanning import update
+from support.shared_database import BorrowingDatabase
 from support.shared_server import SharedServer
 
 # Without bytecode, each of the hundreds of processes that the tests start would compile the project anew.
@@ -40,8 +42,11 @@ def pytest_collection_finish():
 
 
 @pytest.fixture(scope="session", autouse=True)
-def shared_server():
-    """Commands in processes of their own, and the tests of `Pool`, still start and end their servers."""
+def quick_scans():
+    """Commands in processes of their own, and the tests of `Pool` and `Database`, share nothing."""
     with pytest.MonkeyPatch.context() as patch, closing(SharedServer()) as server:
         patch.setattr(pool, "Pool", server.pool)
+        patch.setattr(update, "Database", BorrowingDatabase)
+        # No power is cut here. The tests of syncing still see each call, and a bad descriptor still fails.
+        patch.setattr(os, "fsync", os.fstat)
         yield

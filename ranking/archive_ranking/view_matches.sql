@@ -222,6 +222,11 @@ COPY (
 
 DROP TABLE item_matches;
 
+-- ## mostly_misses
+-- In:  matched.
+-- Out: whether most of its rows have no page.
+SELECT 2 * count(doc_id) < count(*) FROM matched;
+
 -- ## write
 -- In:  matched and id_totals, whose inputs from $first to $last are one part, and become its members from 0.
 -- Out: $hits, a row per page, member and day. They are in the order of the pages, so that a range
@@ -249,11 +254,6 @@ COPY (
     UNION ALL
     SELECT 0, site, false, NULL, day, false, true, rows, views FROM id_totals WHERE input = $first
 ) TO $totals (FORMAT parquet);
-
--- ## mostly_misses
--- In:  matched.
--- Out: whether most of its rows have no page.
-SELECT 2 * count(doc_id) < count(*) FROM matched;
 
 -- ## write_misses
 -- In:  matched, whose inputs from $first to $last are one part.

@@ -19,7 +19,7 @@ from archive_scanners.mediawiki.dump.xml import INCOMPLETE
 from archive_scanners.native.columns import Strings, from_list, new_strings
 
 PAGE = b"<page>"
-BATCH_BYTES = 2 << 20
+BATCH_BYTES = 4 << 20
 SHORTEST_PAGE = len(b"<page></page>")
 #: Kept while skipping, since it may hold the start of a page or the closing tag.
 LOOK_BACK = 64

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from archive_scanners.mediawiki.expansion import markers
 from archive_scanners.mediawiki.expansion.frames import BLANKS, Code, Frame, OverBudget
+from archive_scanners.mediawiki.expansion.placeholders import SIGN, examined
 from archive_scanners.mediawiki.expansion.preprocessor import TAG_KINDS, Braces, Node, Part, Tag, parse
 from archive_scanners.mediawiki.wikitext.preprocessor import BLOCK, TABS
 
@@ -163,7 +164,7 @@ def _parameter(node: Braces) -> Code:
     if not isinstance(typed, str):
 
         def computed(frame: Frame) -> str:
-            name = _deeper(typed, frame)
+            name = examined(_deeper(typed, frame), frame)
             frame.engine.budget.spend(1 + len(name) // CHARACTERS_PER_UNIT)
             value = frame.argument(name.strip(BLANKS))
             if value is not None:
@@ -247,7 +248,7 @@ class Argument:
         else:
             text = f"{run(self.name, frame)}={run(value, frame)}"
         frame.engine.budget.spend(1 + len(text) // CHARACTERS_PER_UNIT)
-        return text
+        return examined(text, frame) if SIGN in text else text
 
     def text(self, frame: Frame) -> str:
         return self.untrimmed(frame).strip(BLANKS)
@@ -294,7 +295,7 @@ class Arguments(list[Argument]):
             elif isinstance(name, str):
                 values[name.strip(BLANKS)] = _trimmed(argument.value)
             else:
-                values[run(_trimmed(name), frame)] = _trimmed(argument.value)
+                values[examined(run(_trimmed(name), frame), frame)] = _trimmed(argument.value)
                 is_fixed = False
         if is_fixed:
             self._values = values.copy()
@@ -339,7 +340,9 @@ def _choice(node: Braces) -> Code:
 
 def _function_call(function: Function, first: Code, arguments: Arguments) -> Callable[[Frame], str]:
     if not isinstance(first, str):
-        return lambda frame: function(frame, first(frame), arguments)
+        if hasattr(function, "takes_placeholders"):
+            return lambda frame: function(frame, first(frame), arguments)
+        return lambda frame: function(frame, examined(first(frame), frame), arguments)
 
     def constant(frame: Frame) -> str:
         frame.engine.budget.spend(len(first) // CHARACTERS_PER_UNIT)
@@ -380,7 +383,7 @@ class Call:
         name = compile_nodes(node.name)
         if isinstance(name, str):
             return engine.bind(name, arguments)
-        return lambda frame: engine.bind(name(frame), arguments)(frame)
+        return lambda frame: engine.bind(examined(name(frame), frame), arguments)(frame)
 
     def run(self, frame: Frame) -> str:
         engine = frame.engine

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
-from archive_scanners.mediawiki.expansion import markers
+from archive_scanners.mediawiki.expansion import markers, placeholders
 from archive_scanners.mediawiki.expansion.cache import SizedCache
 from archive_scanners.mediawiki.expansion.compiler import compile_nodes, run
 from archive_scanners.mediawiki.expansion.frames import Code, Frame, OverBudget
@@ -39,6 +39,8 @@ class Expansion(NamedTuple):
     failures: tuple[tuple[str, str], ...]
     #: In the units of `Budget`.
     work: int
+    #: The text before the page's title was put in. If `reads` has no title, this holds on other pages too.
+    with_placeholders: str
 
 
 class _EveryParameter(dict[str, Code]):
@@ -80,7 +82,7 @@ class Expander:
         else:
             expansion = self._run(key, len(wikitext), lambda page: engine.preprocess(page, *key))
         if expansion.failures and self._falls_to_a_rule(wikitext, expansion.text):
-            return expansion._replace(text=wikitext, failures=())
+            return expansion._replace(text=wikitext, with_placeholders=wikitext, failures=())
         return expansion
 
     def repeat(self, work: int, length: int) -> bool:
@@ -140,14 +142,17 @@ class Expander:
     def _run(self, key: Hashable | None, key_size: int, code: Code) -> Expansion:
         engine, wiki = self._engine, self.wiki
 
+        def finished(page: Frame, marked: str) -> str:
+            text = markers.to_wikitext(marked, wiki.markers, engine.budget)
+            is_kept = text.count(placeholders.SIGN) <= placeholders.MOST_KEPT
+            return text if is_kept else placeholders.examined(text, page)
+
         def to_wikitext(page: Frame) -> str:
             marked = run(code, page)
-            if "\x7f" not in marked:
+            if "\x7f" not in marked and placeholders.SIGN not in marked:
                 return markers.to_wikitext(marked, wiki.markers, engine.budget)
-            # Markers within markers can grow as templates do.
-            return engine.outermost(
-                page, "{{", lambda _: markers.to_wikitext(marked, wiki.markers, engine.budget)
-            )
+            # Markers within markers can grow as templates do, and so can titles.
+            return engine.outermost(page, "{{", lambda _: finished(page, marked))
 
         engine.failures, left = [], engine.budget.left
         try:
@@ -158,13 +163,14 @@ class Expander:
         reads, wiki.reads = wiki.reads, Reads()
         return self._finish(text, reads, left - engine.budget.left)
 
-    def _finish(self, text: str, reads: Reads, work: int) -> Expansion:
+    def _finish(self, made: str, reads: Reads, work: int) -> Expansion:
         engine = self._engine
+        text = placeholders.filled(made, self.wiki) if placeholders.SIGN in made else made
         if engine.page.output + len(text) > PAGE_OUTPUT:
-            text = engine.fail("{{", "too much text")
+            text = made = engine.fail("{{", "too much text")
         else:
             engine.page.output += len(text)
         if not engine.failures:
-            return Expansion(text, reads, (), work)
+            return Expansion(text, reads, (), work, made)
         failures = tuple(dict.fromkeys(each[:2] for each in engine.failures_in(text)))
-        return Expansion(text, reads, failures, work)
+        return Expansion(text, reads, failures, work, made)

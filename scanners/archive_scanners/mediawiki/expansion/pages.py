@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
@@ -13,6 +13,7 @@ import numpy as np
 
 from archive_scanners.mediawiki import marks
 from archive_scanners.mediawiki.entries import ClassifiedPages
+from archive_scanners.mediawiki.expansion import placeholders
 from archive_scanners.mediawiki.expansion.cache import SizedCache
 from archive_scanners.mediawiki.expansion.calls import (
     END,
@@ -89,6 +90,18 @@ class _Outcome(NamedTuple):
     #: What it cost its page.
     work: int = 0
     length: int = 0
+    #: The placeholders that stand for its page's title.
+    held: Collection[str] = ()
+
+    def on_page(self, wiki: Wiki) -> "_Outcome":
+        for_text, for_links, block, is_dated, losses, work, _, held = self
+        for each in held:
+            old, new = each.encode(), placeholders.spelling(each, wiki).encode(errors="replace")
+            for_text, for_links = (
+                for_text and for_text.replace(old, new),
+                for_links and for_links.replace(old, new),
+            )
+        return _Outcome(for_text, for_links, block, is_dated, losses, work, len(for_links or b""))
 
 
 class Texts(NamedTuple):
@@ -207,9 +220,11 @@ class PageExpander:
                 page_row, page = row, title_of(row)
                 expander.start_page(page)
             outcome = outcomes.get((typed, fate, in_aside, page.namespace))
+            if outcome and outcome.held:
+                outcome = outcome.on_page(self._wiki)
             if outcome is None or not expander.repeat(outcome.work, outcome.length):
                 outcome = self._outcome(Call(typed, name, self._split_needs[name], fate, in_aside))
-            for_text, for_links, block, is_dated, losses, _, length = outcome
+            for_text, for_links, block, is_dated, losses, _, length, _ = outcome
             splices.size += length
             if for_links is not None:
                 splices.for_links[number] = for_links
@@ -229,27 +244,31 @@ class PageExpander:
         typed, _, need, fate, in_aside = call
         if need.is_box and not fate & LIST_ITEM and (listed := self._listed_links(call)):
             return _Outcome(GAP if fate & SHOWN else None, listed, length=len(listed))
-        (text, reads, failures, work), result = expanded = self._run(self._expander, typed, fate)
+        expansion = self._expanded(self._expander, typed, fate)
+        text, reads, failures, work, with_placeholders = expansion
+        is_kept = not (reads.title or reads.variables or failures)
+        result = self._result(with_placeholders) if is_kept else Result(text)
+        held = placeholders.held_in(with_placeholders) if is_kept and text is not with_placeholders else ()
         made, block, for_links = result.made, None, None
-        if result.is_block and not in_aside and not self._depends_on_page(result):
+        if result.is_block and not (in_aside or held or self._depends_on_page(result)):
             made, block = b"\n", made
         # On many pages only a sort key runs, which is no reason to read their links again.
         if made or reads.sources or not (fate & STARTS_LINE and _PLAIN_CALL.fullmatch(typed)):
-            for_links = made + self._also_mentioned(expanded[0], typed)
-        losses = self._losses(call, *expanded) if fate & SHOWN and not need.is_box else ()
+            for_links = made + self._also_mentioned(expansion, typed)
+        losses = self._losses(call, expansion, result) if fate & SHOWN and not need.is_box else ()
         for_text = result.made if fate & SHOWN else None
-        outcome = _Outcome(for_text, for_links, block, reads.now, losses, work, len(text))
-        if not (reads.title or reads.variables or failures):
+        outcome = _Outcome(for_text, for_links, block, reads.now, losses, work, len(text), held)
+        if is_kept:
             size = 400 + len(typed) + 2 * len(result.made)
             self._outcomes.put((typed, fate, in_aside, self._wiki.page.namespace), outcome, size)
-        return outcome
+        return outcome.on_page(self._wiki) if held else outcome
 
     def _as_on_fixed_day(self, page: Title, typed: bytes, name: bytes, fate: int) -> bytes:
         if self._split_needs[name].is_box:
             return GAP
         if self._on_fixed_day.wiki.page is not page:
             self._on_fixed_day.start_page(page)
-        return self._run(self._on_fixed_day, typed, fate)[1].made
+        return self._result(self._expanded(self._on_fixed_day, typed, fate).text).made
 
     def _depends_on_page(self, result: Result) -> bool:
         return self._wiki.has_subpages(self._wiki.page.namespace) and result.has_relative_links()
@@ -299,7 +318,7 @@ class PageExpander:
             if titles.row(row) != page:
                 page = titles.row(row)
                 self._expander.start_page(title_of(row))
-            made[number] = self._run(self._expander, typed, fate)[1].made
+            made[number] = self._result(self._expanded(self._expander, typed, fate).text).made
         return spliced_for_text(values, calls, made)
 
     def _choose(self, texts: Strings, calls: CallTable) -> Choice:
@@ -345,11 +364,10 @@ class PageExpander:
         self._note(others.reads)
         return b"".join(b"[[%b]]" % each for each in titles) + self._result(others.text).made
 
-    def _run(self, expander: Expander, typed: bytes, fate: int) -> tuple[Expansion, Result]:
+    def _expanded(self, expander: Expander, typed: bytes, fate: int) -> Expansion:
         expansion = expander.expand(typed.decode(errors="replace"), bool(fate & STARTS_LINE))
         self._note(expansion.reads)
-        # What names its page will not come again.
-        return expansion, (Result if expansion.reads.title else self._result)(expansion.text)
+        return expansion
 
     def _result(self, text: str) -> Result:
         if (result := self._results.get(text)) is None:

@@ -24,6 +24,7 @@ from archive_scanners.mediawiki.expansion.compiler import (
 from archive_scanners.mediawiki.expansion.escapes import escape_wikitext
 from archive_scanners.mediawiki.expansion.frames import BLANKS, Budget, Code, Frame, OverBudget
 from archive_scanners.mediawiki.expansion.functions import Names
+from archive_scanners.mediawiki.expansion.placeholders import examined
 from archive_scanners.mediawiki.expansion.preprocessor import Node, parse
 from archive_scanners.mediawiki.expansion.wiki import Reads, Title, Wiki
 from archive_scanners.mediawiki.site import TEMPLATE
@@ -386,8 +387,8 @@ class Engine:
         is_bare = title.namespace == TEMPLATE and self.wiki.title(title.text, TEMPLATE) == title
         parts = [title.text if is_bare else f":{self.wiki.prefixed(title)}"]
         for argument in arguments:
-            name = None if argument.name is None else run(argument.name, frame)
-            value = run(argument.value, frame)
+            name = None if argument.name is None else examined(run(argument.name, frame), frame)
+            value = examined(run(argument.value, frame), frame)
             self.budget.spend(2 + (len(value) + len(name or "")) // 4)
             value = markers.escape_argument(value, name is not None)
             parts.append(value if name is None else f"{markers.escape_argument(name, False)}={value}")

@@ -12,6 +12,7 @@ from archive_scanners.mediawiki.expansion.compiler import (
 from archive_scanners.mediawiki.expansion.escapes import decode_references
 from archive_scanners.mediawiki.expansion.frames import BLANKS, Frame
 from archive_scanners.mediawiki.expansion.functions.signatures import Function, eager
+from archive_scanners.mediawiki.expansion.placeholders import examined
 from archive_scanners.mediawiki.site import FILE, MEDIA
 
 #: A look-up may go to the disk.
@@ -117,7 +118,7 @@ def _try_cases(frame: Frame, wanted: str | float, arguments: Arguments) -> str:
     for argument in arguments:
         if is_found and argument.name is not None:
             return run(argument.value, frame).strip(BLANKS)
-        text = run(argument.value if argument.name is None else argument.name, frame)
+        text = examined(run(argument.value if argument.name is None else argument.name, frame), frame)
         frame.engine.budget.spend(2 + text.count("&") + len(text) // CHARACTERS_PER_UNIT)
         label = _comparable(text)
         is_found, is_default = is_found or label == wanted, is_default or _is_default(frame, label)

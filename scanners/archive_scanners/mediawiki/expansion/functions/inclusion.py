@@ -15,6 +15,7 @@ from archive_scanners.mediawiki.expansion.compiler import (
 from archive_scanners.mediawiki.expansion.frames import BLANKS, Code, Frame, OverBudget
 from archive_scanners.mediawiki.expansion.functions.conditions import LOOKUP_WORK
 from archive_scanners.mediawiki.expansion.functions.signatures import Function, eager, integer
+from archive_scanners.mediawiki.expansion.placeholders import examined
 from archive_scanners.mediawiki.expansion.preprocessor import TAG_KINDS, Node, Tag
 from archive_scanners.mediawiki.expansion.wiki import MEDIAWIKI, MODULE, Title
 
@@ -73,7 +74,8 @@ def _tag(frame: Frame, name: str, arguments: Arguments) -> str:
     for argument in arguments[1:]:
         frame.engine.budget.spend(2)
         if argument.name is not None:
-            key, value = run(argument.name, frame).strip(BLANKS), run(argument.value, frame).strip(BLANKS)
+            parts = argument.name, argument.value
+            key, value = (examined(run(each, frame), frame).strip(BLANKS) for each in parts)
             frame.engine.budget.spend((len(key) + len(value)) // 4)
             is_quoted = len(value) > 1 and value[0] in "\"'" and value[-1] in "\"'"
             values[key] = value[1:-1] if is_quoted else value
@@ -172,7 +174,7 @@ def _book_pages(frame: Frame, options: dict[str, str]) -> str:
         begin = options.get("fromsection", "") if title == titles[0] else ""
         end = options.get("tosection", "") if title == titles[-1] else ""
         only = options.get("onlysection", "")
-        text = _section(frame, title, begin or only, end or only)
+        text = examined(_section(frame, title, begin or only, end or only), frame)
         size += len(text)
         if size > LONGEST_TEXT:
             raise OverBudget("too much text")

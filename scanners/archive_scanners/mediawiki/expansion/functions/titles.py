@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from urllib.parse import unquote_plus
 
+from archive_scanners.mediawiki.expansion import placeholders
 from archive_scanners.mediawiki.expansion.escapes import escape_wikitext
 from archive_scanners.mediawiki.expansion.frames import Frame
 from archive_scanners.mediawiki.expansion.functions.conditions import LOOKUP_WORK
@@ -93,7 +94,11 @@ def _ns(frame: Frame, name: str) -> str:
 def _url(is_full: bool, is_escaped: bool) -> Function:
     def url(frame: Frame, name: str, query: str = "") -> str:
         wiki = frame.engine.wiki
-        title = _title(frame, name) or _title(frame, unquote_plus(name))
+        if placeholders.names_this_page(name, wiki):
+            title: Title | None = Title(0, placeholders.ADDRESS, "", "", 0)
+        else:
+            name = placeholders.examined(name, frame)
+            title = _title(frame, name) or _title(frame, unquote_plus(name))
         if title is None:
             return ""
         if title.namespace == MEDIA:
@@ -103,7 +108,9 @@ def _url(is_full: bool, is_escaped: bool) -> Function:
             address = wiki.server + address + (f"#{title.fragment.replace(' ', '_')}" * bool(title.fragment))
         return address.replace("&", "&amp;") if is_escaped else address
 
-    return eager(url)
+    function = eager(url)
+    vars(function)["takes_placeholders"] = True
+    return function
 
 
 def _special(frame: Frame, name: str) -> str:
@@ -146,7 +153,7 @@ def _pagesize(frame: Frame, name: str, option: str = "") -> str:
 
 VARIABLES: dict[str, Variable] = {
     id: _of_this_namespace(part) if "space" in id else _of_this_page(part) for id, part in _OF_TITLE.items()
-}
+} | {"pagename": lambda _: placeholders.NAME, "fullpagename": lambda _: placeholders.FULL_NAME}
 FUNCTIONS: dict[str, Function] = {
     **{id: _of_named_page(part) for id, part in _OF_TITLE.items()},
     "ns": eager(_ns),

@@ -7,6 +7,7 @@ from typing import Any
 
 from archive_scanners.mediawiki.expansion import markers
 from archive_scanners.mediawiki.expansion.frames import Frame
+from archive_scanners.mediawiki.expansion.placeholders import SIGN, examined
 from archive_scanners.mediawiki.expansion.wiki import Wiki
 from archive_scanners.mediawiki.site import TEMPLATE
 
@@ -91,7 +92,7 @@ def _argument(job: Job, frame: Frame, name: str) -> str | None:
 def _arguments(job: Job, frame: Frame) -> dict[int | str, str]:
     texts = {}
     for name, value in list(frame.values.items()):
-        text = value if type(value) is str else _argument(job, frame, name) or ""
+        text = examined(value if type(value) is str else _argument(job, frame, name) or "", frame)
         job.bytes += len(text)
         if job.bytes > 8 * LONGEST_REQUEST:
             raise Refusal("the arguments are too long")
@@ -109,7 +110,10 @@ def _ready_arguments(job: Job, number: int) -> dict[str, str | bool] | None:
         return None
     job.units += len(values)
     job.bytes += sum(map(len, values))
-    return {name: each if type(each) is str and len(each) < 1000 else True for name, each in values.items()}
+    return {
+        name: each if type(each) is str and len(each) < 1000 and SIGN not in each else True
+        for name, each in values.items()
+    }
 
 
 @expanding

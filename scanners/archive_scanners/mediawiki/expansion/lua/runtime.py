@@ -25,6 +25,7 @@ from archive_scanners.mediawiki.expansion.lua.jobs import (
     Service,
 )
 from archive_scanners.mediawiki.expansion.lua.varargs import with_safe_varargs
+from archive_scanners.mediawiki.expansion.placeholders import examined
 from archive_scanners.mediawiki.expansion.wiki import MODULE, Reads, Title, Wiki
 
 #: What one call may take in Lua, in the units of `Budget`: 200 million instructions.
@@ -205,6 +206,7 @@ class Runtime:
             except Refusal as refusal:
                 return False, job.units + job.bytes / BYTES_PER_UNIT, self._to_lua(str(refusal))
             if type(answer) is str:
+                answer = examined(answer, job.frames[0])
                 units = job.units + (job.bytes + len(answer)) / BYTES_PER_UNIT
                 return True, units, answer.encode("utf-8", "replace")
             values = self._each_to_lua(answer if type(answer) is tuple else (answer,))

@@ -5,15 +5,13 @@ Open brackets lie on a stack, so no closing one is searched for.
 
 from typing import NamedTuple
 
-import numpy as np
-
 from archive_scanners.mediawiki import marks as m
 from archive_scanners.mediawiki.prefixes import LANGUAGE, MAYBE_LANGUAGE, NO_PREFIX, TitleRules, read_prefix
 from archive_scanners.mediawiki.site import CATEGORY, FILE
 from archive_scanners.mediawiki.text.html import Elements, read_tag, start_page
 from archive_scanners.mediawiki.wikitext.annotations import value_start
 from archive_scanners.mediawiki.wikitext.links import ends_address, is_url
-from archive_scanners.native import Bytes, Ints32, Text, copy, find_byte, part, routine, table
+from archive_scanners.native import Bytes, Ints32, Text, copy, find_byte, part, routine
 from archive_scanners.native import chars as c
 
 #: Stack entries. That of a link that shows nothing is the size of the output to go back to.
@@ -22,7 +20,8 @@ LOWER_A = ord("a")
 EXTENSIONS = b".jpg.jpeg.png.svg.gif.tif.tiff.webp.ogg.ogv.oga.webm.pdf.djvu.mid.wav.mp3.flac.xcf."
 
 LONGEST_NAME, LONGEST_SWITCH = 80, 128
-IS_PLAIN = table(lambda: np.array([byte >= 32 and byte not in b"[]{}<'_" for byte in range(256)], np.uint8))
+MAY_BE_MARKUP = c.byte_set(bytes(range(c.SPACE)) + b"[]{}<'_")
+ENDS_TARGET = c.byte_set(b"|[]\n")
 
 
 class Dialect(NamedTuple):
@@ -52,9 +51,7 @@ def _names_file(text: Text, start: int, end: int) -> bool:
 @routine
 def _read_target(text: Text, start: int, wiki: Dialect) -> tuple[int, bool]:
     """For a target at `start`: where the link's words start, and whether it shows them."""
-    end = start
-    while end < len(text) and text[end] not in b"|[]\n":
-        end += 1
+    end = c.skip_to(text, start, ENDS_TARGET)
     is_piped = c.peek(text, end) == c.PIPE
     has_colon = c.peek(text, start) == c.COLON
     meaning, after = read_prefix(text, start, end, wiki.titles)
@@ -194,9 +191,8 @@ def mark_inline(text: Text, wiki: Dialect, out: Bytes, stack: Ints32, elements: 
     at = size = depth = line = 0
     start_page(elements)
     while at <= len(text):
-        while at < len(text) and IS_PLAIN[text[at]]:
-            out[size] = text[at]
-            at, size = at + 1, size + 1
+        start, at = at, c.skip_to(text, at, MAY_BE_MARKUP)
+        size = copy(out, size, text, start, at)
         byte = text[at] if at < len(text) else c.NEWLINE
         if byte == c.OPEN_BRACKET:
             at, size, depth = _open_bracket(text, at, wiki, out, size, stack, depth)

@@ -8,7 +8,20 @@ import numpy as np
 from archive_scanners import grid as g
 from archive_scanners.mediawiki import marks as m
 from archive_scanners.mediawiki.text.spans import read_spans
-from archive_scanners.native import Bytes, Ints, Ints32, Text, copy, find_byte, part, routine, table
+from archive_scanners.native import (
+    VECTOR,
+    Bytes,
+    Ints,
+    Ints32,
+    Text,
+    bits_within,
+    copy,
+    find_byte,
+    lowest_bit,
+    part,
+    routine,
+    table,
+)
 from archive_scanners.native import chars as c
 from archive_scanners.native.entities import decode_entity
 
@@ -25,9 +38,8 @@ ROLES = {
     DASH: "-–—/",
     QUOTATION: '"',
 }
-IS_PLAIN = table(
-    lambda: np.array([byte >= 32 and byte not in b"&,#{|\xc2\xe2" for byte in range(256)], np.uint8)
-)
+#: Besides these, a space or a comma needs care after a space.
+SPECIAL = c.byte_set(bytes(range(c.SPACE)) + b"&#{|\xc2\xe2")
 
 LEVELS = 8
 
@@ -145,6 +157,19 @@ def _put_special(text: Text, at: int, kind: int, out: Bytes, start: int, size: i
 
 
 @routine
+def _plain_bytes(text: Text, at: int, last: int) -> int:
+    """How many of the next bytes, up to VECTOR, are written as they are. `last` was written before them."""
+    if at + VECTOR > len(text):
+        byte = c.peek(text, at)
+        return int(byte >= 0 and not c.is_among(byte, SPECIAL) and (last > c.SPACE or byte not in b" ,"))
+    spaces = bits_within(text, at, c.SPACE, c.SPACE)
+    bits = (spaces | bits_within(text, at, c.COMMA, c.COMMA)) & (spaces << 1 | (last <= c.SPACE))
+    for run in range(0, len(SPECIAL), 2):
+        bits |= bits_within(text, at, SPECIAL[run], SPECIAL[run + 1])
+    return lowest_bit(bits | 1 << VECTOR)
+
+
+@routine
 def _put_words(text: Text, at: int, kind: int, out: Bytes, start: int) -> tuple[int, int]:
     """Writes the piece at `text[at]` to `out[start]`, without outer spaces. Returns both new positions."""
     first, size, last = at, start, c.SPACE
@@ -152,16 +177,17 @@ def _put_words(text: Text, at: int, kind: int, out: Bytes, start: int) -> tuple[
     while c.peek(text, at) == c.SPACE or c.starts(text, at, IDEOGRAPHIC_SPACE):
         at += 1 if text[at] == c.SPACE else len(IDEOGRAPHIC_SPACE)
     while True:
-        while at < len(text) and IS_PLAIN[text[at]]:
-            byte = out[size] = text[at]
-            size += (byte != c.SPACE) | (last > c.SPACE)
-            at, last = at + 1, byte
+        plain, count = at, VECTOR
+        while count == VECTOR or (count and at + VECTOR > len(text)):
+            count = _plain_bytes(text, at, last)
+            at, last = at + count, text[at + count - 1] if count else last
+        size = copy(out, size, text, plain, at)
         if at == len(text) or first_end <= text[at] <= m.HEADING:
             is_debris = _is_punctuation(out, start, size) and find_byte(text, m.GAP, first, at) < at
             return at, start if is_debris else c.trim_space(out, start, size)
         if text[at] == m.GAP:
             at, size = _close_gap(text, at, out, start, size)
-        elif text[at] < m.LINE_BREAK:
+        elif text[at] < m.LINE_BREAK or text[at] == c.SPACE:
             at += 1
         else:
             at, size = _put_special(text, at, kind, out, start, size)

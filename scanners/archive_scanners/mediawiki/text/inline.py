@@ -9,6 +9,7 @@ from archive_scanners.mediawiki import marks as m
 from archive_scanners.mediawiki.prefixes import LANGUAGE, MAYBE_LANGUAGE, NO_PREFIX, TitleRules, read_prefix
 from archive_scanners.mediawiki.site import CATEGORY, FILE
 from archive_scanners.mediawiki.text.html import Elements, read_tag, start_page
+from archive_scanners.mediawiki.text.layout import put_stretch
 from archive_scanners.mediawiki.wikitext.annotations import value_start
 from archive_scanners.mediawiki.wikitext.links import ends_address, is_url
 from archive_scanners.native import Bytes, Ints32, Text, copy, find_byte, part, routine
@@ -21,7 +22,7 @@ EXTENSIONS = b".jpg.jpeg.png.svg.gif.tif.tiff.webp.ogg.ogv.oga.webm.pdf.djvu.mid
 
 LONGEST_NAME, LONGEST_SWITCH = 80, 128
 MAY_BE_MARKUP = c.byte_set(bytes(range(c.SPACE)) + b"[]{}<'_")
-ENDS_TARGET = c.byte_set(b"|[]\n")
+ENDS_TARGET, ENDS_PLAIN_TARGET = c.byte_set(b"|[]\n"), c.byte_set(b"|[]\n:")
 
 
 class Dialect(NamedTuple):
@@ -84,6 +85,12 @@ def _open_bracket(
     start = at + 1 + is_double
     while is_double and c.peek(text, start) == c.SPACE:
         start += 1
+    end = c.skip_to(text, start, ENDS_PLAIN_TARGET) if is_double else start
+    if end > start and c.peek(text, end) != c.COLON and text[start] != c.SLASH:
+        # Most links have no colon, and so no scheme or prefix.
+        is_piped = c.peek(text, end) == c.PIPE and not c.starts(text, end, b"|]]")
+        stack[depth] = SHOWN
+        return end + 1 if is_piped else start, c.put(out, size, m.LINK), depth + 1
     if is_url(text, start):
         while not ends_address(text, start):
             start += 1
@@ -192,7 +199,7 @@ def mark_inline(text: Text, wiki: Dialect, out: Bytes, stack: Ints32, elements: 
     start_page(elements)
     while at <= len(text):
         start, at = at, c.skip_to(text, at, MAY_BE_MARKUP)
-        size = copy(out, size, text, start, at)
+        size = put_stretch(out, size, text, start, at)
         byte = text[at] if at < len(text) else c.NEWLINE
         if byte == c.OPEN_BRACKET:
             at, size, depth = _open_bracket(text, at, wiki, out, size, stack, depth)

@@ -99,6 +99,8 @@ KINDS = table(lambda: c.hashed_words(TAGS)[:, 1])
 
 
 MAY_PAIR = c.byte_set(b"{|}[]" + bytes([m.ASIDE_TAG, m.BLOCK_TAG, m.CLOSE]))
+#: Outside braces, pipes and brackets have nothing to divide or to hide.
+MAY_PAIR_OUTSIDE = c.byte_set(b"{" + bytes([m.ASIDE_TAG, m.BLOCK_TAG, m.CLOSE]))
 
 
 @routine
@@ -385,7 +387,7 @@ def _close_brackets(text: Text, stack: Ints32, top: int, count: int) -> int:
 
 @routine
 def _pair(text: Bytes, jump: Ints32, stack: Ints32) -> None:
-    at, top = c.skip_to(text, 0, MAY_PAIR), -STACK_FIELDS
+    at, top = c.skip_to(text, 0, MAY_PAIR_OUTSIDE), -STACK_FIELDS
     while at < len(text):
         byte = text[at]
         end = at + 1
@@ -408,7 +410,8 @@ def _pair(text: Bytes, jump: Ints32, stack: Ints32) -> None:
                 top -= STACK_FIELDS
             jump[stack[top + START]], jump[stack[top + START] + 1] = at, end
             top -= STACK_FIELDS
-        at = c.skip_to(text, end, MAY_PAIR)
+        in_braces = top >= 0 and stack[top + NEAREST_BRACES] >= 0
+        at = c.skip_to(text, end, MAY_PAIR) if in_braces else c.skip_to(text, end, MAY_PAIR_OUTSIDE)
 
 
 @routine

@@ -29,6 +29,12 @@ EXPANSION_MODULES = (
     "archive_scanners.mediawiki.expansion.split",
     "archive_scanners.mediawiki.expansion.store",
 )
+TEXT_MODULES = (
+    "archive_indexer.scanning.texts",
+    "archive_indexer.scanning.infoboxes",
+    "archive_indexer.search.build.inverter",
+    "archive_indexer.search.build.merge",
+)
 TEMPLATES_NOTED = 200
 #: What the later steps write for each byte that the splits leave: of text, the table `texts`, the runs
 #: and the postings; of the rest, the graph's tables and what their sorts spill.

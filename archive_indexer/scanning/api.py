@@ -39,8 +39,16 @@ from archive_indexer.store.layout import CURRENT
 from archive_scanners.formats import likely_scanner
 from archive_scanners.web.media import how_to_read
 
-#: What scanners and steps both import.
-SHARED_MODULES = ("pyarrow.compute", "pyarrow.parquet", "numpy", "archive_scanners.views.inspection")
+#: What both the workers and this process import.
+SHARED_MODULES = (
+    "importlib.metadata",
+    "pyarrow.compute",
+    "pyarrow.parquet",
+    "archive_indexer.scanning.splits",
+    "archive_scanners.mediawiki.format",
+    "archive_scanners.views.inspection",
+    "archive_scanners.web.urls.normalise",
+)
 
 
 @dataclass(frozen=True)

@@ -18,8 +18,8 @@ ANCHOR_FILES = "anchors-*.parquet"
 
 #: About this many links, repeats included, are sorted at once and make one file.
 RANGE_ROWS = 4_000_000
-#: Up to this many, one query sorts them in less time than loading numpy and pyarrow takes.
-FEW_ROWS = 500_000
+#: Up to this many, one query sorts them sooner than arrays do.
+FEW_ROWS = 1_000_000
 ANCHOR_RANGE_ROWS = 1_000_000
 
 

@@ -23,6 +23,8 @@ from archive_ranking.expressions import values_sql
 from archive_ranking.schema import ADDED_COLUMNS, COUNTED_TABLES, TABLES
 
 MEMORY_BYTES, THREADS = 1 << 30, 4
+#: With fewer bytes of tables, threads cost more to wake than they save.
+WORTH_THREADS = 8 << 20
 #: Repeated links are sought among about this many at a time, since all of them would spill.
 RANGE_LINKS = 4_000_000
 _SEARCH_TABLES = (*FIELDS, DOCS, LENGTHS, NAMES)
@@ -108,10 +110,11 @@ def load_rules(present: Container[str]) -> list[Rule]:
 def _row_faults(database: Database, progress: Progress) -> list[Fault]:
     database.require_files()
     folder, manifest = database.folder, database.manifest
-    threads = min(THREADS, usable_cores())
+    is_small = sum(entry["size"] for entry in manifest.files.values()) < WORTH_THREADS
+    threads = 1 if is_small else min(THREADS, usable_cores())
     with (
         spill_folder(Path(tempfile.gettempdir())) as spill,
-        ranking.Database(MEMORY_BYTES, threads, spill) as db,
+        ranking.Database(MEMORY_BYTES, threads, spill, is_small) as db,
     ):
         try:
             return [*_shape_faults(db, folder, manifest)] or [

@@ -16,6 +16,8 @@ os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 sys.dont_write_bytecode = False
 # NumPy's threads would only spin. It reads this when it is imported.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# As in the command. Imports and collection make many objects and no garbage.
+gc.set_threshold(200_000)
 
 # A shell starts background jobs with Ctrl-C ignored, and the commands under test would inherit that.
 if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
@@ -36,9 +38,8 @@ def pytest_sessionstart(session):
 
 
 def pytest_collection_finish():
-    """As in the command, or each scan's garbage collections would walk every test and library."""
+    """Or each scan's garbage collections would walk every test and library."""
     gc.freeze()
-    gc.set_threshold(200_000)
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -78,7 +78,8 @@ def expose_url_links(db: Database, scanned: Scanned, resolved: Path) -> None:
     else:
         db.execute(SQL["no_urls"])
     expose_resolved(db, resolved, DOCS, URLS, LOOSE_NAMES)
-    db.execute(SQL["url_links"], first_doc=[split.first_doc for split in splits])
+    if not db.count(SQL["url_links"], first_doc=[split.first_doc for split in splits]):
+        db.execute(SQL["no_web_pages"])
 
 
 def _expose_title_links(

@@ -10,7 +10,7 @@ CREATE TABLE scanned_url_links (
 -- ## url_links
 -- In:  scanned_url_links, docs, urls, loose_names; $first_doc, with an element per split.
 -- Out: url_links, a row per URL that a page links to, with the page's columns in sources. dst is the page
---      that the URL leads to, or NULL.
+--      that the URL leads to, or NULL. Returns the number of rows in urls.
 CREATE TABLE url_splits AS
 SELECT generate_subscripts($first_doc::BIGINT[], 1) - 1 AS file_index, unnest($first_doc::BIGINT[]) AS first_doc;
 
@@ -33,6 +33,17 @@ LEFT JOIN (
     WHERE twin_key IS NOT NULL
     GROUP BY twin_key
 ) AS twins ON twins.twin_key = twin_target;
+
+SELECT count(*) FROM urls;
+
+-- ## no_web_pages
+-- In:  scanned_url_links, url_splits, loose_names.
+-- Out: url_links, the same without the joins of urls, where that has no row.
+CREATE OR REPLACE VIEW url_links AS
+SELECT sources.*, loose_names.doc_id AS dst, link.host AS typed_host, anchor
+FROM (SELECT *, first_doc + doc AS links_doc FROM scanned_url_links JOIN url_splits USING (file_index)) AS link
+JOIN sources USING (links_doc)
+LEFT JOIN loose_names ON loose_names.loose_key = loose_target;
 
 -- ## no_templates
 -- In:  nothing.

@@ -13,7 +13,7 @@ COPY (
         coalesce(('0x' || left(content_digest, 15))::BIGINT | 1, 0) AS digest
     FROM current_entries
     ORDER BY key
-) TO $path (FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL 1);
+) TO $path (FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL 1, DICTIONARY_SIZE_LIMIT 0);
 
 -- ## text_digests
 -- In:  scanned_text_digests, splits, docs.

@@ -122,7 +122,8 @@ class Kernel:
         import llvmlite.binding as llvm
 
         # The code lives for as long as its engine does.
-        self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), target_machine())
+        self._engine = llvm.create_mcjit_compiler(empty := llvm.parse_assembly(""), target_machine())
+        self._engine.remove_module(empty)  # Compiling even that would triple the time to link.
         for number, table in enumerate(self.program.tables):
             llvm.add_symbol(TABLE_SYMBOL.format(number), table.address)
         self._engine.add_object_file(llvm.ObjectFileRef.from_data(_object_code[self.file_name]))

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
-from itertools import groupby
+from itertools import compress, groupby
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -140,8 +140,11 @@ class _Splices:
         cuts = np.flatnonzero((fates == CUT) & (rows >= first) & (rows < end))
         made = dict.fromkeys(cuts.tolist(), GAP) | self.for_text
         for_text = for_digest = spliced_for_text(pages.texts, calls, made)
-        if dated := sorted({rows[number] - first for number in self.for_digest}):
-            for_digest = spliced_for_text(pages.texts, calls, made | self.for_digest)
+        is_dated = np.zeros(len(pages.keys), bool)
+        is_dated[rows[list(self.for_digest)]] = True
+        if dated := (np.flatnonzero(is_dated) - first).tolist():
+            of_dated = dict(compress(made.items(), is_dated[rows[list(made)]].tolist()))
+            for_digest = spliced_for_text(pages.texts, calls, of_dated | self.for_digest, is_dated)
         for_text, for_digest = (
             Strings(data, offsets[first : end + 1]) for data, offsets in (for_text, for_digest)
         )

@@ -1,7 +1,8 @@
 """What later passes take of a call's result, worked out once for equal results, and its way into a page."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -38,12 +39,16 @@ class Result:
         return b"[[/" in self.made or b"link=/" in self.made or b"../" in self.made
 
 
-def spliced_for_text(texts: Strings, calls: CallTable, made: Mapping[int, bytes]) -> Strings:
-    """As `spliced`, with the boxes among the results marked."""
-    distinct = list(set(made.values()))
-    rows = mark_infoboxes(from_list(distinct))
-    marked = {result: rows.row(row) for row, result in enumerate(distinct)}
-    return spliced(texts, calls, {number: marked[result] for number, result in made.items()})
+def spliced_for_text(
+    texts: Strings, calls: CallTable, made: Mapping[int, bytes], wanted: Any = True
+) -> Strings:
+    """As `spliced`, with the boxes among the results marked. Unwanted rows may come out empty."""
+    if not made:
+        return texts
+    places = dict(zip(dict.fromkeys(made.values()), count()))
+    rows = np.fromiter(map(places.__getitem__, made.values()), np.int64, len(made))
+    results = mark_infoboxes(from_list(list(places))).take(rows)
+    return _with_results(texts, calls, made, results, np.full(len(texts.offsets) - 1, wanted))
 
 
 def spliced(texts: Strings, calls: CallTable, made: Mapping[int, bytes]) -> Strings:
@@ -55,9 +60,15 @@ def spliced_rows(
     texts: Strings, calls: CallTable, made: Mapping[int, bytes], wanted: Any, more: Sequence[bytes] = ()
 ) -> Strings:
     """As `spliced`, with `more` as further rows. Unwanted rows hold no such call, and come out empty."""
+    return _with_results(texts, calls, made, from_list([*made.values(), *more]), wanted)
+
+
+def _with_results(
+    texts: Strings, calls: CallTable, made: Collection[int], results: Strings, wanted: Any
+) -> Strings:
+    """`results` has a row for each of the calls, and then any further rows."""
     numbers, offsets = np.fromiter(made, np.int64, len(made)), np.asarray(texts.offsets)
     order = np.argsort(numbers, kind="stable")
-    results = from_list([*made.values(), *more])
     lengths = np.diff(offsets) * wanted
     fields = calls.fields[numbers]
     np.add.at(

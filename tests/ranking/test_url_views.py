@@ -3,7 +3,8 @@ from datetime import date
 import pytest
 
 from archive_ranking.resolve import DOCS
-from archive_ranking.views import VIEWS, join_views
+from archive_ranking.view_matches import match_parts
+from archive_ranking.views import VIEWS, combine_views, join_views
 from archive_scanners.web.tables import GONE, REDIRECT
 from support.ranking_tables import SITE, Capture, Entry, hash_of, loose, read_file, url_view, view
 
@@ -61,3 +62,13 @@ def test_a_file_of_mostly_misses_names_none_of_its_hits(bench, join):
     bench.add_views([view("A", 9), url_view(BLOG, 8), *missing])
     report = join_views(bench.db, bench.resolve()[0], bench.inputs, "sum", bench.folder())
     assert report.unmatched == [("X", 1), ("Y", 1), ("Z", 1)]
+
+
+@pytest.mark.parametrize("order", [(0, 1), (1, 0)])
+def test_misses_add_up_over_nights_with_many_and_with_few(bench, join, order):
+    bench.add_views([view("A", 9), view("X", 1), view("Y", 2)])
+    bench.add_views([view("A", 9), view("A", 8), view("X", 4)])
+    resolved, parts = bench.resolve()[0], {bench.folder(): [bench.inputs[night]] for night in order}
+    for folder, part in parts.items():
+        match_parts(bench.db, resolved, {folder: part})
+    assert combine_views(bench.db, resolved, parts, "sum", bench.folder()).unmatched == [("X", 5), ("Y", 2)]

@@ -4,11 +4,10 @@ pyarrow sets up encoders and a compressor for every column of every group, which
 own rows do. Here a column is encoded for all its groups at once, and each chunk is one page.
 """
 
-from collections.abc import Collection, Iterator, Sequence
-from functools import lru_cache
-from itertools import pairwise, repeat
+from collections.abc import Collection, Iterable, Sequence
+from itertools import chain, pairwise, repeat
 from pathlib import Path
-from typing import Any, NamedTuple, Self, cast
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
@@ -44,9 +43,26 @@ def _varint(value: int) -> bytes:
     return bytes(out) + bytes([value])
 
 
-@lru_cache(1 << 14)
 def _int(value: int) -> bytes:
     return _varint(value << 1 ^ value >> 63)
+
+
+def _ints(values: Any) -> list[bytes]:
+    """As `_int`, for many from 0 to 2**55."""
+    sevens = np.asarray(values, np.int64)[:, None] << 1 >> np.arange(0, 56, 7)
+    # NumPy drops the zeros that end a string.
+    varints = (sevens & 0x7F | (sevens > 0x7F) << 7).astype(np.uint8).view("S8").ravel().tolist()
+    return [varint or b"\0" for varint in varints]
+
+
+def _filled(form: bytes, *fields: bytes | Iterable[bytes]) -> list[bytes]:
+    """A struct for each row. A field is the same in all, or has a value for each."""
+    columns = (repeat(field) if isinstance(field, bytes) else field for field in fields)
+    return list(map(form.__mod__, zip(*columns, strict=False)))
+
+
+def _lengths(rows: Sequence[bytes | memoryview]) -> Any:
+    return np.fromiter(map(len, rows), np.int64, len(rows))
 
 
 def _binary(value: bytes) -> bytes:
@@ -100,14 +116,27 @@ class _Column(NamedTuple):
     constants: tuple[bytes, ...]
 
 
-class _Chunk(NamedTuple):
-    dictionary: memoryview | None
-    dictionary_size: int
-    levels: bytes
-    nulls: int
-    values: memoryview
-    #: The greatest and the least value.
-    bounds: tuple[bytes, bytes] | None
+class _Chunks(NamedTuple):
+    """Of one column, with a row for each group."""
+
+    #: Empty if the column has none.
+    dictionaries: list[memoryview]
+    dictionary_sizes: Any
+    levels: list[bytes]
+    nulls: Any
+    values: list[memoryview]
+    #: The greatest and the least values, if they are wanted.
+    bounds: tuple[Iterable[bytes], ...]
+
+
+class _Stored(NamedTuple):
+    """The same, as they lie in the file."""
+
+    #: Lists, of which a chunk takes one piece each.
+    pieces: list[Sequence[bytes | memoryview]]
+    sizes: Any
+    unpacked_sizes: Any
+    dictionary_bytes: Any
 
 
 class GroupWriter:
@@ -136,43 +165,47 @@ class GroupWriter:
         if not len(batch):
             return
         bounds = np.append(starts, len(batch)).astype(np.int64)
-        columns = [
+        rows = _ints(np.diff(bounds))
+        chunks = [
             _chunks(array, column, field.nullable, bounds)
             for array, column, field in zip(batch.columns, self._columns, self.schema, strict=True)
         ]
-        for rows, *chunks in zip(np.diff(bounds).tolist(), *columns, strict=True):
-            entries, sizes = zip(*map(self._write_chunk, self._columns, chunks, repeat(rows)), strict=True)
-            self._groups.append(_GROUP % (_list(STRUCT, entries), _int(sum(sizes)), _int(rows)))
-        self._rows += len(batch)
+        stored = list(map(self._stored, self._columns, chunks, repeat(rows)))
+        starts = self._size + offsets_of(np.column_stack([each.sizes for each in stored]))
+        pieces = [pieces for each in stored for pieces in each.pieces]
+        self._file.writelines(chain.from_iterable(zip(*pieces, strict=True)))
+        self._size, self._rows = int(starts[-1]), self._rows + len(batch)
+        by_column = starts[:-1].reshape(len(rows), -1).T
+        entries = zip(*map(_entries, self._columns, chunks, stored, by_column, repeat(rows)), strict=True)
+        unpacked = _ints(sum(each.unpacked_sizes for each in stored))
+        self._groups += _filled(_GROUP, map(_list, repeat(STRUCT), entries), unpacked, rows)
 
-    def _write_chunk(self, column: _Column, chunk: _Chunk, rows: int) -> tuple[bytes, int]:
-        """Returns its entry in the footer, and its size without compression."""
-        start, unpacked, optional = self._size, 0, []
-        if chunk.dictionary is not None:
-            header = _DICTIONARY_HEADER % (_int(chunk.dictionary_size), _int(PLAIN))
-            page = self._packed(chunk.dictionary)
-            unpacked = self._write_page(
-                _DICTIONARY_PAGE, DICTIONARY_PAGE, header, page, len(chunk.dictionary)
+    def _stored(self, column: _Column, chunks: _Chunks, rows: list[bytes]) -> _Stored:
+        is_packed, levels = _lengths(chunks.values) >= SHORTEST_PACKED, _lengths(chunks.levels)
+        counts = zip(
+            rows, _ints(chunks.nulls), rows, repeat(_int(column.encoding)), _ints(levels), repeat(_int(0))
+        )
+        headers = (
+            _DATA_HEADERS[packed] % each for packed, each in zip(is_packed.tolist(), counts, strict=True)
+        )
+        values = self._packed(chunks.values, SHORTEST_PACKED)
+        unpacked, sizes = levels + _lengths(chunks.values), levels + _lengths(values)
+        heads = _filled(_DATA_PAGE, _int(DATA_PAGE_V2), _ints(unpacked), _ints(sizes), headers)
+        pieces: list[Sequence[bytes | memoryview]] = [heads, chunks.levels, values]
+        unpacked, sizes, before = unpacked + _lengths(heads), sizes + _lengths(heads), 0
+        if chunks.dictionaries:
+            values, plain = self._packed(chunks.dictionaries, 0), _lengths(chunks.dictionaries)
+            own = _filled(_DICTIONARY_HEADER, _ints(chunks.dictionary_sizes), _int(PLAIN))
+            heads = _filled(
+                _DICTIONARY_PAGE, _int(DICTIONARY_PAGE), _ints(plain), _ints(_lengths(values)), own
             )
-            optional.append(_int(start))
-        data_start, levels, values = self._size, chunk.levels, chunk.values
-        is_packed = len(values) >= SHORTEST_PACKED
-        counts = map(_int, (rows, chunk.nulls, rows, column.encoding, len(levels), 0))
-        header = _DATA_HEADERS[is_packed] % tuple(counts)
-        page = levels + (self._packed(values) if is_packed else values)
-        unpacked += self._write_page(_DATA_PAGE, DATA_PAGE_V2, header, page, len(levels) + len(values))
-        if chunk.bounds:
-            optional.append(_STATISTICS % (_int(chunk.nulls), *map(_binary, chunk.bounds)))
-        sizes = map(_int, (rows, unpacked, self._size - start, data_start))
-        return column.chunk % (*column.constants, *sizes, *optional), unpacked
+            pieces, before = [heads, values, *pieces], _lengths(heads) + _lengths(values)
+            unpacked += _lengths(heads) + plain
+        return _Stored(pieces, sizes + before, unpacked, before)
 
-    def _packed(self, data: memoryview) -> bytes:
-        return cast(bytes, self._compressor.compress(data, self._compressor.FLUSH_FRAME))
-
-    def _write_page(self, form: bytes, kind: int, header: bytes, page: bytes, unpacked: int) -> int:
-        head = form % (_int(kind), _int(unpacked), _int(len(page)), header)
-        self._size += self._file.write(head) + self._file.write(page)
-        return len(head) + unpacked
+    def _packed(self, pages: list[memoryview], shortest: int) -> list[bytes | memoryview]:
+        compress, mode = self._compressor.compress, self._compressor.FLUSH_FRAME
+        return [compress(page, mode) if len(page) >= shortest else page for page in pages]
 
     def __enter__(self) -> Self:
         return self
@@ -213,38 +246,56 @@ def _column(field: pa.Field, encoding: int, has_bounds: bool) -> _Column:
     )
 
 
-def _chunks(array: pa.Array, column: _Column, nullable: bool, bounds: Any) -> Iterator[_Chunk]:
-    rows = np.diff(bounds)
-    dictionaries: Any = repeat(None)
-    sizes: Any = repeat(0)
-    extremes: Any = repeat(None)
-    levels: Any = (_varint(count << 1) + b"\1" for count in rows.tolist()) if nullable else repeat(b"")
-    if array.null_count:
+def _entries(
+    column: _Column, chunks: _Chunks, stored: _Stored, starts: Any, rows: list[bytes]
+) -> list[bytes]:
+    """Those of a column's chunks in the footer."""
+    fields = [rows, *map(_ints, (stored.unpacked_sizes, stored.sizes, starts + stored.dictionary_bytes))]
+    if chunks.dictionaries:
+        fields.append(_ints(starts))
+    if column.has_bounds:
+        fields.append(
+            _filled(_STATISTICS, _ints(chunks.nulls), *(map(_binary, each) for each in chunks.bounds))
+        )
+    return _filled(column.chunk, *column.constants, *fields)
+
+
+def _chunks(array: pa.Array, column: _Column, nullable: bool, bounds: Any) -> _Chunks:
+    rows, sizes = np.diff(bounds), None
+    dictionaries: list[memoryview] = []
+    extremes: tuple[Iterable[bytes], ...] = ()
+    if 0 < array.null_count < len(array):
         present = to_numpy(array.is_valid().cast(pa.int8()))
-        levels = (_levels(present[start:end]) for start, end in pairwise(bounds.tolist()))
+        levels = [_levels(present[start:end]) for start, end in pairwise(bounds.tolist())]
         array, bounds = array.drop_null(), offsets_of(present)[bounds]
+    elif array.null_count:
+        levels, array, bounds = _filled(b"%b\0", _ints(rows)), array[:0], np.zeros_like(bounds)
+    else:
+        # A run's head is its length doubled, as Thrift writes a number.
+        levels = _filled(b"%b\1", _ints(rows)) if nullable else [b""] * len(rows)
     if column.encoding == PLAIN:
         pages = encodings.plain(from_arrow(array), bounds)
     elif column.encoding == DELTA_LENGTHS:
         pages = encodings.delta_lengths(from_arrow(array), bounds)
     elif column.encoding == DELTA:
         pages = encodings.deltas(values := to_numpy(array), bounds)
-        most, least = (each.reduceat(values, bounds[:-1]) for each in (np.maximum, np.minimum))
-        extremes = zip(map(np.int64.tobytes, most), map(np.int64.tobytes, least), strict=True)
+        extremes = tuple(
+            each.reduceat(values, bounds[:-1]).view("V8").tolist() for each in (np.maximum, np.minimum)
+        )
     else:
         is_coded = isinstance(array, pa.DictionaryArray)
         pages, (used, ends) = encodings.indices(to_numpy(array.indices if is_coded else array), bounds)
-        sizes = np.diff(ends).tolist()
+        sizes = np.diff(ends)
         if is_coded:
             strings = array.dictionary.take(numbers(used, pa.int32()))
             dictionaries = _rows(encodings.plain(from_arrow(strings), np.asarray(ends)))
             listed = strings.view(pa.binary()).to_pylist()
-            extremes = ((max(listed[start:end]), min(listed[start:end])) for start, end in pairwise(ends))
+            extremes = tuple(
+                [each(listed[start:end]) for start, end in pairwise(ends)] for each in (max, min)
+            )
         else:
-            dictionaries = (used[start:end].cast("B") for start, end in pairwise(ends))
-    nulls = (rows - np.diff(bounds)).tolist()
-    extremes = extremes if column.has_bounds else repeat(None)
-    return map(_Chunk, dictionaries, sizes, levels, nulls, _rows(pages), extremes)
+            dictionaries = [used[start:end].cast("B") for start, end in pairwise(ends)]
+    return _Chunks(dictionaries, sizes, levels, rows - np.diff(bounds), _rows(pages), extremes)
 
 
 def _levels(present: Any) -> bytes:
@@ -252,5 +303,5 @@ def _levels(present: Any) -> bytes:
     return _varint(len(packed) << 1 | 1) + packed
 
 
-def _rows(pages: Strings) -> Iterator[memoryview]:
-    return (pages.data[start:end] for start, end in pairwise(pages.offsets))
+def _rows(pages: Strings) -> list[memoryview]:
+    return [pages.data[start:end] for start, end in pairwise(pages.offsets)]

@@ -51,7 +51,7 @@ def test_whatever_looks_at_the_title_sees_that_of_its_own_page(late, early):
                 expander.start_page(expander.wiki.title(title))
                 texts.append(expander.expand(shape.replace("@", spelling), False).text)
             assert texts[0] == texts[1], (title, shape)
-            assert "qzheld" not in texts[0].lower()
+            assert "qztitle" not in texts[0].lower()
 
 
 def test_a_result_that_only_passes_the_title_on_serves_other_pages():

@@ -2,16 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from functools import cached_property
-from itertools import compress, groupby
+from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from archive_scanners.mediawiki import marks
 from archive_scanners.mediawiki.entries import ClassifiedPages
 from archive_scanners.mediawiki.expansion import placeholders
 from archive_scanners.mediawiki.expansion.cache import SizedCache
@@ -39,7 +37,15 @@ from archive_scanners.mediawiki.expansion.choice import (
 from archive_scanners.mediawiki.expansion.expander import Expander, Expansion
 from archive_scanners.mediawiki.expansion.needs import Need, Needs, RuleNames
 from archive_scanners.mediawiki.expansion.proofread import with_proofread_pages
-from archive_scanners.mediawiki.expansion.results import Result, spliced, spliced_for_text, spliced_rows
+from archive_scanners.mediawiki.expansion.results import Result
+from archive_scanners.mediawiki.expansion.splices import (
+    GAP,
+    Outcome,
+    Splices,
+    Texts,
+    spliced,
+    spliced_for_text,
+)
 from archive_scanners.mediawiki.expansion.transclusion import MOST_REDIRECTS, PAGE_TEMPLATE_BYTES, parsed_size
 from archive_scanners.mediawiki.expansion.wiki import NO_PAGE, Pages, Reads, Title, Wiki
 from archive_scanners.mediawiki.graph import Expanded, disambiguation_template_keys
@@ -58,7 +64,6 @@ HELD_BYTES = 256 << 10
 EXPANDED_BYTES = 8 << 20
 RESULT_CACHE_BYTES = 16 << 20
 
-GAP = bytes([marks.GAP])
 _CALL_IN_TARGET = re.compile(rb"\[\[[^\]|]*\{\{")
 _PLAIN_CALL = re.compile(rb"\{\{[^\[{_]*\}\}")
 _TITLES_ONLY = re.compile(rb"\{\{[^|{}]+\|([^\[\]{}<>=:\n]{1,1000})\}\}")
@@ -73,82 +78,6 @@ class Call(NamedTuple):
     #: The bits of its fate that `choice` names.
     fate: int
     in_aside: int
-
-
-class _Outcome(NamedTuple):
-    """What a call leaves on its page."""
-
-    #: What takes its place for each reader. None if that has no use for it.
-    for_text: bytes | None
-    for_links: bytes | None
-    #: What `for_links` leaves out, to be read once for all its uses.
-    block: bytes | None = None
-    #: Whether a date enters the text.
-    is_dated: bool = False
-    #: Names of templates, each with the bytes that it lost.
-    losses: Sequence[tuple[str, int]] = ()
-    #: What it cost its page.
-    work: int = 0
-    length: int = 0
-    #: The placeholders that stand for its page's title.
-    held: Collection[str] = ()
-
-    def on_page(self, wiki: Wiki) -> "_Outcome":
-        for_text, for_links, block, is_dated, losses, work, _, held = self
-        for each in held:
-            old, new = each.encode(), placeholders.spelling(each, wiki).encode(errors="replace")
-            for_text, for_links = (
-                for_text and for_text.replace(old, new),
-                for_links and for_links.replace(old, new),
-            )
-        return _Outcome(for_text, for_links, block, is_dated, losses, work, len(for_links or b""))
-
-
-class Texts(NamedTuple):
-    """Consecutive pages, with the wikitext from which their text is rendered."""
-
-    pages: ClassifiedPages
-    for_text: Strings
-    #: The rows whose text a date enters. `for_digest` has them as they read on the fixed day.
-    dated: list[int]
-    for_digest: Strings
-
-
-@dataclass
-class _Splices:
-    """By the number of a call, what takes its place for each reader."""
-
-    for_text: dict[int, bytes] = field(default_factory=dict)
-    for_links: dict[int, bytes] = field(default_factory=dict)
-    #: Only where it may differ from `for_text`.
-    for_digest: dict[int, bytes] = field(default_factory=dict)
-    #: The blocks that `for_links` leaves out, each with its number, and each use's row and block in turn.
-    blocks: dict[bytes, int] = field(default_factory=dict)
-    uses: list[int] = field(default_factory=list)
-    size: int = 0
-
-    def links(self, texts: Strings, calls: CallTable) -> Expanded:
-        has_run = np.zeros(len(texts.offsets) - 1, bool)
-        has_run[calls.fields[list(self.for_links), ROW]] = True
-        users, used = np.array(self.uses, np.int64).reshape(-1, 2).T
-        made = spliced_rows(texts, calls, self.for_links, has_run, list(self.blocks))
-        return Expanded(made, has_run, users, used)
-
-    def texts(self, pages: ClassifiedPages, calls: CallTable, fates: Any, first: int, end: int) -> Texts:
-        """Of the rows from `first` to `end`."""
-        rows = calls.fields[:, ROW]
-        cuts = np.flatnonzero((fates == CUT) & (rows >= first) & (rows < end))
-        made = dict.fromkeys(cuts.tolist(), GAP) | self.for_text
-        for_text = for_digest = spliced_for_text(pages.texts, calls, made)
-        is_dated = np.zeros(len(pages.keys), bool)
-        is_dated[rows[list(self.for_digest)]] = True
-        if dated := (np.flatnonzero(is_dated) - first).tolist():
-            of_dated = dict(compress(made.items(), is_dated[rows[list(made)]].tolist()))
-            for_digest = spliced_for_text(pages.texts, calls, of_dated | self.for_digest, is_dated)
-        for_text, for_digest = (
-            Strings(data, offsets[first : end + 1]) for data, offsets in (for_text, for_digest)
-        )
-        return Texts(pages.part(first, end), for_text, dated, for_digest)
 
 
 class PageExpander:
@@ -171,7 +100,7 @@ class PageExpander:
         self.lost: Counter[str] = Counter()
         self._split_needs: dict[bytes, Need] = {}
         #: Those that hold on any page of a namespace. `reads` has what they read.
-        self._outcomes: SizedCache[tuple[bytes, int, int, int], _Outcome] = SizedCache(RESULT_CACHE_BYTES)
+        self._outcomes: SizedCache[tuple[bytes, int, int, int], Outcome] = SizedCache(RESULT_CACHE_BYTES)
         self._expander.start_split()
         if "_on_fixed_day" in vars(self):
             self._on_fixed_day.start_split()
@@ -211,60 +140,53 @@ class PageExpander:
 
     def _run_pages(
         self, pages: ClassifiedPages, calls: CallTable, fates: Any, text: bool, lost: Counter[str] | None
-    ) -> Iterator[tuple[_Splices, int, int]]:
+    ) -> Iterator[tuple[Splices, int, int]]:
         """The splices of one range of rows after another."""
-        splices, first, page_row, page = _Splices(), 0, -1, NO_PAGE
+        splices, first, page_row, page = Splices(), 0, -1, NO_PAGE
         title_of, expander, outcomes = self._titles(pages.titles), self._expander, self._outcomes
         for number, row, typed, name, fate, in_aside in self._chosen(pages.texts, calls, fates):
             if row != page_row:
                 if splices.size >= EXPANDED_BYTES:
                     yield splices, first, row
-                    splices, first = _Splices(), row
+                    splices, first = Splices(), row
                 page_row, page = row, title_of(row)
                 expander.start_page(page)
             outcome = outcomes.get((typed, fate, in_aside, page.namespace))
-            if outcome and outcome.held:
+            if outcome and outcome.placeholders:
                 outcome = outcome.on_page(self._wiki)
             if outcome is None or not expander.repeat(outcome.work, outcome.length):
                 outcome = self._outcome(Call(typed, name, self._split_needs[name], fate, in_aside))
-            for_text, for_links, block, is_dated, losses, _, length, _ = outcome
-            splices.size += length
-            if for_links is not None:
-                splices.for_links[number] = for_links
-            if block:
-                splices.uses += row, splices.blocks.setdefault(block, len(splices.blocks))
-            if losses and lost is not None:
-                for culprit, size in losses:
+            splices.add(number, row, outcome, text)
+            if lost is not None:
+                for culprit, size in outcome.losses:
                     lost[culprit] += size
-            if text and for_text is not None:
-                splices.for_text[number] = for_text
-                if is_dated:
-                    made = splices.for_digest[number] = self._as_on_fixed_day(page, typed, name, fate)
-                    splices.size += len(made)
+            if text and outcome.is_dated:
+                made = splices.for_digest[number] = self._as_on_fixed_day(page, typed, name, fate)
+                splices.size += len(made)
         yield splices, first, len(pages.keys)
 
-    def _outcome(self, call: Call) -> _Outcome:
+    def _outcome(self, call: Call) -> Outcome:
         typed, _, need, fate, in_aside = call
         if need.is_box and not fate & LIST_ITEM and (listed := self._listed_links(call)):
-            return _Outcome(GAP if fate & SHOWN else None, listed, length=len(listed))
+            return Outcome(GAP if fate & SHOWN else None, listed, length=len(listed))
         expansion = self._expanded(self._expander, typed, fate)
         text, reads, failures, work, with_placeholders = expansion
         is_kept = not (reads.title or reads.variables or failures)
         result = self._result(with_placeholders) if is_kept else Result(text)
-        held = placeholders.held_in(with_placeholders) if is_kept and text is not with_placeholders else ()
+        unfilled = placeholders.found_in(with_placeholders) if is_kept and text != with_placeholders else ()
         made, block, for_links = result.made, None, None
-        if result.is_block and not (in_aside or held or self._depends_on_page(result)):
+        if result.is_block and not (in_aside or unfilled or self._depends_on_page(result)):
             made, block = b"\n", made
         # On many pages only a sort key runs, which is no reason to read their links again.
         if made or reads.sources or not (fate & STARTS_LINE and _PLAIN_CALL.fullmatch(typed)):
             for_links = made + self._also_mentioned(expansion, typed)
         losses = self._losses(call, expansion, result) if fate & SHOWN and not need.is_box else ()
-        for_text = result.made if fate & SHOWN else None
-        outcome = _Outcome(for_text, for_links, block, reads.now, losses, work, len(text), held)
+        for_text, is_dated = (result.made, reads.now) if fate & SHOWN else (None, False)
+        outcome = Outcome(for_text, for_links, block, is_dated, losses, work, len(text), unfilled)
         if is_kept:
             size = 400 + len(typed) + 2 * len(result.made)
             self._outcomes.put((typed, fate, in_aside, self._wiki.page.namespace), outcome, size)
-        return outcome.on_page(self._wiki) if held else outcome
+        return outcome.on_page(self._wiki) if unfilled else outcome
 
     def _as_on_fixed_day(self, page: Title, typed: bytes, name: bytes, fate: int) -> bytes:
         if self._split_needs[name].is_box:

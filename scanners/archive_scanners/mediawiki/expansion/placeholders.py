@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from archive_scanners.mediawiki.expansion.frames import Frame
 
 #: Letters alone, which no step of expansion changes.
-SIGN = "Qzheld"
+SIGN = "Qztitle"
 NAME, FULL_NAME, ADDRESS = (SIGN + letter for letter in "NFA")
 #: A result with more is not kept, so that putting a title in cannot make one much longer.
 MOST_KEPT = 16
@@ -32,7 +32,7 @@ _SPELLINGS: dict[str, Callable[[Wiki, Title], str]] = {
 _PLACEHOLDER = re.compile("|".join(_SPELLINGS))
 
 
-def held_in(text: str) -> set[str]:
+def found_in(text: str) -> set[str]:
     return set(_PLACEHOLDER.findall(text))
 
 
@@ -41,7 +41,7 @@ def spelling(placeholder: str, wiki: Wiki) -> str:
 
 
 def filled(text: str, wiki: Wiki) -> str:
-    spellings = {each: spelling(each, wiki) for each in held_in(text)}
+    spellings = {each: spelling(each, wiki) for each in found_in(text)}
     return _PLACEHOLDER.sub(lambda found: spellings[found[0]], text)
 
 

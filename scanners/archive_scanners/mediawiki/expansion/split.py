@@ -15,8 +15,9 @@ import pyarrow as pa
 from archive_scanners.mediawiki import graph
 from archive_scanners.mediawiki.entries import ClassifiedPages
 from archive_scanners.mediawiki.expansion.calls import CallTable, list_calls
-from archive_scanners.mediawiki.expansion.pages import PageExpander, Texts
+from archive_scanners.mediawiki.expansion.pages import PageExpander
 from archive_scanners.mediawiki.expansion.sources import read_sources
+from archive_scanners.mediawiki.expansion.splices import Texts
 from archive_scanners.mediawiki.expansion.store import Directory, StoredPages, write_reads
 from archive_scanners.mediawiki.infoboxes.write import write_infoboxes
 from archive_scanners.mediawiki.scan import write_texts

@@ -23,6 +23,8 @@ from archive_indexer.engine import worker
 from archive_indexer.engine.ulimits import process_limits, thrifty_environment
 from archive_indexer.progress import Progress, show_compiling
 
+OPEN_FILES = "/proc/self/fd"
+
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "RAYON_NUM_THREADS": "1"}
 #: Buffers are sized for the worst case and mostly untouched, and Linux zeroes a huge page whole.
 _SMALL_PAGES = {"NUMPY_MADVISE_HUGEPAGE": "0", "MIMALLOC_ALLOW_THP": "0"}
@@ -64,6 +66,7 @@ def can_fork() -> bool:
     return (
         engine.is_own_process
         and sys.platform == "linux"
+        and os.path.isdir(OPEN_FILES)
         and threading.active_count() == 1
         and sys.modules.keys().isdisjoint({"duckdb", "numpy", "pyarrow"})
         # These count libraries that are only loaded.
@@ -110,7 +113,8 @@ def _become_server(connection: int, stdin: int, preload: Sequence[str], mask: se
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
         # Among these are locks, which must end with the command.
         os.closerange(3, connection)
-        os.closerange(connection + 1, os.sysconf("SC_OPEN_MAX"))
+        # Not up to the limit on open files: in a container that can be a billion, each closed in turn.
+        os.closerange(connection + 1, max(map(int, os.listdir(OPEN_FILES))) + 1)
         with suppress(AttributeError, ValueError):  # Only glibc has it.
             for name, option in _MALLOC_OPTIONS.items():
                 ctypes.CDLL(None).mallopt(option, int(os.environ[name]))

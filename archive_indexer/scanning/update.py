@@ -161,14 +161,14 @@ class Update:
         memory, side, is_small = self.resources.database_bytes, None, self.input_bytes < FILLS_THREADS
         threads = 1 if self.input_bytes < WORTH_THREADS else self.resources.database_threads
         with ExitStack() as stack:
-            if threads > 1 and is_small and memory >= 2 * SIDE_BYTES:
+            if has_room := is_small and memory >= 2 * SIDE_BYTES:
+                stack.enter_context(self.runner.keeping_workers())
+            if threads > 1 and has_room:
                 memory, threads = memory - SIDE_BYTES, threads // 2
                 side = Lane(
                     stack.enter_context(Database(SIDE_BYTES, threads, spill, is_small)),
                     self.progress.unshown(),
                 )
-            if is_small:
-                stack.enter_context(self.runner.keeping_workers())
             main = Lane(stack.enter_context(Database(memory, threads, spill, is_small)), self.progress)
             yield Engine(cache, self.runner, step_code(), main, side)
 

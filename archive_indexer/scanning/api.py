@@ -33,6 +33,7 @@ from archive_indexer.scanning.settings import (
     require_fraction,
 )
 from archive_indexer.scanning.sites import Sites, find_sites
+from archive_indexer.scanning.splits import EXPANSION_MODULES, TASK_MODULES, TEXT_MODULES
 from archive_indexer.scanning.sql_tables import DANGLING_IDS
 from archive_indexer.store.downloads import reading
 from archive_indexer.store.layout import CURRENT
@@ -44,7 +45,6 @@ SHARED_MODULES = (
     "importlib.metadata",
     "pyarrow.compute",
     "pyarrow.parquet",
-    "archive_indexer.scanning.splits",
     "archive_scanners.mediawiki.format",
     "archive_scanners.views.inspection",
     "archive_scanners.web.urls.normalise",
@@ -123,7 +123,9 @@ def scan(
     with reading([*inputs, *freq], timed):
         given = Given(inputs, freq, find_sites(site, output))
         resources = resources.for_files(len(given.archive_files) + sum(map(len, given.table_files)))
-        with _open_runner(cluster, resources.workers, given, Path(output), libraries) as runner:
+        # A first scan is sure to need workers, so their imports can overlap this process's.
+        preload = [] if Path(output, CURRENT).exists() else _likely_modules(given, text, templates == "run")
+        with _open_runner(cluster, resources.workers, given.size, preload, libraries) as runner:
             # Imported only now, while the workers' server starts.
             from archive_indexer.scanning.inputs import find_inputs
             from archive_indexer.scanning.update import Update, explained
@@ -178,7 +180,7 @@ def scan(
 
 @contextmanager
 def _open_runner(
-    cluster: str | None, workers: int, given: Given, index: Path, libraries: Libraries
+    cluster: str | None, workers: int, input_bytes: int, preload: list[str], libraries: Libraries
 ) -> Iterator[Runner]:
     if cluster is not None:
         from archive_indexer.cluster.connection import connect
@@ -188,15 +190,14 @@ def _open_runner(
 
             yield ClusterRunner(connected, libraries)
     else:
-        # A first scan is sure to need workers, so their imports can overlap this process's.
-        preload = [] if (index / CURRENT).exists() else _likely_modules(given)
-        with local_runner(workers, given.size, preload, SHARED_MODULES) as runner:
+        with local_runner(workers, input_bytes, preload, SHARED_MODULES) as runner:
             yield runner
 
 
-def _likely_modules(given: Given) -> list[str]:
+def _likely_modules(given: Given, text: bool, runs_templates: bool) -> list[str]:
     largest = sorted(given.archive_files, key=lambda found: found.size)[-1:]
     scanners = [likely_scanner(found.path.name) for found in largest]
+    scanners += EXPANSION_MODULES if runs_templates and "archive_scanners.mediawiki.scan" in scanners else ()
     scanners += ["archive_scanners.web.sites.scan"] if given.sites else []
     scanners += ["archive_scanners.views.scan"] if given.freq else []
-    return [*scanners, "archive_indexer.scanning.splits", "archive_scanners.io.bzip2", "llvmlite.binding"]
+    return [*scanners, *TASK_MODULES, *(TEXT_MODULES if text else ()), "llvmlite.binding"]

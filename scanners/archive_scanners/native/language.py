@@ -174,7 +174,7 @@ def source_of(function: Callable[..., Any]) -> str:
     code, lines = function.__code__, _routines[function]
     if not lines:
         raise RuntimeError(f"The source of {function.__name__} is needed, but {code.co_filename} is gone")
-    end = max(last or 0 for _, last, _, _ in code.co_positions())
+    end = max(line or 0 for _, _, line in code.co_lines())
     while end < len(lines) and lines[end][0] in " \t\n":
         end += 1
     return "".join(lines[code.co_firstlineno - 1 : end]).rstrip()

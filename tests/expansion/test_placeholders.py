@@ -35,6 +35,7 @@ SHAPES = [
     "{{#switch:Oban|@=same|other}}",
     "{{#tag:ref|@|name=@}}",
     "{{uc:{{#if:@|@}}}}",
+    "{{msgnw:#switch:a|a=@}}",
     "<poem>@</poem>",
     "{{#if:x|" + "@ " * 40 + "}}",
     *(f"{{{{{name}:{arguments}}}}}" for name in FUNCTIONS for arguments in ("@", "@|@|@", "Oban|@|2|@")),

@@ -5,8 +5,8 @@ import json
 import pytest
 
 from archive_indexer import InputError, UsageError, open_index, scan
+from archive_scanners.mediawiki.expansion import expander, placeholders, results
 from archive_scanners.mediawiki.expansion import pages as expanded_pages
-from archive_scanners.mediawiki.expansion import results
 from support.dumps import NAMESPACES, column, command, dump, every_row, links, page, rows, write
 
 NAMES = NAMESPACES | {828: "Module"}
@@ -113,6 +113,37 @@ def test_equal_calls_give_each_page_its_own_title_namespace_and_variables(tmp_pa
     )
     assert texts(index) == {"Oban": "Mull Oban 0 1", "Mull": "Mull Mull 0 2", "Help:Skye": "Mull Skye 12 3"}
     assert links(index, "via_template") == {("Oban", "Mull"), ("Help:Skye", "Mull")}
+
+
+def test_a_call_that_a_full_page_leaves_to_a_rule_still_runs_on_the_next(tmp_path, monkeypatch):
+    monkeypatch.setattr(expander, "PAGE_OUTPUT", 100)
+    index = scanned(
+        tmp_path,
+        page("Oban", "{{Long}} {{Nowrap|[[Mull]]}}"),
+        page("Mull", "Near {{Nowrap|[[Mull]]}}"),
+        template("Long", "a" * 99),
+        template("Nowrap", "the isle of {{#invoke:Same|main|{{{1}}}}}"),
+        module("Same", "return frame.args[1]"),
+    )
+    assert texts(index) == {"Oban": "a" * 99 + " Mull", "Mull": "Near the isle of Mull"}
+
+
+def test_hidden_runaways_are_each_counted_and_void_their_modules_earlier_results(tmp_path):
+    ask = "{{#iferror:{{#invoke:Loop|main|%s}}|failed}}"
+    index = scanned(
+        tmp_path,
+        page("Oban", ask % "ends"),
+        *(page(f"Isle {number}", ask % "loops") for number in range(3)),
+        page("Mull", ask % "ends"),
+        module("Loop", "while frame.args[1] == 'loops' do end return 'ended'"),
+    )
+    assert (texts(index)["Oban"], texts(index)["Mull"]) == ("ended", "failed")
+
+
+def test_a_title_that_spells_a_placeholder_is_put_in_once(tmp_path):
+    title = f"{placeholders.NAME} {placeholders.FULL_NAME}"
+    index = scanned(tmp_path, page(title, "{{Both}}"), template("Both", "{{PAGENAME}}, {{FULLPAGENAME}}"))
+    assert texts(index) == {title: f"{title}, {title}"}
 
 
 def test_no_text_gives_the_same_links_and_ranks_and_wikitext_only_the_typed_links(tmp_path, towns):

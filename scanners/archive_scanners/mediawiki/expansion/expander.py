@@ -41,6 +41,8 @@ class Expansion(NamedTuple):
     work: int
     #: The text before the page's title was put in. If `reads` has no title, this holds on other pages too.
     with_placeholders: str
+    #: Whether it met a bound or a loop, even one that the text does not show. Elsewhere it may not.
+    is_accidental: bool = False
 
 
 class _EveryParameter(dict[str, Code]):
@@ -75,6 +77,7 @@ class Expander:
     def expand(self, wikitext: str, starts_line: bool) -> Expansion:
         """Takes wikitext as it is typed on the current page, which is mostly one outermost call."""
         engine, key = self._engine, (wikitext, starts_line)
+        accidents = engine.accidents
         if kept := engine.reuse(key):
             engine.failures = list(kept.failures)
             self.wiki.markers |= kept.reads.markers
@@ -82,8 +85,10 @@ class Expander:
         else:
             expansion = self._run(key, len(wikitext), lambda page: engine.preprocess(page, *key))
         if expansion.failures and self._falls_to_a_rule(wikitext, expansion.text):
-            return expansion._replace(text=wikitext, with_placeholders=wikitext, failures=())
-        return expansion
+            return expansion._replace(
+                text=wikitext, with_placeholders=wikitext, failures=(), is_accidental=True
+            )
+        return expansion if accidents == engine.accidents else expansion._replace(is_accidental=True)
 
     def repeat(self, work: int, length: int) -> bool:
         """Charges the page for an earlier expansion of that cost, if running it again would have room."""

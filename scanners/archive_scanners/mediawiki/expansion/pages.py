@@ -46,7 +46,12 @@ from archive_scanners.mediawiki.expansion.splices import (
     spliced,
     spliced_for_text,
 )
-from archive_scanners.mediawiki.expansion.transclusion import MOST_REDIRECTS, PAGE_TEMPLATE_BYTES, parsed_size
+from archive_scanners.mediawiki.expansion.transclusion import (
+    MOST_REDIRECTS,
+    PAGE_TEMPLATE_BYTES,
+    RUNAWAY_WORK,
+    parsed_size,
+)
 from archive_scanners.mediawiki.expansion.wiki import NO_PAGE, Pages, Reads, Title, Wiki
 from archive_scanners.mediawiki.graph import Expanded, disambiguation_template_keys
 from archive_scanners.mediawiki.infoboxes.held import held_arguments
@@ -152,7 +157,7 @@ class PageExpander:
                 page_row, page = row, title_of(row)
                 expander.start_page(page)
             outcome = outcomes.get((typed, fate, in_aside, page.namespace))
-            if outcome and outcome.placeholders:
+            if outcome and outcome.has_placeholders:
                 outcome = outcome.on_page(self._wiki)
             if outcome is None or not expander.repeat(outcome.work, outcome.length):
                 outcome = self._outcome(Call(typed, name, self._split_needs[name], fate, in_aside))
@@ -170,10 +175,10 @@ class PageExpander:
         if need.is_box and not fate & LIST_ITEM and (listed := self._listed_links(call)):
             return Outcome(GAP if fate & SHOWN else None, listed, length=len(listed))
         expansion = self._expanded(self._expander, typed, fate)
-        text, reads, failures, work, with_placeholders = expansion
-        is_kept = not (reads.title or reads.variables or failures)
+        text, reads, failures, work, with_placeholders, is_accidental = expansion
+        is_kept = not (reads.title or reads.variables or failures or is_accidental)
         result = self._result(with_placeholders) if is_kept else Result(text)
-        unfilled = placeholders.found_in(with_placeholders) if is_kept and text != with_placeholders else ()
+        unfilled = is_kept and placeholders.SIGN in with_placeholders
         made, block, for_links = result.made, None, None
         if result.is_block and not (in_aside or unfilled or self._depends_on_page(result)):
             made, block = b"\n", made
@@ -292,6 +297,9 @@ class PageExpander:
     def _expanded(self, expander: Expander, typed: bytes, fate: int) -> Expansion:
         expansion = expander.expand(typed.decode(errors="replace"), bool(fate & STARTS_LINE))
         self._note(expansion.reads)
+        if expansion.is_accidental and expansion.work > RUNAWAY_WORK:
+            # A template or module may have been given up, which voids its earlier results.
+            self._outcomes.clear()
         return expansion
 
     def _result(self, text: str) -> Result:

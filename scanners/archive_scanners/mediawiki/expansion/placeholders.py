@@ -32,16 +32,8 @@ _SPELLINGS: dict[str, Callable[[Wiki, Title], str]] = {
 _PLACEHOLDER = re.compile("|".join(_SPELLINGS))
 
 
-def found_in(text: str) -> set[str]:
-    return set(_PLACEHOLDER.findall(text))
-
-
-def spelling(placeholder: str, wiki: Wiki) -> str:
-    return _SPELLINGS[placeholder](wiki, wiki.page)
-
-
 def filled(text: str, wiki: Wiki) -> str:
-    spellings = {each: spelling(each, wiki) for each in found_in(text)}
+    spellings = {each: _SPELLINGS[each](wiki, wiki.page) for each in set(_PLACEHOLDER.findall(text))}
     return _PLACEHOLDER.sub(lambda found: spellings[found[0]], text)
 
 

@@ -11,7 +11,7 @@ from archive_scanners.mediawiki import marks
 from archive_scanners.mediawiki.entries import ClassifiedPages
 from archive_scanners.mediawiki.expansion.calls import END, FIELDS, ROW, START, CallTable
 from archive_scanners.mediawiki.expansion.choice import CUT
-from archive_scanners.mediawiki.expansion.placeholders import spelling
+from archive_scanners.mediawiki.expansion.placeholders import filled
 from archive_scanners.mediawiki.expansion.wiki import Wiki
 from archive_scanners.mediawiki.graph import Expanded
 from archive_scanners.mediawiki.text.boxes import mark_infoboxes
@@ -36,15 +36,13 @@ class Outcome(NamedTuple):
     #: What it cost its page.
     work: int = 0
     length: int = 0
-    #: Those that stand for its page's title.
-    placeholders: Collection[str] = ()
+    #: Whether its page's title is yet to be put in.
+    has_placeholders: bool = False
 
     def on_page(self, wiki: Wiki) -> "Outcome":
         """With the current page's title put in."""
-        for_text, for_links = self.for_text, self.for_links or b""
-        for each in self.placeholders:
-            old, new = each.encode(), spelling(each, wiki).encode(errors="replace")
-            for_text, for_links = for_text and for_text.replace(old, new), for_links.replace(old, new)
+        for_links = filled(self.for_links.decode(), wiki).encode(errors="replace") if self.for_links else b""
+        for_text = self.for_text and filled(self.for_text.decode(), wiki).encode(errors="replace")
         return Outcome(for_text, for_links, None, self.is_dated, self.losses, self.work, len(for_links))
 
 

@@ -269,8 +269,10 @@ class Engine:
         name = rest if modifier == "raw" else name
         prefix, colon, first = name.partition(":")
         if colon and (function := self.names.function(prefix)):
-            spelled = escape_wikitext if is_quoted else str
-            return lambda frame: spelled(function(frame, first.strip(BLANKS), arguments))
+            first = first.strip(BLANKS)
+            if is_quoted:
+                return lambda frame: escape_wikitext(examined(function(frame, first, arguments), frame))
+            return lambda frame: function(frame, first, arguments)
         if colon and name.startswith("#"):
             return partial(self._unknown_function, prefix[:80])
 

@@ -33,8 +33,7 @@ _PLACEHOLDER = re.compile("|".join(_SPELLINGS))
 
 
 def filled(text: str, wiki: Wiki) -> str:
-    spellings = {each: _SPELLINGS[each](wiki, wiki.page) for each in set(_PLACEHOLDER.findall(text))}
-    return _PLACEHOLDER.sub(lambda found: spellings[found[0]], text)
+    return _PLACEHOLDER.sub(lambda found: _SPELLINGS[found[0]](wiki, wiki.page), text)
 
 
 def examined(text: str, frame: Frame) -> str:

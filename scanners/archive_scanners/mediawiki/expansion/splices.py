@@ -41,8 +41,12 @@ class Outcome(NamedTuple):
 
     def on_page(self, wiki: Wiki) -> "Outcome":
         """With the current page's title put in."""
-        for_links = filled(self.for_links.decode(), wiki).encode(errors="replace") if self.for_links else b""
-        for_text = self.for_text and filled(self.for_text.decode(), wiki).encode(errors="replace")
+
+        def named(made: bytes | None) -> bytes:
+            return filled(made.decode(), wiki).encode(errors="replace") if made else b""
+
+        for_links = named(self.for_links)
+        for_text = for_links if self.for_text == self.for_links else self.for_text and named(self.for_text)
         return Outcome(for_text, for_links, None, self.is_dated, self.losses, self.work, len(for_links))
 
 

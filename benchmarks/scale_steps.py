@@ -43,12 +43,12 @@ def generate_views(wiki: Wiki) -> str:
 
 
 def index_names(out: Path) -> str:
-    from archive_indexer.search.build import inverter
+    from archive_indexer.search.build import indexing
 
     files = sorted(Path("list-names").glob(NAME_FILES))
     for path in files:
         (out / path.stem).mkdir()
-    on_all_cores(inverter.index_names, files, [out / path.stem for path in files])
+    on_all_cores(indexing.index_names, files, [out / path.stem for path in files])
     return f"{len(files)} tasks"
 
 

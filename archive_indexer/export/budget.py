@@ -18,7 +18,6 @@ import pyarrow.parquet as pq
 from archive_indexer.errors import UsageError
 from archive_indexer.export.formats import Format, gzip_compressor
 from archive_indexer.query.database import Database
-from archive_indexer.search.build.encodings import varint_size
 from archive_indexer.units import parse_size
 
 FIRST_ROUND = 20_000
@@ -156,8 +155,7 @@ class _ParquetMeter:
         meter = copy(self)
         meter.size += len(alone) - self._empty
         if shift := self._data_bytes:
-            # Thrift gives a number's lowest bit to its sign.
-            meter.size += sum(varint_size(2 * (at + shift)) - varint_size(2 * at) for at in _offsets(footer))
+            meter.size += sum(_varint_bytes(at + shift) - _varint_bytes(at) for at in _offsets(footer))
             meter.size += _COUNTER_BYTES * footer.num_row_groups
         meter._data_bytes += len(alone) - footer.serialized_size - len(b"PAR1sizePAR1")
         return meter
@@ -171,3 +169,8 @@ def _offsets(footer: pq.FileMetaData) -> Iterator[int]:
             yield from filter(
                 None, (column.file_offset, column.dictionary_page_offset, column.data_page_offset)
             )
+
+
+def _varint_bytes(number: int) -> int:
+    """Thrift gives a bit to the sign, and puts seven in a byte."""
+    return number.bit_length() // 7 + 1

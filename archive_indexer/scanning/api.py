@@ -33,7 +33,7 @@ from archive_indexer.scanning.settings import (
     require_fraction,
 )
 from archive_indexer.scanning.sites import Sites, find_sites
-from archive_indexer.scanning.splits import EXPANSION_MODULES, TASK_MODULES, TEXT_MODULES
+from archive_indexer.scanning.splits import TASK_MODULES, later_modules
 from archive_indexer.scanning.sql_tables import DANGLING_IDS
 from archive_indexer.store.downloads import reading
 from archive_indexer.store.layout import CURRENT
@@ -197,7 +197,7 @@ def _open_runner(
 def _likely_modules(given: Given, text: bool, runs_templates: bool) -> list[str]:
     largest = sorted(given.archive_files, key=lambda found: found.size)[-1:]
     scanners = [likely_scanner(found.path.name) for found in largest]
-    scanners += EXPANSION_MODULES if runs_templates and "archive_scanners.mediawiki.scan" in scanners else ()
+    later = later_modules(runs_templates and "archive_scanners.mediawiki.scan" in scanners, text)
     scanners += ["archive_scanners.web.sites.scan"] if given.sites else []
     scanners += ["archive_scanners.views.scan"] if given.freq else []
-    return [*scanners, *TASK_MODULES, *(TEXT_MODULES if text else ()), "llvmlite.binding"]
+    return [*scanners, *TASK_MODULES, *later, "llvmlite.binding"]

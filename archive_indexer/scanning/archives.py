@@ -17,14 +17,7 @@ from archive_indexer.scanning.bundles import Bundle, bundled
 from archive_indexer.scanning.identity import Identity
 from archive_indexer.scanning.paths import printable
 from archive_indexer.scanning.settings import Settings
-from archive_indexer.scanning.splits import (
-    EXPANSION_MODULES,
-    TEXT_MODULES,
-    Batch,
-    ScannedFile,
-    plan_file,
-    scan_files,
-)
+from archive_indexer.scanning.splits import Batch, ScannedFile, later_modules, plan_file, scan_files
 from archive_ranking.splits import InputFile, Split, Wiki
 from archive_scanners.formats import FIRST_LATER, Archive, Counts, ScanOptions
 from archive_scanners.io.folders import Group
@@ -186,7 +179,7 @@ class ScannedArchives:
         identity = archive.identity if isinstance(archive, Bundle) else self._identities[archive.path]
         scanner = archive.format.scanner
         runs_templates = options.run_templates and archive.site and "texts" in archive.tables
-        later = (*(EXPANSION_MODULES if runs_templates else ()), *(TEXT_MODULES if settings.text else ()))
+        later = later_modules(bool(runs_templates), settings.text)
         return plan_file(identity, scanner, archive.arguments(options), splits, settings.allow_damaged, later)
 
     def _scan_first_pages(self, archives: Sequence[Archive], left: int) -> None:

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from archive_indexer.scanning.texts import read_sources
-from archive_indexer.search.build.inverter import index_infoboxes
+from archive_indexer.search.build.indexing import index_infoboxes
 from archive_scanners.mediawiki.tables import INFOBOXES
 from archive_scanners.native.columns import from_list, numbers, to_arrow, to_numpy
 

@@ -32,7 +32,7 @@ EXPANSION_MODULES = (
 TEXT_MODULES = (
     "archive_indexer.scanning.texts",
     "archive_indexer.scanning.infoboxes",
-    "archive_indexer.search.build.inverter",
+    "archive_indexer.search.build.indexing",
     "archive_indexer.search.build.merge",
 )
 TEMPLATES_NOTED = 200
@@ -43,6 +43,11 @@ PER_TEXT_BYTE, PER_OTHER_BYTE = 2.6, 1.5
 TEXT_PER_SOURCE_BYTE, OTHER_PER_SOURCE_BYTE = 0.44, 0.12
 #: The estimate of the disk counts from this many splits on, or from this share of the input.
 SAMPLE_SPLITS, SAMPLE_SHARE = 16, 0.1
+
+
+def later_modules(runs_templates: bool, text: bool) -> tuple[str, ...]:
+    """What workers import for the tasks that follow the scan."""
+    return (*(EXPANSION_MODULES if runs_templates else ()), *(TEXT_MODULES if text else ()))
 
 
 @dataclass(frozen=True)

@@ -32,7 +32,7 @@ from archive_ranking.splits import Scanned, in_parts
 
 WRITE_TEXTS = "archive_indexer.scanning.texts:write_texts"
 WRITE_INFOBOXES = "archive_indexer.scanning.infoboxes:write_infoboxes"
-INDEX_NAMES = "archive_indexer.search.build.inverter:index_names"
+INDEX_NAMES = "archive_indexer.search.build.indexing:index_names"
 PLAN_RANGES = "archive_indexer.search.build.merge:plan_ranges"
 MERGE_RANGE = "archive_indexer.search.build.merge:merge_range"
 

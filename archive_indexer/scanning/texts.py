@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from archive_indexer.search.build.inverter import index_texts
+from archive_indexer.search.build.indexing import index_texts
 from archive_indexer.search.build.small_groups import GroupWriter
 from archive_indexer.search.parquet_pages import DELTA, PLAIN
 from archive_scanners.native.columns import from_arrow, numbers, to_numpy

@@ -72,19 +72,6 @@ def put_varint(out: Bytes, at: int, value: int) -> int:
 
 
 @routine
-def varint_size(value: int) -> int:
-    """The bytes that `put_varint` writes for a value below 2**42."""
-    return (
-        1
-        + (value >= 1 << 7)
-        + (value >= 1 << 14)
-        + (value >= 1 << 21)
-        + (value >= 1 << 28)
-        + (value >= 1 << 35)
-    )
-
-
-@routine
 def _put_signed(out: Bytes, at: int, value: int) -> int:
     return put_varint(out, at, value << 1 ^ value >> 63)
 

@@ -1,14 +1,10 @@
-"""Turns the texts of one part, or the names of one range of pages, into runs, in bounded memory."""
+"""Turns texts into runs of postings, in bounded memory."""
 
-from collections.abc import Iterable, Iterator
-from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
 from archive_indexer.search import tokens as t
 from archive_indexer.search.build.runs import (
@@ -22,10 +18,7 @@ from archive_indexer.search.build.runs import (
 )
 from archive_indexer.search.build.sorting import sorted_rows
 from archive_indexer.search.characters import GROWTH, LETTER, kind_at
-from archive_indexer.search.parquet_pages import read_int32
-from archive_indexer.search.tables import FIELDS, FOLDED_FILE, INFOBOX_POSTINGS, LENGTHS_FILE, LOOSE_FILE
-from archive_indexer.search.tokens import Tokens, fold, tokenise_in_pieces
-from archive_indexer.search.words import language_bits, loose_names
+from archive_indexer.search.tokens import Tokens, tokenise_in_pieces
 from archive_scanners.native import (
     Bytes,
     Ints,
@@ -47,9 +40,7 @@ from archive_scanners.native.columns import (
     numbers,
     offsets_of,
     to_arrow,
-    to_numpy,
 )
-from archive_scanners.parquet import TableWriter
 
 # The fields of the progress. DOC counts from 1 at the first doc, and FORM is scratch space.
 TERMS, STREAMED, FIRST_DOC, DOC, POSITION, SLOTS, FORM = range(7)
@@ -59,7 +50,6 @@ COUNTED_DOC, PAGES, LANGUAGES, MORE_LANGUAGES, USE = range(STATE, STATE + 5)
 TERM_SHIFT, WORD_SHIFT = 36, 8
 BYTES_AHEAD = 1024
 CACHE_LINE = 64
-CASE_BITS = 0x2020202020202020
 
 #: For some five million tokens, and little enough for malloc to keep it for the next run.
 STREAM_BYTES = 31 << 20
@@ -72,12 +62,6 @@ TERM_GROWTH = GROWTH + 4
 LONG_TEXT_BYTES = 3 * RUN_TERMS
 #: Stands for the body, or a heading on a line that is one.
 BY_LINE = -1
-ANCHOR = FIELDS["name_postings"].index("anchor")
-FOLDED_SCHEMA = pa.schema(
-    [("name", pa.string()), ("doc_id", pa.int64()), ("title", pa.string()), ("is_alias", pa.bool_())]
-)
-LOOSE_SCHEMA = pa.schema([("name", pa.string()), ("doc_id", pa.int64()), ("is_alias", pa.bool_())])
-NAMES_AT_ONCE = 16_384
 
 
 class Inverter(NamedTuple):
@@ -127,30 +111,6 @@ class Reading(NamedTuple):
 
 
 @routine
-def _eight_bytes(text: Text, at: int) -> int:
-    """As one number, with zeros beyond the text."""
-    if at + 8 <= len(text):
-        eight = part(text, at, at + 8)
-        return read_int32(eight, 0) | read_int32(eight, 4) << 32
-    value, end = 0, len(text)
-    while end > at:
-        value, end = value << 8 | text[end - 1], end - 1
-    return value
-
-
-@routine
-def _hash(text: Text, at: int, end: int, ignored: int) -> int:
-    """Of at least one byte. `ignored` is 0, or CASE_BITS for a piece, whose ASCII letters then lose case."""
-    state = 1
-    while True:
-        value = _eight_bytes(text, at)
-        value |= value >> 1 & ~value >> 2 & ignored
-        if end - at <= 8:
-            return c.mix(c.mix(state, value << 8 * (8 - end + at)), 0)
-        state, at = c.mix(c.mix(state, value), 0), at + 8
-
-
-@routine
 def _use(inverter: Inverter, term: int) -> Ints32:
     return part(inverter.uses, term * USE, (term + 1) * USE)
 
@@ -172,7 +132,7 @@ def _double_slots(inverter: Inverter) -> None:
 def _term_number(inverter: Inverter, source: Strings, token: int) -> int:
     """Terms are told apart by their 64-bit hashes."""
     start, end = source.offsets[token], source.offsets[token + 1]
-    hashed, mask = _hash(source.data, start, end, 0), inverter.progress[SLOTS] - 1
+    hashed, mask = c.quick_hash(source.data, start, end, 0), inverter.progress[SLOTS] - 1
     slot = hashed & mask
     while inverter.slots[slot]:
         if inverter.hashes[inverter.slots[slot] - 1] == hashed:
@@ -253,7 +213,7 @@ def _look_ahead(inverter: Inverter, text: Text, at: int, reading: Reading) -> tu
     count, at = t.list_pieces(text, at, edges)
     for piece in range(count):
         start, end = edges[2 * piece], edges[2 * piece + 1]
-        hashes[piece] = _hash(text, start, end, CASE_BITS) if t.stands_alone(text, start, end) else 0
+        hashes[piece] = c.quick_hash(text, start, end, c.CASE_BITS) if t.stands_alone(text, start, end) else 0
     for piece in range(count):
         entry = hashes[piece] >> 32 & len(known) - 2
         forms[piece] = ~known[entry + 1] | -(known[entry] != hashes[piece])
@@ -429,87 +389,3 @@ class RunWriter:
         records["term"], records["block"] = np.diff(ordered.offsets), np.diff(offsets)
         records["pages"], records["languages"] = uses[:, PAGES], uses.view(np.int64)[:, LANGUAGES // 2]
         write_run(self._out / f"{first_doc:012}{suffix}.run", first_doc, records, ordered, blocks)
-
-
-def index_texts(batches: Iterable[pa.RecordBatch], doc_ids: Any, languages: pa.Array, out: Path) -> None:
-    """Writes the runs and the lengths of batches of `texts`, given the language of each of the pages."""
-    bits = language_bits(languages)
-
-    def columns(batch: pa.RecordBatch) -> tuple[Any, Any, pa.Array, Any]:
-        docs = to_numpy(batch["doc_id"])
-        return docs, BY_LINE, batch["text"], bits[doc_ids.searchsorted(docs)]
-
-    _index("postings", map(columns, _in_pieces(batches)), out)
-
-
-def index_infoboxes(
-    batches: Iterable[tuple[Any, pa.Array]], doc_ids: Any, languages: pa.Array, out: Path
-) -> None:
-    """As `index_texts`, for batches of pages with the values of each as one text."""
-    bits = language_bits(languages)
-    _index(
-        INFOBOX_POSTINGS, ((docs, 0, text, bits[doc_ids.searchsorted(docs)]) for docs, text in batches), out
-    )
-
-
-def _in_pieces(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-    """A long text is a piece by itself."""
-    for batch in batches:
-        long = np.flatnonzero(np.diff(from_arrow(batch["text"]).offsets) > LONG_TEXT_BYTES)
-        for start, end in pairwise(sorted({0, *long, *long + 1, len(batch)})):
-            yield batch[start:end]
-
-
-def index_names(path: Path, out: Path) -> None:
-    """Writes the runs, the lengths and the folded titles of a file of names in the order of their docs."""
-    with pq.ParquetFile(path) as file:
-        names = file.read(use_threads=False).combine_chunks().to_batches()[0]
-    docs, fields, bits = to_numpy(names["doc_id"]), to_numpy(names["field"]), language_bits(names["language"])
-    batches = ((docs[rows], fields[rows], names["text"][rows], bits[rows]) for rows in _whole_docs(docs))
-    _index("name_postings", batches, out)
-    with (
-        TableWriter(out / FOLDED_FILE, FOLDED_SCHEMA) as folded_writer,
-        TableWriter(out / LOOSE_FILE, LOOSE_SCHEMA) as loose_writer,
-    ):
-        for rows in _whole_docs(docs):
-            is_title = fields[rows] != ANCHOR
-            titles = names["text"][rows].filter(numbers(is_title, pa.bool_()))
-            folded = fold(from_arrow(titles))
-            name = to_arrow(folded, len(titles))
-            owners = {
-                "doc_id": numbers(docs[rows][is_title], pa.int64()),
-                "is_alias": numbers(fields[rows][is_title] != 0, pa.bool_()),
-            }
-            folded_writer.write(name=name, title=titles, **owners)
-            for loose in loose_names(folded):
-                other = to_arrow(loose, len(titles))
-                differs = pc.not_equal(other, name)
-                columns = {"name": other, **owners}
-                loose_writer.write(**{key: column.filter(differs) for key, column in columns.items()})
-
-
-def _whole_docs(docs: Any) -> Iterator[slice]:
-    start = 0
-    while start < len(docs):
-        end = int(docs.searchsorted(docs[min(start + NAMES_AT_ONCE, len(docs)) - 1], "right"))
-        yield slice(start, end)
-        start = end
-
-
-def _index(table: str, batches: Iterable[tuple[Any, Any, pa.Array, Any]], out: Path) -> None:
-    names = FIELDS[table]
-    runs = RunWriter(out, len(names))
-    schema = pa.schema([("doc_id", pa.int64()), *((name, pa.int32()) for name in names)])
-    with TableWriter(out / LENGTHS_FILE, schema) as writer:
-        for docs, fields, texts, languages in batches:
-            column = from_arrow(texts)
-            start, end = column.offsets[0], column.offsets[-1]
-            if table == "postings" and len(docs) == 1 and end - start > LONG_TEXT_BYTES:
-                lengths = runs.add_long(docs, column.data[start:end], languages)
-            else:
-                lengths = runs.add(docs, fields, column, languages)
-            firsts = np.flatnonzero(np.diff(docs, prepend=-1))
-            sums = zip(names, np.add.reduceat(lengths, firsts).T, strict=True)
-            counts = {name: numbers(column, pa.int32()) for name, column in sums}
-            writer.write(doc_id=numbers(docs[firsts], pa.int64()), **counts)
-    runs.flush()

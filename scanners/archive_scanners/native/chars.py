@@ -24,6 +24,7 @@ COLON, SEMICOLON, LESS, EQUALS, GREATER, QUESTION = b":;<=>?"
 OPEN_BRACKET, BACKSLASH, CLOSE_BRACKET, UNDERSCORE, OPEN_BRACE, PIPE, CLOSE_BRACE, TILDE = b"[\\]_{|}~"
 REPLACEMENT = 0xFFFD
 CASED_LIMIT = 0x1F000
+CASE_BITS = 0x2020202020202020
 
 
 def _lower_case() -> np.ndarray:
@@ -166,6 +167,15 @@ def put_all(out: Bytes, at: int, text: Text) -> int:
 
 
 @routine
+def put_stretch(out: Bytes, size: int, text: Text, start: int, end: int) -> int:
+    """As `copy`, but faster for short stretches, after which it may overwrite VECTOR bytes."""
+    if end - start <= VECTOR and start + VECTOR <= len(text) and size + VECTOR <= len(out):
+        copy(out, size, text, start, start + VECTOR)
+        return size + end - start
+    return copy(out, size, text, start, end)
+
+
+@routine
 def put_escape(out: Bytes, at: int, byte: int) -> int:
     """Writes a byte as a URL's percent escape."""
     digits = b"0123456789ABCDEF"
@@ -219,15 +229,33 @@ def hash_bytes(state: int, text: Text, start: int, end: int) -> int:
 
 
 @routine
-def quick_hash(text: Text) -> int:
-    """Takes eight bytes at a time. It is for telling texts apart, and no stored key depends on it."""
-    state, at = mix(1, len(text)), 0
-    while at + 8 <= len(text):
-        eight, word = part(text, at, at + 8), 0
+def _eight_bytes(text: Text, at: int) -> int:
+    """As one number, with zeros beyond the text."""
+    value, end = 0, len(text)
+    if at + 8 <= end:
+        eight = part(text, at, at + 8)
         for offset in range(8):
-            word |= eight[offset] << 8 * offset
-        state, at = mix(mix(state, word), 0), at + 8
-    return hash_bytes(state, text, at, len(text))
+            value |= eight[offset] << 8 * offset
+        return value
+    while end > at:
+        value, end = value << 8 | text[end - 1], end - 1
+    return value
+
+
+@routine
+def quick_hash(text: Text, at: int, end: int, ignored: int) -> int:
+    """Tells texts without NULs apart, eight bytes at a time. No stored key depends on it.
+
+    `ignored` is 0, or CASE_BITS for a word, whose ASCII letters then lose their case.
+    """
+    state = 1
+    while at < end:
+        value = _eight_bytes(text, at)
+        value |= value >> 1 & ~value >> 2 & ignored
+        if end - at <= 8:
+            return mix(mix(state, value << 8 * (8 - end + at)), 0)
+        state, at = mix(mix(state, value), 0), at + 8
+    return state
 
 
 @routine

@@ -88,7 +88,7 @@ def list_page_calls(text: Text, jump: Ints32, origins: Ints32, row: int, found: 
             call = part(found.fields, FIELDS * count, FIELDS * (count + 1))
             call[START], call[END] = origins[mark], origins[end_of(jump, mark) - 1] + 1
             call[IN_ASIDE], call[HAS_ARGUMENTS] = int(mark < aside_end), int(text[jump[mark]] == m.ARGUMENT)
-            call[ROW], call[NAME] = row, c.quick_hash(name)
+            call[ROW], call[NAME] = row, c.quick_hash(name, 0, len(name), 0)
             count += 1
         at = find_byte(text, m.FILL, at + 1, len(text))
     found.used[0] = count

@@ -19,7 +19,6 @@ if TYPE_CHECKING:
 LONGEST_TEXT = 2 << 20
 #: Copying or scanning this many characters costs a unit. This also bounds the memory that a call can fill.
 CHARACTERS_PER_UNIT = 16
-DEEPEST_CALL = 100
 #: What a call gives starts a list or a table even in the middle of a line.
 LINE_MARKUP = ("*", "#", ":", ";", "{|")
 #: These read nothing but their arguments, and cannot fail.
@@ -63,15 +62,15 @@ def compile_node(node: Node) -> Code:
         return _tag(node)
     if node.is_parameter:
         return _parameter(node)
-    if _function_name(node) == "#if":
+    if _function_name(node).lower() == "#if":
         return _choice(node)
     return "|" if node.name == ["!"] and not node.parts else Call(node).run
 
 
 def _function_name(node: Braces) -> str:
-    """What precedes the colon. MediaWiki's English names hold in every language."""
+    """What precedes the colon, as typed. MediaWiki's English names hold in every language."""
     head = node.name[0]
-    return head.partition(":")[0].lstrip(BLANKS).lower() if isinstance(head, str) and ":" in head else ""
+    return head.partition(":")[0].lstrip(BLANKS) if isinstance(head, str) and ":" in head else ""
 
 
 def _first_argument(node: Braces) -> Code:
@@ -188,10 +187,8 @@ def _deeper(code: Code, frame: Frame) -> str:
     """Runs code one level down. All recursion passes through here, `Call.run` or `_choice`."""
     engine = frame.engine
     depth = engine.depth
-    if depth >= engine.deepest:
-        if depth >= DEEPEST_CALL:
-            return engine.too_deep(frame)
-        engine.deepest = depth + 1
+    if depth >= engine.deepest and not engine.deepen():
+        return engine.too_deep(frame)
     engine.budget.spend(1)
     engine.depth = depth + 1
     try:
@@ -226,7 +223,7 @@ def parameters_of(nodes: list[Node], functions: Container[str] = ()) -> set[str]
             return None
         if node.is_parameter and len(node.name) == 1 and isinstance(node.name[0], str):
             names.add(node.name[0].strip(BLANKS))
-        elif node.is_parameter or _function_name(node) not in functions:
+        elif node.is_parameter or _function_name(node).lower() not in functions:
             return None
         waiting += node.name
         for name, value in node.parts:
@@ -313,10 +310,8 @@ def _choice(node: Braces) -> Code:
         depth = engine.depth
         if not depth:
             return Call(node).run(frame)
-        if depth >= engine.deepest:
-            if depth >= DEEPEST_CALL:
-                return engine.too_deep(frame)
-            engine.deepest = depth + 1
+        if depth >= engine.deepest and not engine.deepen():
+            return engine.too_deep(frame)
         engine.depth = depth + 1
         try:
             tested = test if isinstance(test, str) else test(frame)
@@ -362,9 +357,7 @@ class Call:
 
     def _prepare(self, frame: Frame) -> Callable[[Frame], str]:
         node, engine = self._node, frame.engine
-        head = node.name[0]
-        prefix, colon, _ = head.partition(":") if isinstance(head, str) else ("", "", "")
-        function = engine.names.function(prefix.lstrip(BLANKS)) if colon else None
+        function = engine.names.function(prefix) if (prefix := _function_name(node)) else None
         arguments = Arguments(
             [
                 Argument(name if name is None else compile_nodes(name), compile_nodes(value))
@@ -391,10 +384,8 @@ class Call:
         if target is None:
             target = self._target = self._prepare(frame)
         depth = engine.depth
-        if depth >= engine.deepest:
-            if depth >= DEEPEST_CALL:
-                return engine.too_deep(frame)
-            engine.deepest = depth + 1
+        if depth >= engine.deepest and not engine.deepen():
+            return engine.too_deep(frame)
         engine.depth = depth + 1
         try:
             text = target(frame) if depth else engine.outermost(frame, self._typed_name(), target)

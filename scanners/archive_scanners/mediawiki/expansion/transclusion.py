@@ -11,7 +11,6 @@ from archive_scanners.mediawiki.expansion import markers
 from archive_scanners.mediawiki.expansion.cache import SizedCache
 from archive_scanners.mediawiki.expansion.compiler import (
     CHARACTERS_PER_UNIT,
-    DEEPEST_CALL,
     LONGEST_TEXT,
     Argument,
     Arguments,
@@ -39,7 +38,7 @@ MOST_RUNAWAYS, RUNAWAY_WORK, SUSPECT_WORK = 3, 200_000, 20_000
 #: What the distinct pages that one page includes may take when parsed, in bytes.
 PAGE_TEMPLATE_BYTES = 64 << 20
 TEMPLATE_CACHE_BYTES, RESULT_CACHE_BYTES = 96 << 20, 32 << 20
-MOST_REDIRECTS = 2
+DEEPEST_CALL, MOST_REDIRECTS = 100, 2
 #: The cost of reading a title and looking it up, whether or not a cache spares that.
 TITLE_WORK = 20
 TRIVIAL_PIECES = 24
@@ -145,6 +144,13 @@ class Engine:
         """Those that show in the text, unlike one that an #iferror or a module has dealt with."""
         shown = {"", *_ERROR.findall(text)}
         return [failure for failure in dict.fromkeys(self.failures[first:]) if failure.error in shown]
+
+    def deepen(self) -> bool:
+        """Notes a level below the deepest so far, unless that would pass the bound."""
+        if self.depth >= DEEPEST_CALL:
+            return False
+        self.deepest = self.depth + 1
+        return True
 
     def too_deep(self, frame: Frame) -> str:
         self.accidents += 1

@@ -9,7 +9,6 @@ from archive_scanners.mediawiki import marks as m
 from archive_scanners.mediawiki.prefixes import LANGUAGE, MAYBE_LANGUAGE, NO_PREFIX, TitleRules, read_prefix
 from archive_scanners.mediawiki.site import CATEGORY, FILE
 from archive_scanners.mediawiki.text.html import Elements, read_tag, start_page
-from archive_scanners.mediawiki.text.layout import put_stretch
 from archive_scanners.mediawiki.wikitext.annotations import value_start
 from archive_scanners.mediawiki.wikitext.links import ends_address, is_url
 from archive_scanners.native import Bytes, Ints32, Text, copy, find_byte, part, routine
@@ -199,7 +198,7 @@ def mark_inline(text: Text, wiki: Dialect, out: Bytes, stack: Ints32, elements: 
     start_page(elements)
     while at <= len(text):
         start, at = at, c.skip_to(text, at, MAY_BE_MARKUP)
-        size = put_stretch(out, size, text, start, at)
+        size = c.put_stretch(out, size, text, start, at)
         byte = text[at] if at < len(text) else c.NEWLINE
         if byte == c.OPEN_BRACKET:
             at, size, depth = _open_bracket(text, at, wiki, out, size, stack, depth)

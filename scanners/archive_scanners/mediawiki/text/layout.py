@@ -157,15 +157,6 @@ def _put_special(text: Text, at: int, kind: int, out: Bytes, start: int, size: i
 
 
 @routine
-def put_stretch(out: Bytes, size: int, text: Text, start: int, end: int) -> int:
-    """As `copy`, but faster for short stretches, after which it may overwrite VECTOR bytes."""
-    if end - start <= VECTOR and start + VECTOR <= len(text) and size + VECTOR <= len(out):
-        copy(out, size, text, start, start + VECTOR)
-        return size + end - start
-    return copy(out, size, text, start, end)
-
-
-@routine
 def _plain_bytes(text: Text, at: int, last: int) -> int:
     """How many of the next bytes, up to VECTOR, are written as they are. `last` was written before them."""
     if at + VECTOR > len(text):
@@ -190,7 +181,7 @@ def _put_words(text: Text, at: int, kind: int, out: Bytes, start: int) -> tuple[
         while count == VECTOR or (count and at + VECTOR > len(text)):
             count = _plain_bytes(text, at, last)
             at, last = at + count, text[at + count - 1] if count else last
-        size = put_stretch(out, size, text, plain, at)
+        size = c.put_stretch(out, size, text, plain, at)
         if at == len(text) or first_end <= text[at] <= m.HEADING:
             is_debris = _is_punctuation(out, start, size) and find_byte(text, m.GAP, first, at) < at
             return at, start if is_debris else c.trim_space(out, start, size)

@@ -196,7 +196,7 @@ def _add(typed: Text, page: int, in_reference: bool, found: Addresses) -> None:
     start = found.urls.offsets[row]
     end = found.urls.offsets[row + 1] = _spell(typed, found.urls.data, start)
     found.pages[row], found.in_reference[row], found.used[0] = page, int(in_reference), row + 1
-    found.identities[row] = c.quick_hash(part(found.urls.data, start, end)) + int(in_reference)
+    found.identities[row] = c.quick_hash(found.urls.data, start, end, 0) + int(in_reference)
 
 
 @routine

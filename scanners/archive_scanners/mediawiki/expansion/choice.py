@@ -35,6 +35,8 @@ class Choice(NamedTuple):
     fates: Any
     #: The `text_bytes` of a call in running text that neither a template nor a rule has.
     lost: Any
+    #: Of a call that runs, a hash of its wikitext, its fate and whether it is in an aside.
+    identities: Any
 
 
 def traits_of(need: Need) -> int:
@@ -45,7 +47,7 @@ def traits_of(need: Need) -> int:
 
 def choose(texts: Strings, calls: CallTable, needs: Sequence[Need]) -> Choice:
     """`needs` has an item for each of the table's names."""
-    choice = Choice(np.zeros(len(calls.fields), np.uint8), np.zeros(len(calls.fields), np.int64))
+    choice = Choice(*(np.zeros(len(calls.fields), kind) for kind in (np.uint8, np.int64, np.int64)))
     traits = np.fromiter(map(traits_of, needs), np.uint8, len(needs))
     choose_calls(texts, calls.fields.reshape(-1), traits, *choice)
     return choice
@@ -106,7 +108,9 @@ def _runs(fields: Ints, traits: Text, call: int, is_shown: bool, is_list_item: b
 
 
 @kernel
-def choose_calls(texts: Strings, fields: Ints, traits: Text, fates: Bytes, lost: Ints) -> int:
+def choose_calls(
+    texts: Strings, fields: Ints, traits: Text, fates: Bytes, lost: Ints, identities: Ints
+) -> int:
     row, run_until, hidden_until = -1, 0, 0
     for number in range(len(fates)):
         call = part(fields, FIELDS * number, FIELDS * (number + 1))
@@ -120,6 +124,8 @@ def choose_calls(texts: Strings, fields: Ints, traits: Text, fates: Bytes, lost:
         if _runs(fields, traits, FIELDS * number, is_shown, is_list_item):
             starts_line = c.peek(source, call[START] - 1) in (-1, c.NEWLINE)
             fates[number] = RUNS | SHOWN * is_shown | LIST_ITEM * is_list_item | STARTS_LINE * starts_line
+            typed = c.quick_hash(source, call[START], call[END], 0)
+            identities[number] = c.mix(typed, 2 * fates[number] + call[IN_ASIDE])
             run_until = call[END]
         elif is_shown:
             hidden_until = call[END]

@@ -154,7 +154,8 @@ def _infobox_field(element: str) -> Code:
 
 
 def _whole(part: Part) -> list[Node]:
-    return part.value if part.name is None else [*part.name, "=", *part.value]
+    name, value = part
+    return value if name is None else [*name, "=", *value]
 
 
 def _parameter(node: Braces) -> Code:

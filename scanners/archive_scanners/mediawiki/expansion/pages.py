@@ -2,10 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from functools import cached_property
-from itertools import groupby
+from itertools import groupby, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -58,7 +58,7 @@ from archive_scanners.mediawiki.infoboxes.held import held_arguments
 from archive_scanners.mediawiki.site import Site
 from archive_scanners.mediawiki.templates import rules as r
 from archive_scanners.mediawiki.titles import normalise
-from archive_scanners.native.columns import Strings
+from archive_scanners.native.columns import Strings, to_arrow
 
 #: Texts are compared as they read on this day, so that an age which moves with "now" is no edit.
 FIXED_DAY = datetime(2050, 1, 1, tzinfo=UTC)
@@ -104,8 +104,8 @@ class PageExpander:
         #: By template, the bytes of the arguments of those calls in the text that failed or found nothing.
         self.lost: Counter[str] = Counter()
         self._split_needs: dict[bytes, Need] = {}
-        #: Those that hold on any page of a namespace. `reads` has what they read.
-        self._outcomes: SizedCache[tuple[bytes, int, int, int], Outcome] = SizedCache(RESULT_CACHE_BYTES)
+        #: Those that hold on any page of a namespace, by identity plus namespace. `reads` has what they read.
+        self._outcomes: SizedCache[int, Outcome] = SizedCache(RESULT_CACHE_BYTES)
         self._expander.start_split()
         if "_on_fixed_day" in vars(self):
             self._on_fixed_day.start_split()
@@ -123,7 +123,10 @@ class PageExpander:
         lost = np.bincount(calls.fields[:, NAME], choice.lost)
         for name in np.flatnonzero(lost).tolist():
             self.lost[self._need(calls.names[name]).name] += int(lost[name])
-        for splices, first, end in self._run_pages(pages, calls, choice.fates, text, self.lost):
+        for splices, first, end in self._run_pages(pages, calls, choice, text):
+            for outcome in splices.outcomes.values():
+                for culprit, size in outcome.losses:
+                    self.lost[culprit] += size
             texts = splices.texts(pages, calls, choice.fates, first, end) if text else None
             yield splices.links(pages.texts, calls), texts
 
@@ -139,38 +142,46 @@ class PageExpander:
                 self._categorising.may_give(source[start:end], self.reads) for _, start, end in spans
             )
         calls = calls.where(wanted[calls.fields[:, ROW]])
-        fates = self._choose(pages.texts, calls).fates
-        for splices, _, _ in self._run_pages(pages, calls, fates, False, None):
+        for splices, _, _ in self._run_pages(pages, calls, self._choose(pages.texts, calls), False):
             yield splices.links(pages.texts, calls)
 
     def _run_pages(
-        self, pages: ClassifiedPages, calls: CallTable, fates: Any, text: bool, lost: Counter[str] | None
+        self, pages: ClassifiedPages, calls: CallTable, choice: Choice, text: bool
     ) -> Iterator[tuple[Splices, int, int]]:
         """The splices of one range of rows after another."""
-        splices, first, page_row, page = Splices(), 0, -1, NO_PAGE
-        title_of, expander, outcomes = self._titles(pages.titles), self._expander, self._outcomes
-        for number, row, typed, name, fate, in_aside in self._chosen(pages.texts, calls, fates):
+        numbers = np.flatnonzero(choice.fates & RUNS)
+        rows = calls.fields[numbers, ROW]
+        titles, namespaces = self._titles(pages.titles, rows)
+        identities = choice.identities[numbers] + namespaces
+        splices, size, first, page_row = Splices(), 0, 0, -1
+        expander, kept = self._expander, self._outcomes.get
+        for number, row, identity in zip(numbers.tolist(), rows.tolist(), identities.tolist(), strict=True):
             if row != page_row:
-                if splices.size >= EXPANDED_BYTES:
+                if size >= EXPANDED_BYTES:
                     yield splices, first, row
-                    splices, first = Splices(), row
-                page_row, page = row, title_of(row)
-                expander.start_page(page)
-            outcome = outcomes.get((typed, fate, in_aside, page.namespace))
+                    splices, size, first = Splices(), 0, row
+                page_row = row
+                expander.start_page(titles[row])
+            outcome = kept(identity)
             if outcome and outcome.has_placeholders:
                 outcome = outcome.on_page(self._wiki)
             if outcome is None or not expander.repeat(outcome.work, outcome.length):
-                outcome = self._outcome(Call(typed, name, self._split_needs[name], fate, in_aside))
-            splices.add(number, row, outcome, text)
-            if lost is not None:
-                for culprit, size in outcome.losses:
-                    lost[culprit] += size
+                outcome = self._outcome(self._call(pages.texts, calls, choice, number), identity)
+            splices.outcomes[number] = outcome
+            size += outcome.length
             if text and outcome.is_dated:
-                made = splices.for_digest[number] = self._as_on_fixed_day(page, typed, name, fate)
-                splices.size += len(made)
+                made = self._as_on_fixed_day(titles[row], self._call(pages.texts, calls, choice, number))
+                splices.for_digest[number] = made
+                size += len(made)
         yield splices, first, len(pages.keys)
 
-    def _outcome(self, call: Call) -> Outcome:
+    def _call(self, texts: Strings, calls: CallTable, choice: Choice, number: int) -> Call:
+        fields = calls.fields[number].tolist()
+        page, name = texts.offsets[fields[ROW]], calls.names[fields[NAME]]
+        typed = bytes(texts.data[page + fields[START] : page + fields[END]])
+        return Call(typed, name, self._split_needs[name], choice.fates.item(number), fields[IN_ASIDE])
+
+    def _outcome(self, call: Call, identity: int) -> Outcome:
         typed, _, need, fate, in_aside = call
         if need.is_box and not fate & LIST_ITEM and (listed := self._listed_links(call)):
             return Outcome(GAP if fate & SHOWN else None, listed, length=len(listed))
@@ -189,16 +200,15 @@ class PageExpander:
         for_text, is_dated = (result.made, reads.now) if fate & SHOWN else (None, False)
         outcome = Outcome(for_text, for_links, block, is_dated, losses, work, len(text), unfilled)
         if is_kept:
-            size = 400 + len(typed) + 2 * len(result.made)
-            self._outcomes.put((typed, fate, in_aside, self._wiki.page.namespace), outcome, size)
+            self._outcomes.put(identity, outcome, 400 + 2 * len(result.made))
         return outcome.on_page(self._wiki) if unfilled else outcome
 
-    def _as_on_fixed_day(self, page: Title, typed: bytes, name: bytes, fate: int) -> bytes:
-        if self._split_needs[name].is_box:
+    def _as_on_fixed_day(self, page: Title, call: Call) -> bytes:
+        if call.need.is_box:
             return GAP
         if self._on_fixed_day.wiki.page is not page:
             self._on_fixed_day.start_page(page)
-        return self._result(self._expanded(self._on_fixed_day, typed, fate).text).made
+        return self._result(self._expanded(self._on_fixed_day, call.typed, call.fate).text).made
 
     def _depends_on_page(self, result: Result) -> bool:
         return self._wiki.has_subpages(self._wiki.page.namespace) and result.has_relative_links()
@@ -241,41 +251,33 @@ class PageExpander:
     def expand_values(self, values: Strings, titles: Strings) -> Strings:
         """Runs the calls that infoboxes' values show, and leaves to the rules those that have no template."""
         calls = list_calls(values, np.arange(len(values.offsets) - 1))
-        fates = self._choose(values, calls).fates
-        made = dict.fromkeys(np.flatnonzero(fates == CUT).tolist(), GAP)
-        page, title_of = b"", self._titles(titles)
-        for number, row, typed, _, fate, _ in self._chosen(values, calls, fates * (fates & SHOWN != 0)):
+        choice = self._choose(values, calls)
+        made = dict.fromkeys(np.flatnonzero(choice.fates == CUT).tolist(), GAP)
+        numbers = np.flatnonzero(choice.fates & SHOWN)
+        rows = calls.fields[numbers, ROW]
+        page, (title_in, _) = None, self._titles(titles, rows)
+        for number, row in zip(numbers.tolist(), rows.tolist(), strict=True):
             if titles.row(row) != page:
                 page = titles.row(row)
-                self._expander.start_page(title_of(row))
-            made[number] = self._result(self._expanded(self._expander, typed, fate).text).made
+                self._expander.start_page(title_in[row])
+            call = self._call(values, calls, choice, number)
+            made[number] = self._result(self._expanded(self._expander, call.typed, call.fate).text).made
         return spliced_for_text(values, calls, made)
 
     def _choose(self, texts: Strings, calls: CallTable) -> Choice:
         return choose(texts, calls, list(map(self._need, calls.names)))
 
-    @staticmethod
-    def _chosen(
-        texts: Strings, calls: CallTable, fates: Any
-    ) -> Iterator[tuple[int, int, bytes, bytes, int, int]]:
-        """Of each call that runs: its number, row, wikitext, name and fate, and whether it is in an aside."""
-        numbers = np.flatnonzero(fates & RUNS)
-        fields = calls.fields[numbers]
-        starts, ends = (np.asarray(texts.offsets)[fields[:, ROW]] + fields[:, [START, END]].T).tolist()
-        typed = map(bytes, map(texts.data.__getitem__, map(slice, starts, ends)))
-        rows, names, in_asides = fields[:, [ROW, NAME, IN_ASIDE]].T.tolist()
-        named = map(calls.names.__getitem__, names)
-        return zip(numbers.tolist(), rows, typed, named, fates[numbers].tolist(), in_asides, strict=True)
-
-    def _titles(self, typed: Strings) -> Callable[[int], Title]:
-        """Gives the title in a row. Reading them one by one would cost more than most calls do."""
-        titles = normalise(typed, self._site)
-        keys, namespaces, valid = titles.keys.tolist(), titles.namespaces.tolist(), titles.valid.tolist()
-        return lambda row: (
-            Title(namespaces[row], titles.names.row(row).decode(), "", "", keys[row])
-            if valid[row]
-            else NO_PAGE
-        )
+    def _titles(self, typed: Strings, rows: Any) -> tuple[dict[int, Title], Any]:
+        """The titles of some rows, and the namespace for each of those. One by one they would cost more."""
+        distinct = rows[np.diff(rows, prepend=-1) != 0]
+        titles = normalise(typed.take(distinct), self._site)
+        names = to_arrow(titles.names, len(distinct), titles.valid).to_pylist()
+        fields = zip(titles.namespaces.tolist(), names, repeat(""), repeat(""), titles.keys.tolist())
+        found = dict(zip(distinct.tolist(), map(Title._make, fields), strict=True))
+        found |= dict.fromkeys(distinct[~titles.valid].tolist(), NO_PAGE)
+        return found, np.where(titles.valid, titles.namespaces, NO_PAGE.namespace)[
+            distinct.searchsorted(rows)
+        ]
 
     def _need(self, name: bytes) -> Need:
         if (need := self._split_needs.get(name)) is None:

@@ -24,9 +24,10 @@ _ANYWHERE = rf"\{{\{{+|<!--|<(?ai:{_TAG})(?=\s|/?>)|</onlyinclude>"
 # Outside braces, no pipe, bracket or heading can change what is a call.
 _OUTSIDE = re.compile(_ANYWHERE).search
 _LINK = r"\[\[[^\[\]{}<\n]*+\]\]"
-# A plain link is one token, and so is a pipe with a plain name and its equals sign.
+_NAME, _VALUE = r"[^|={}<\[\]\n]*+=", r"[^|{}<\[\]\n]*+\n?"
+# A plain link is one token. So is a pipe with a plain name, and any plain named arguments before that pipe.
 _INSIDE = re.compile(
-    rf"\|(?:[^|={{}}<\[\]\n]*+=)?|\}}\}}\}}?|=|{_LINK}|\[\[+|\]\]|\n(?==)|-\{{(?!\{{)|\}}-|{_ANYWHERE}"
+    rf"\|(?:{_NAME}(?:{_VALUE}\|{_NAME})*+)?|\}}\}}\}}?|=|{_LINK}|\[\[+|\]\]|\n(?==)|-\{{(?!\{{)|\}}-|{_ANYWHERE}"
 ).search
 _IN_HEADING = re.compile(rf"\n|\[\[+|-\{{(?!\{{)|{_ANYWHERE}").search
 #: Most calls on a page hold nothing but links that could shield a pipe, and need no more than splitting.
@@ -55,11 +56,8 @@ class Tag(NamedTuple):
         return {name.lower(): decode_references("".join(values)).strip() for name, *values in found}
 
 
-class Part(NamedTuple):
-    """What stands between two pipes."""
-
-    name: "list[Node] | None"
-    value: "list[Node]"
+#: What stands between two pipes: the name, if it has one, and the value. A named tuple is slow to make.
+Part = tuple["list[Node] | None", "list[Node]"]
 
 
 class Braces(NamedTuple):
@@ -95,7 +93,7 @@ def parse(text: str, included: bool, starts_line: bool = False) -> list[Node]:
     if "{{" not in text and "<" not in text:
         return [text]
     if (flat := _FLAT_CALL(text)) and "\n=" not in text:
-        parts = [Part([name] if equals else None, [value]) for name, equals, value in _FLAT_PARTS(flat[2])]
+        parts = [([name] if equals else None, [value]) for name, equals, value in _FLAT_PARTS(flat[2])]
         return [Braces(False, [flat[1]], parts, starts_line)]
     return _Parser(text, included, starts_line).parse()
 
@@ -134,11 +132,8 @@ class _Parser:
                 continue
             elif first == "|":
                 if top.kind != "[":
-                    nodes += text[done:start], "|"
-                    top.pipes.append(len(nodes) - 1)
-                    if token != "|":
-                        nodes += token[1:-1], "="
-                    top.equals.append(0 if token == "|" else len(nodes) - 1)
+                    nodes.append(text[done:start])
+                    self._add_arguments(top, token)
                     done = at
             elif first == "=":
                 if top.awaits_equals():
@@ -155,6 +150,21 @@ class _Parser:
             if opened.kind == "{":
                 nodes[opened.start - 1] = "{" * opened.count
         return nodes
+
+    def _add_arguments(self, top: _Open, token: str) -> None:
+        """The value of the last one is yet to be read."""
+        nodes, first = self.nodes, len(self.nodes)
+        if token == "|":
+            nodes.append("|")
+            top.pipes.append(first)
+            top.equals.append(0)
+            return
+        for argument in token[1:].split("|"):
+            nodes.append("|")
+            nodes += argument.partition("=")
+        top.pipes += range(first, len(nodes), 4)
+        top.equals += range(first + 2, len(nodes), 4)
+        nodes.pop()
 
     def _shield(self, top: _Open, token: str, start: int) -> int:
         """Links, headings and language conversions stay text, but hide their content from the braces."""
@@ -189,10 +199,8 @@ class _Parser:
     def _close(self, top: _Open, width: int) -> int:
         nodes = self.nodes
         ends = [*top.pipes, len(nodes)]
-        parts = [
-            Part(nodes[pipe + 1 : equals], nodes[equals + 1 : end])
-            if equals
-            else Part(None, nodes[pipe + 1 : end])
+        parts: list[Part] = [
+            (nodes[pipe + 1 : equals], nodes[equals + 1 : end]) if equals else (None, nodes[pipe + 1 : end])
             for pipe, equals, end in zip(top.pipes, top.equals, ends[1:], strict=True)
         ]
         top.count -= width

@@ -11,7 +11,7 @@ from archive_scanners.mediawiki import marks
 from archive_scanners.mediawiki.entries import ClassifiedPages
 from archive_scanners.mediawiki.expansion.calls import END, FIELDS, ROW, START, CallTable
 from archive_scanners.mediawiki.expansion.choice import CUT
-from archive_scanners.mediawiki.expansion.placeholders import filled
+from archive_scanners.mediawiki.expansion.placeholders import filled_bytes
 from archive_scanners.mediawiki.expansion.wiki import Wiki
 from archive_scanners.mediawiki.graph import Expanded
 from archive_scanners.mediawiki.text.boxes import mark_infoboxes
@@ -21,7 +21,8 @@ from archive_scanners.native.columns import Strings, from_list, offsets_of
 GAP = bytes([marks.GAP])
 
 
-class Outcome(NamedTuple):
+@dataclass(slots=True)
+class Outcome:
     """What a call leaves on its page."""
 
     #: What takes its place for each reader. None if that has no use for it.
@@ -41,12 +42,9 @@ class Outcome(NamedTuple):
 
     def on_page(self, wiki: Wiki) -> "Outcome":
         """With the current page's title put in."""
-
-        def named(made: bytes | None) -> bytes:
-            return filled(made.decode(), wiki).encode(errors="replace") if made else b""
-
-        for_links = named(self.for_links)
-        for_text = for_links if self.for_text == self.for_links else self.for_text and named(self.for_text)
+        for_links = filled_bytes(self.for_links or b"", wiki)
+        is_same = self.for_text == self.for_links
+        for_text = for_links if is_same else self.for_text and filled_bytes(self.for_text, wiki)
         return Outcome(for_text, for_links, None, self.is_dated, self.losses, self.work, len(for_links))
 
 
@@ -62,38 +60,27 @@ class Texts(NamedTuple):
 
 @dataclass
 class Splices:
-    """By the number of a call, what takes its place for each reader."""
+    """By the number of a call, what takes its place."""
 
-    for_text: dict[int, bytes] = field(default_factory=dict)
-    for_links: dict[int, bytes] = field(default_factory=dict)
-    #: Only where it may differ from `for_text`.
+    outcomes: dict[int, Outcome] = field(default_factory=dict)
+    #: Only where it may differ from the outcome's `for_text`.
     for_digest: dict[int, bytes] = field(default_factory=dict)
-    #: The blocks that `for_links` leaves out, each with its number, and each use's row and block in turn.
-    blocks: dict[bytes, int] = field(default_factory=dict)
-    uses: list[int] = field(default_factory=list)
-    size: int = 0
-
-    def add(self, number: int, row: int, outcome: Outcome, text: bool) -> None:
-        self.size += outcome.length
-        if outcome.for_links is not None:
-            self.for_links[number] = outcome.for_links
-        if outcome.block:
-            self.uses += row, self.blocks.setdefault(outcome.block, len(self.blocks))
-        if text and outcome.for_text is not None:
-            self.for_text[number] = outcome.for_text
 
     def links(self, texts: Strings, calls: CallTable) -> Expanded:
+        outcomes, rows = self.outcomes.items(), calls.fields[:, ROW]
+        made = {number: each.for_links for number, each in outcomes if each.for_links is not None}
         has_run = np.zeros(len(texts.offsets) - 1, bool)
-        has_run[calls.fields[list(self.for_links), ROW]] = True
-        users, used = np.array(self.uses, np.int64).reshape(-1, 2).T
-        made = spliced_rows(texts, calls, self.for_links, has_run, list(self.blocks))
-        return Expanded(made, has_run, users, used)
+        has_run[rows[list(made)]] = True
+        uses = {number: each.block for number, each in outcomes if each.block}
+        blocks, used = _numbered(uses.values())
+        return Expanded(spliced_rows(texts, calls, made, has_run, blocks), has_run, rows[list(uses)], used)
 
     def texts(self, pages: ClassifiedPages, calls: CallTable, fates: Any, first: int, end: int) -> Texts:
         """Of the rows from `first` to `end`."""
         rows = calls.fields[:, ROW]
         cuts = np.flatnonzero((fates == CUT) & (rows >= first) & (rows < end))
-        made = dict.fromkeys(cuts.tolist(), GAP) | self.for_text
+        made = {number: each.for_text for number, each in self.outcomes.items() if each.for_text is not None}
+        made |= dict.fromkeys(cuts.tolist(), GAP)
         for_text = for_digest = spliced_for_text(pages.texts, calls, made)
         is_dated = np.zeros(len(pages.keys), bool)
         is_dated[rows[list(self.for_digest)]] = True
@@ -106,15 +93,20 @@ class Splices:
         return Texts(pages.part(first, end), for_text, dated, for_digest)
 
 
+def _numbered(results: Collection[bytes]) -> tuple[list[bytes], Any]:
+    """The distinct ones, and which of them each is."""
+    places = dict(zip(dict.fromkeys(results), count()))
+    return list(places), np.fromiter(map(places.__getitem__, results), np.int64, len(results))
+
+
 def spliced_for_text(
     texts: Strings, calls: CallTable, made: Mapping[int, bytes], wanted: Any = True
 ) -> Strings:
     """As `spliced`, with the boxes among the results marked. Unwanted rows may come out empty."""
     if not made:
         return texts
-    places = dict(zip(dict.fromkeys(made.values()), count()))
-    rows = np.fromiter(map(places.__getitem__, made.values()), np.int64, len(made))
-    results = mark_infoboxes(from_list(list(places))).take(rows)
+    distinct, rows = _numbered(made.values())
+    results = mark_infoboxes(from_list(distinct)).take(rows)
     return _with_results(texts, calls, made, results, np.full(len(texts.offsets) - 1, wanted))
 
 

@@ -242,4 +242,4 @@ class Wiki:
 
 def url_form(text: str) -> str:
     """Spelled as a title is in an address."""
-    return text.encode(errors="replace").decode("latin-1").translate(_URL_BYTES)
+    return "".join([_URL_BYTES[byte] for byte in text.encode(errors="replace")])

@@ -19,12 +19,13 @@ def _boxes(nodes: Iterable[Node], is_infobox: Callable[[bytes], object]) -> Iter
             if is_infobox(name.encode(errors="replace")):
                 yield node
             elif not name.startswith("#"):
-                for part in node.parts:
-                    yield from _boxes(part.value, is_infobox)
+                for _, value in node.parts:
+                    yield from _boxes(value, is_infobox)
 
 
 def _argument(part: Part) -> str:
-    return ("" if part.name is None else f"{_wikitext(part.name)}=") + _wikitext(part.value)
+    name, value = part
+    return ("" if name is None else f"{_wikitext(name)}=") + _wikitext(value)
 
 
 def _wikitext(nodes: Iterable[Node]) -> str:

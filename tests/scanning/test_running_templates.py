@@ -115,6 +115,21 @@ def test_equal_calls_give_each_page_its_own_title_namespace_and_variables(tmp_pa
     assert links(index, "via_template") == {("Oban", "Mull"), ("Help:Skye", "Mull")}
 
 
+def test_equal_calls_give_what_each_ones_place_asks_for(tmp_path):
+    index = scanned(
+        tmp_path,
+        page("Oban", "See{{Gone|{{Sources}}}}."),
+        page("Mull", "See<ref>{{Sources}}</ref>."),
+        page("Skye", "Isle{{Gone|{{Word}}}}."),
+        page("Iona", "Isle {{Word}}."),
+        template("Sources", f"<div>[https://example.org/tides {'Tides ' * 50}]</div>"),
+        template("Word", "of saints"),
+    )
+    cited = rows(index, "SELECT title, in_reference FROM pages JOIN external_links USING (doc_id)")
+    assert dict(cited) == {"Oban": False, "Mull": True}
+    assert (texts(index)["Skye"], texts(index)["Iona"]) == ("Isle.", "Isle of saints.")
+
+
 def test_a_call_that_a_full_page_leaves_to_a_rule_still_runs_on_the_next(tmp_path, monkeypatch):
     monkeypatch.setattr(expander, "PAGE_OUTPUT", 100)
     index = scanned(

@@ -1,13 +1,25 @@
 """Whole scans that run a wiki's templates: which calls run, what they give, and what a rerun redoes."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
 from archive_indexer import InputError, UsageError, open_index, scan
 from archive_scanners.mediawiki.expansion import expander, placeholders, results
 from archive_scanners.mediawiki.expansion import pages as expanded_pages
-from support.dumps import NAMESPACES, column, command, dump, every_row, links, page, rows, write
+from support.dumps import (
+    NAMESPACES,
+    column,
+    command,
+    command_process,
+    dump,
+    every_row,
+    links,
+    page,
+    rows,
+    write,
+)
 
 NAMES = NAMESPACES | {828: "Module"}
 FAN_WIKI = "https://series.example.org/wiki/Accueil"
@@ -159,6 +171,20 @@ def test_a_title_that_spells_a_placeholder_is_put_in_once(tmp_path):
     title = f"{placeholders.NAME} {placeholders.FULL_NAME}"
     index = scanned(tmp_path, page(title, "{{Both}}"), template("Both", "{{PAGENAME}}, {{FULLPAGENAME}}"))
     assert texts(index) == {title: f"{title}, {title}"}
+
+
+def test_another_process_takes_these_placeholders_for_text_and_numbers_markers_alike(tmp_path):
+    here = scanned(
+        tmp_path,
+        page("Oban", "{{#invoke:Same|main|" + placeholders.NAME + "}}"),
+        page("Mull", "{{#invoke:Number|main|<poem>{{PAGENAME}}</poem>}}"),
+        module("Same", "return frame.args[1]"),
+        module("Number", "return frame.args[1]:match('poem%-(%x+)')"),
+    )
+    assert command_process("scan", tmp_path / "dump.xml", "-o", tmp_path / "other").returncode == 0
+    there = texts(replace(here, path=tmp_path / "other"))
+    assert there == {"Oban": placeholders.NAME, "Mull": texts(here)["Mull"]}
+    assert len(there["Mull"]) == 16
 
 
 def test_no_text_gives_the_same_links_and_ranks_and_wikitext_only_the_typed_links(tmp_path, towns):

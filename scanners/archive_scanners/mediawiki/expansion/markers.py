@@ -9,6 +9,7 @@ import re
 from hashlib import blake2b
 from typing import TYPE_CHECKING
 
+from archive_scanners.mediawiki.expansion.placeholders import SIGN
 from archive_scanners.mediawiki.expansion.preprocessor import TAG_KINDS
 from archive_scanners.mediawiki.wikitext.preprocessor import CODE, FORMULA, LITERAL, PREFORMATTED
 
@@ -34,7 +35,9 @@ def strip(frame: Frame, name: str, wikitext: str) -> str:
     """The marker that stands for the wikitext of a tag with this name."""
     wiki = frame.engine.wiki
     frame.engine.budget.spend(3 + len(wikitext) // 16)
-    number = blake2b(wikitext.encode(errors="replace"), digest_size=8).hexdigest().upper()
+    # A module can read the number, so it must not depend on this process's placeholders.
+    hashed = wikitext.replace(SIGN, "\0").encode(errors="replace")
+    number = blake2b(hashed, digest_size=8).hexdigest().upper()
     marker = f"\x7f'\"`UNIQ--{name}-{number}-QINU`\"'\x7f"
     wiki.markers[marker] = wiki.reads.markers[marker] = wikitext
     return marker

@@ -7,6 +7,7 @@ every page, and can be kept. Whatever examines a text, such as a function or a m
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING
@@ -17,8 +18,8 @@ from archive_scanners.mediawiki.expansion.wiki import Title, Wiki, url_form
 if TYPE_CHECKING:
     from archive_scanners.mediawiki.expansion.frames import Frame
 
-#: Letters alone, which no step of expansion changes.
-SIGN = "Qztitle"
+#: Letters alone, which no step of expansion changes. Each process draws its own, so no page can hold them.
+SIGN = "Qz" + "".join(chr(ord("a") + byte % 26) for byte in os.urandom(10))
 NAME, FULL_NAME, ADDRESS = (SIGN + letter for letter in "NFA")
 #: A result with more is not kept, so that putting a title in cannot make one much longer.
 MOST_KEPT = 16

@@ -88,6 +88,11 @@ class Update:
         warnings += absent_part_warnings(self.inputs.paths, self.inputs.passed_over)
         # A list of checksums may arrive after its files, and the manifest must then tell what it shows.
         fingerprint, current = digest(self._fingerprint(identities), warnings), writer.current()
+        if current and self.settings.limit and not current.settings.get("limit"):
+            self.progress.warn(
+                f"This trial will replace the full index in {writer.path}. "
+                "To keep that, stop now and give the trial a folder of its own with -o."
+            )
         outcome = None
         if current and current.fingerprint == fingerprint and is_whole(current, writer.path):
             outcome = Outcome(current, False, current.counts["splits"])

@@ -10,6 +10,7 @@ import pytest
 
 from archive_indexer import InputError, UsageError, scan
 from support import REAL_DATA, SAMPLES, real
+from support.crawls import Warnings
 from support.dumps import column, dump, every_row, links, page, rows, scan_text, write
 
 TITLES = "SELECT title FROM pages ORDER BY title"
@@ -111,6 +112,14 @@ def test_limit_takes_the_first_pages(tmp_path):
         "A2",
         "B0",
     ]
+
+
+def test_a_trial_warns_only_where_it_replaces_a_full_index(tmp_path):
+    path, warned = write(tmp_path / "a.xml", dump(page("A"), page("B"), page("C"))), []
+    for limit in (1, None, 1, 2):
+        scan(path, output=tmp_path / "index", text=False, limit=limit, progress=(heard := Warnings()))
+        warned.append(any("will replace the full index" in each for each in heard.messages))
+    assert warned == [False, False, True, False]
 
 
 def test_base_url_replaces_the_dumps(tmp_path):

@@ -97,7 +97,7 @@ def quality(crawl: Path, folder: Path) -> str:
             _merged(_scanned(write_crawl(folder / "home.warc", homed), folder)),
         ],
         [
-            f"Each page's title and first 15 words, in a frame of {FRAME_WORDS}",
+            f"Each page's title and first 15 words, and {FRAME_WORDS} words that all share",
             _merged(_scanned(write_crawl(folder / "framed.warc", _framed(pages, manual)), folder)),
         ],
         ["The manual with the copies below", f"{strays:,} of {len(found):,}"],

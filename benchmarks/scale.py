@@ -105,7 +105,8 @@ def _remove(path: Path) -> None:
 
 def _report(rows: list[list[str]], size: float) -> str:
     table = markdown.table(HEADER, rows, text_columns=2)
-    return f"{table}\n\n{size:g} of English Wikipedia's size, under `--memory {MEMORY}`."
+    share = f"The generated tables have {100 * size:g}% of English Wikipedia's size"
+    return f"{table}\n\n{share}, and the steps ran under `--memory {MEMORY}`."
 
 
 def measure_step(module: str, step: str, amount: int, folder: Path) -> list[str]:

@@ -41,8 +41,8 @@ def run(workspace: Workspace, site: Path | None = None) -> str:
     return "\n\n".join(
         [
             markdown.table(SETS_HEADER, sets, text_columns=1),
-            "nDCG@10 with linear gain, on all queries of each set. The peers get no operators, and neither "
-            "does `search` but for the raw figures.",
+            "nDCG@10 with linear gain, on all queries of each set. Operators such as quotes are taken out of "
+            "the queries, except in the raw columns, where `search` gets them as they are.",
             markdown.table(HEADER, known, text_columns=2),
             "MRR@10, on the held-out half of each set unless it says all.",
         ]

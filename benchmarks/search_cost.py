@@ -53,8 +53,8 @@ def cost_table(engines: Engines, scaled: ScaledDump, runs: int) -> str:
     return (
         f"{markdown.table(HEADER, rows, text_columns=1)}\n\n"
         f"{scaled.label}, {pages:,} pages; median / 95th percentile of {QUERIES} queries. "
-        f"The whole `search` command takes {seconds:.2f} s. The product's build is the whole scan, of which "
-        f"`--no-text` takes {rank_only.cpu_seconds:.1f} CPU s, and its size includes "
+        f"The whole `search` command takes {seconds:.2f} s. Our build time is that of a whole scan, which "
+        f"takes {rank_only.cpu_seconds:.1f} CPU s with `--no-text`. Our size includes "
         f"{_megabytes([engines.index / 'current/texts']):.0f} MB of texts. "
         f"One handle answers {one:.0f} queries of words a second with one thread, and {two:.0f} with two."
     )

@@ -24,7 +24,7 @@ case $status in
     *) exit "$status" ;;
 esac
 
-# Until a fetch succeeds, a folder of the first release may hold several dumps, of which the last counts.
+# If dumps/ still holds several dumps, use the newest.
 dump="dumps/$WIKI-*"
 newest() { if [ $# -gt 1 ]; then for dump; do :; done; fi; }
 newest dumps/"$WIKI"-*-pages-articles-multistream.xml.bz2

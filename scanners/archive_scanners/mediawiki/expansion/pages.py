@@ -151,26 +151,25 @@ class PageExpander:
         """The splices of one range of rows after another."""
         numbers = np.flatnonzero(choice.fates & RUNS)
         rows = calls.fields[numbers, ROW]
-        titles, namespaces = self._titles(pages.titles, rows)
-        identities = choice.identities[numbers] + namespaces
-        splices, size, first, page_row = Splices(), 0, 0, -1
+        titles, identities = self._titles(pages.titles, rows), choice.identities[numbers]
+        splices, size, first, page_row, page = Splices(), 0, 0, -1, NO_PAGE
         expander, kept = self._expander, self._outcomes.get
         for number, row, identity in zip(numbers.tolist(), rows.tolist(), identities.tolist(), strict=True):
             if row != page_row:
                 if size >= EXPANDED_BYTES:
                     yield splices, first, row
                     splices, size, first = Splices(), 0, row
-                page_row = row
-                expander.start_page(titles[row])
-            outcome = kept(identity)
+                page_row, page = row, titles[row]
+                expander.start_page(page)
+            outcome = kept(key := identity + page.namespace)
             if outcome and outcome.has_placeholders:
                 outcome = outcome.on_page(self._wiki)
             if outcome is None or not expander.repeat(outcome.work, outcome.length):
-                outcome = self._outcome(self._call(pages.texts, calls, choice, number), identity)
+                outcome = self._outcome(self._call(pages.texts, calls, choice, number), key)
             splices.outcomes[number] = outcome
             size += outcome.length
             if text and outcome.is_dated:
-                made = self._as_on_fixed_day(titles[row], self._call(pages.texts, calls, choice, number))
+                made = self._as_on_fixed_day(page, self._call(pages.texts, calls, choice, number))
                 splices.for_digest[number] = made
                 size += len(made)
         yield splices, first, len(pages.keys)
@@ -181,7 +180,7 @@ class PageExpander:
         typed = bytes(texts.data[page + fields[START] : page + fields[END]])
         return Call(typed, name, self._split_needs[name], choice.fates.item(number), fields[IN_ASIDE])
 
-    def _outcome(self, call: Call, identity: int) -> Outcome:
+    def _outcome(self, call: Call, key: int) -> Outcome:
         typed, _, need, fate, in_aside = call
         if need.is_box and not fate & LIST_ITEM and (listed := self._listed_links(call)):
             return Outcome(GAP if fate & SHOWN else None, listed, length=len(listed))
@@ -200,7 +199,7 @@ class PageExpander:
         for_text, is_dated = (result.made, reads.now) if fate & SHOWN else (None, False)
         outcome = Outcome(for_text, for_links, block, is_dated, losses, work, len(text), unfilled)
         if is_kept:
-            self._outcomes.put(identity, outcome, 400 + 2 * len(result.made))
+            self._outcomes.put(key, outcome, 400 + 2 * len(result.made))
         return outcome.on_page(self._wiki) if unfilled else outcome
 
     def _as_on_fixed_day(self, page: Title, call: Call) -> bytes:
@@ -255,7 +254,7 @@ class PageExpander:
         made = dict.fromkeys(np.flatnonzero(choice.fates == CUT).tolist(), GAP)
         numbers = np.flatnonzero(choice.fates & SHOWN)
         rows = calls.fields[numbers, ROW]
-        page, (title_in, _) = None, self._titles(titles, rows)
+        page, title_in = None, self._titles(titles, rows)
         for number, row in zip(numbers.tolist(), rows.tolist(), strict=True):
             if titles.row(row) != page:
                 page = titles.row(row)
@@ -267,17 +266,14 @@ class PageExpander:
     def _choose(self, texts: Strings, calls: CallTable) -> Choice:
         return choose(texts, calls, list(map(self._need, calls.names)))
 
-    def _titles(self, typed: Strings, rows: Any) -> tuple[dict[int, Title], Any]:
-        """The titles of some rows, and the namespace for each of those. One by one they would cost more."""
-        distinct = rows[np.diff(rows, prepend=-1) != 0]
-        titles = normalise(typed.take(distinct), self._site)
-        names = to_arrow(titles.names, len(distinct), titles.valid).to_pylist()
+    def _titles(self, typed: Strings, rows: Any) -> dict[int, Title]:
+        """Those of some ascending rows. Reading them one by one would cost more than most calls do."""
+        rows = rows[np.diff(rows, prepend=-1) != 0]
+        titles = normalise(typed.take(rows), self._site)
+        names = to_arrow(titles.names, len(rows), titles.valid).to_pylist()
         fields = zip(titles.namespaces.tolist(), names, repeat(""), repeat(""), titles.keys.tolist())
-        found = dict(zip(distinct.tolist(), map(Title._make, fields), strict=True))
-        found |= dict.fromkeys(distinct[~titles.valid].tolist(), NO_PAGE)
-        return found, np.where(titles.valid, titles.namespaces, NO_PAGE.namespace)[
-            distinct.searchsorted(rows)
-        ]
+        found = dict(zip(rows.tolist(), map(Title._make, fields), strict=True))
+        return found | dict.fromkeys(rows[~titles.valid].tolist(), NO_PAGE)
 
     def _need(self, name: bytes) -> Need:
         if (need := self._split_needs.get(name)) is None:

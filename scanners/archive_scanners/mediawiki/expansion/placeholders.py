@@ -31,19 +31,10 @@ _SPELLINGS: dict[str, Callable[[Wiki, Title], str]] = {
     ADDRESS: lambda wiki, title: url_form(wiki.prefixed(title)),
 }
 _PLACEHOLDER = re.compile("|".join(_SPELLINGS))
-_split_bytes = re.compile(b"(%b)" % _PLACEHOLDER.pattern.encode()).split
 
 
 def filled(text: str, wiki: Wiki) -> str:
     return _PLACEHOLDER.sub(lambda found: _SPELLINGS[found[0]](wiki, wiki.page), text)
-
-
-def filled_bytes(text: bytes, wiki: Wiki) -> bytes:
-    """As `filled`, without decoding the text around the placeholders."""
-    pieces = _split_bytes(text)
-    for at in range(1, len(pieces), 2):
-        pieces[at] = _SPELLINGS[pieces[at].decode()](wiki, wiki.page).encode(errors="replace")
-    return b"".join(pieces)
 
 
 def examined(text: str, frame: Frame) -> str:

@@ -11,7 +11,7 @@ from archive_scanners.mediawiki import marks
 from archive_scanners.mediawiki.entries import ClassifiedPages
 from archive_scanners.mediawiki.expansion.calls import END, FIELDS, ROW, START, CallTable
 from archive_scanners.mediawiki.expansion.choice import CUT
-from archive_scanners.mediawiki.expansion.placeholders import filled_bytes
+from archive_scanners.mediawiki.expansion.placeholders import filled
 from archive_scanners.mediawiki.expansion.wiki import Wiki
 from archive_scanners.mediawiki.graph import Expanded
 from archive_scanners.mediawiki.text.boxes import mark_infoboxes
@@ -42,9 +42,12 @@ class Outcome:
 
     def on_page(self, wiki: Wiki) -> "Outcome":
         """With the current page's title put in."""
-        for_links = filled_bytes(self.for_links or b"", wiki)
-        is_same = self.for_text == self.for_links
-        for_text = for_links if is_same else self.for_text and filled_bytes(self.for_text, wiki)
+
+        def named(made: bytes | None) -> bytes:
+            return filled(made.decode(), wiki).encode(errors="replace") if made else b""
+
+        for_links = named(self.for_links)
+        for_text = for_links if self.for_text == self.for_links else self.for_text and named(self.for_text)
         return Outcome(for_text, for_links, None, self.is_dated, self.losses, self.work, len(for_links))
 
 
